@@ -1,0 +1,5 @@
+workspace(name = "ablate")
+
+load("//tools/build:repositories.bzl", "ablate_repositories")
+
+ablate_repositories()

@@ -1,0 +1,52 @@
+#include "base/names.h"
+
+#include <algorithm>
+#include <numeric>
+#include <vector>
+
+#include "absl/strings/ascii.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
+
+namespace ablate {
+namespace {
+
+constexpr size_t kMostNamesListed = 16;
+
+// Edits from `a` to `b`, ignoring case; a swap of neighbours is one edit.
+size_t EditDistance(std::string_view a_text, std::string_view b_text) {
+  const std::string a = absl::AsciiStrToLower(a_text);
+  const std::string b = absl::AsciiStrToLower(b_text);
+  std::vector<size_t> row(b.size() + 1);
+  std::iota(row.begin(), row.end(), 0);
+  std::vector<size_t> above = row;
+  for (size_t i = 1; i <= a.size(); ++i) {
+    const std::vector<size_t> two_above = above;
+    above = row;
+    row[0] = i;
+    for (size_t j = 1; j <= b.size(); ++j) {
+      row[j] = std::min({above[j] + 1, row[j - 1] + 1, above[j - 1] + (a[i - 1] != b[j - 1])});
+      if (i > 1 && j > 1 && a[i - 1] == b[j - 2] && a[i - 2] == b[j - 1]) {
+        row[j] = std::min(row[j], two_above[j - 2] + 1);
+      }
+    }
+  }
+  return row.back();
+}
+
+}  // namespace
+
+std::string UnknownName(std::string_view noun, std::string_view name,
+                        std::span<const std::string> valid) {
+  std::string message = absl::StrCat("unknown ", noun, " '", name, "'");
+  if (valid.empty()) return absl::StrCat(message, "; there are none to choose from");
+  const auto distance = [name](const std::string& other) { return EditDistance(name, other); };
+  const std::string& nearest = *std::ranges::min_element(valid, {}, distance);
+  absl::StrAppend(&message, "; did you mean '", nearest, "'?");
+  if (2 * distance(nearest) > name.size() && valid.size() <= kMostNamesListed) {
+    absl::StrAppend(&message, " (valid: ", absl::StrJoin(valid, ", "), ")");
+  }
+  return message;
+}
+
+}  // namespace ablate

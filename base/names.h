@@ -1,0 +1,17 @@
+#ifndef BASE_NAMES_H_
+#define BASE_NAMES_H_
+
+#include <span>
+#include <string>
+#include <string_view>
+
+namespace ablate {
+
+// "unknown variant 'ropr'; did you mean 'rope'?", where `noun` is "variant". When nothing is near
+// and the valid names are few, it lists them as well.
+std::string UnknownName(std::string_view noun, std::string_view name,
+                        std::span<const std::string> valid);
+
+}  // namespace ablate
+
+#endif  // BASE_NAMES_H_

@@ -1,0 +1,73 @@
+#ifndef HARNESS_MODEL_CONFIG_H_
+#define HARNESS_MODEL_CONFIG_H_
+
+#include <array>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "harness/config/options.h"
+#include "harness/task/batch.h"
+
+namespace ablate {
+
+// The replaceable places in a model.
+enum class Slot : uint8_t {
+  kEmbedding,
+  kPosition,
+  kNorm,
+  kResidual,
+  kMixer,
+  kCrossAttention,
+  kFeedForward,
+  kActivation,
+  kBlock,
+  kStack,
+  kOutput,
+  kInit,
+};
+
+// Their keys in YAML, in the same order.
+inline constexpr std::array<std::string_view, 12> kSlotNames = {
+    "embedding",    "position",   "norm",  "residual", "mixer",  "cross_attention",
+    "feed_forward", "activation", "block", "stack",    "output", "init"};
+
+inline constexpr std::array<std::string_view, 3> kArchitectureNames = {"decoder", "encoder",
+                                                                       "encoder_decoder"};
+
+enum class Side : uint8_t { kEncoder, kDecoder };
+
+// A registered component with its options.
+struct Choice {
+  std::string kind;
+  Options options;
+};
+
+// Replaces a slot's component in some layers. Only norm to block (in Slot's order) can vary so.
+struct LayerChoice {
+  Slot slot = Slot::kMixer;
+  std::vector<int64_t> layers;  // from 0
+  std::optional<Side> side;     // both if absent
+  Choice choice;
+};
+
+// A model with every variant applied and every default filled in.
+struct ModelConfig {
+  Architecture architecture = Architecture::kDecoder;
+  int64_t layers = 0;  // in each stack
+  int64_t width = 0;
+  int64_t heads = 0;
+  int64_t head_width = 0;
+  int64_t ffn_width = 0;
+  double dropout = 0;
+  bool final_norm = true;  // whether each stack ends in a norm
+
+  std::array<Choice, kSlotNames.size()> components;  // indexed by Slot
+  std::vector<LayerChoice> by_layer;                 // the last that applies wins
+};
+
+}  // namespace ablate
+
+#endif  // HARNESS_MODEL_CONFIG_H_

@@ -1,0 +1,61 @@
+#ifndef HARNESS_MODEL_REGISTRY_H_
+#define HARNESS_MODEL_REGISTRY_H_
+
+#include <memory>
+#include <source_location>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "harness/config/options.h"
+#include "harness/model/config.h"
+
+namespace ablate {
+
+class Site;
+
+// What fills a slot. Components are immutable once built: several threads run one at a time.
+class Component {
+ public:
+  virtual ~Component() = default;
+
+  // Whether it gives the same result when fed a few positions at a time (see DecodingState). If
+  // any component of a model does not, decoding recomputes the whole prefix for each token.
+  virtual bool DecodesStepwise() const { return false; }
+};
+
+struct ComponentKind {
+  std::string_view name;
+  std::string_view summary;
+  std::vector<OptionSpec> options;
+
+  // Set on registration.
+  Slot slot = Slot::kEmbedding;
+  std::unique_ptr<Component> (*make)(const Site&, const Options&) = nullptr;
+  std::string_view source_file;
+};
+
+// In order of slot, then name.
+const std::vector<ComponentKind>& ComponentKinds();
+
+// Null if there is none.
+const ComponentKind* FindComponentKind(Slot slot, std::string_view name);
+
+bool AddComponentKind(ComponentKind kind);
+
+// Registers T, a subclass of one of the interfaces in slots.h with a constructor that takes
+// (const Site&, const Options&). Call at namespace scope:
+//   const bool kRegistered = Register<Gated>({.name = "gated", .summary = "..."});
+template <typename T>
+bool Register(ComponentKind kind, std::source_location where = std::source_location::current()) {
+  kind.slot = T::kSlot;
+  kind.make = [](const Site& site, const Options& options) -> std::unique_ptr<Component> {
+    return std::make_unique<T>(site, options);
+  };
+  kind.source_file = where.file_name();
+  return AddComponentKind(std::move(kind));
+}
+
+}  // namespace ablate
+
+#endif  // HARNESS_MODEL_REGISTRY_H_

@@ -1,0 +1,61 @@
+#ifndef HARNESS_TASK_TASK_H_
+#define HARNESS_TASK_TASK_H_
+
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "base/random.h"
+#include "harness/task/batch.h"
+#include "harness/task/predictor.h"
+
+namespace ablate {
+
+enum class Split : uint8_t { kValidation, kTest };
+
+// What a simple rule scores on the test split, in the main metric.
+struct Floor {
+  double score = 0;
+  std::string rule;  // "majority class"
+};
+
+struct TaskInfo {
+  TaskShape shape;
+  std::string metric;  // the main one: "loss", "accuracy", "bleu"
+  bool higher_is_better = false;
+  Floor floor;
+  std::optional<double> solved_at;  // for all-or-nothing tasks, the score that counts as solved
+  int64_t training_length = 0;      // the longest padded input or source in training
+  bool has_validation = true;       // without it, nothing can be tuned
+  std::string data_hash;            // of the content read, not of its path; empty if generated
+  std::vector<std::string> notes;   // for the user: "12 of 500 test rows also occur in train"
+};
+
+struct Scores {
+  std::map<std::string, double> metrics;  // the main one among them
+  std::map<int64_t, double> by_length;    // the main metric, for tasks that test lengths
+};
+
+// Data, a loss and metrics. Everything is a pure function of the options and the arguments.
+class Task {
+ public:
+  virtual ~Task() = default;
+
+  virtual const TaskInfo& info() const = 0;
+
+  // The batch of step `step`, from 0. `random` is the same stream at every step of a run.
+  virtual Batch TrainingBatch(Random random, int64_t step, int64_t rows) const = 0;
+
+  // A small fixed sample of the validation split (of the test split if there is none), whose loss
+  // draws the learning curve. Cheap beside Evaluate.
+  virtual std::vector<Batch> CurveBatches() const = 0;
+
+  // Held-out examples are the same for every seed.
+  virtual Scores Evaluate(Split split, Predictor& model) const = 0;
+};
+
+}  // namespace ablate
+
+#endif  // HARNESS_TASK_TASK_H_

@@ -1,0 +1,32 @@
+#ifndef HARNESS_TRAINING_CONFIG_H_
+#define HARNESS_TRAINING_CONFIG_H_
+
+#include <cstdint>
+
+namespace ablate {
+
+enum class OptimizerKind : uint8_t { kAdamW, kAdafactor };
+enum class Schedule : uint8_t { kCosine, kInverseSqrt, kConstant };
+
+// How one run trains.
+struct TrainingConfig {
+  int64_t steps = 600;
+  int64_t batch = 16;
+  int64_t shards = 2;  // parts of a batch, each run on one thread; threads beyond this are idle
+
+  double learning_rate = 3e-3;
+  Schedule schedule = Schedule::kCosine;
+  double warmup = 0.1;      // share of the steps
+  double final_rate = 0.1;  // of the cosine, as a share of the peak
+
+  OptimizerKind optimizer = OptimizerKind::kAdamW;
+  double beta1 = 0.9;
+  double beta2 = 0.98;
+  double epsilon = 1e-8;
+  double weight_decay = 0.1;  // on matrices and tables
+  double clip = 1;            // the gradient's greatest norm; 0 for no clipping
+};
+
+}  // namespace ablate
+
+#endif  // HARNESS_TRAINING_CONFIG_H_
