@@ -3,6 +3,16 @@
 
 package(default_visibility = ["//visibility:public"])
 
+KERNELS_ONLY = [
+    "highway",
+    "onednn",
+]
+
+KERNELS = [
+    "@ablate//harness/kernels:__subpackages__",
+    "@ablate//tests/harness/kernels:__subpackages__",
+]
+
 cc_library(
     name = "prefix",
     linkopts = [
@@ -16,6 +26,7 @@ cc_library(
     cc_library(
         name = name,
         linkopts = ["-Wl,--push-state,--as-needed"] + flags + ["-Wl,--pop-state"],
+        visibility = KERNELS if name in KERNELS_ONLY else None,
         deps = [":prefix"],
     )
     for name, flags in {
@@ -30,6 +41,7 @@ cc_library(
             "-lgtest",
         ],
         "highway": ["-lhwy"],
+        "icu": ["-licuuc"],
         "indicators": [],
         "json": [],
         "onednn": ["-ldnnl"],

@@ -21,6 +21,30 @@ _libraries = repository_rule(
     attrs = {"_build_file": attr.label(default = Label(":libraries.BUILD"))},
 )
 
+def _package_files_impl(ctx):
+    packages = ctx.path(Label("//tools/toolchain:%s.txt" % ctx.attr.packages))
+    ctx.watch(packages)
+    result = ctx.execute([packages.dirname.get_child("prefix"), ctx.attr.packages], timeout = 3600)
+    if result.return_code:
+        fail(result.stderr)
+    for name, path in ctx.attr.files.items():
+        ctx.symlink(result.stdout.strip() + "/" + path, name)
+    ctx.file("BUILD.bazel", "".join([
+        "filegroup(name = %r, srcs = glob([%r]), visibility = ['//visibility:public'])\n" % group
+        for group in ctx.attr.groups.items()
+    ]))
+
+_package_files = repository_rule(
+    doc = "Files from tools/toolchain/PACKAGES.txt, which is installed when first needed.",
+    implementation = _package_files_impl,
+    environ = ["ABLATE_LIBRARIES"],
+    attrs = {
+        "files": attr.string_dict(doc = "Name in the repository -> path in the prefix."),
+        "groups": attr.string_dict(doc = "Name of a filegroup -> its glob."),
+        "packages": attr.string(),
+    },
+)
+
 def _stand_in_impl(ctx):
     for path, content in ctx.attr.files.items():
         ctx.file(path, content)
@@ -31,8 +55,20 @@ def _forward_to_native(rules):
     return "".join(["def %s(**kwargs):\n    native.%s(**kwargs)\n" % (r, r) for r in rules])
 
 def ablate_repositories():
-    """Declares @libraries, and the three rule sets that Bazel would otherwise download."""
+    """Declares the pinned packages, and the three rule sets that Bazel would otherwise download."""
     _libraries(name = "libraries")
+    modules = "share/vega-lite-cli/node_modules/"
+    _package_files(
+        name = "vega",
+        packages = "vega",
+        files = {
+            "licenses/vega-lite.txt": modules + "vega-lite/LICENSE",
+            "licenses/vega.txt": modules + "vega/LICENSE",
+            "vega/vega-lite.min.js": modules + "vega-lite/build/vega-lite.min.js",
+            "vega/vega.min.js": modules + "vega/build/vega.min.js",
+        },
+        groups = {"licenses": "licenses/*", "scripts": "vega/*"},
+    )
     _stand_in(name = "rules_cc", files = {
         "cc/BUILD": "",
         "cc/defs.bzl": _forward_to_native(

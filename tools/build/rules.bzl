@@ -4,7 +4,11 @@ _WARNINGS = ["-Wall", "-Wextra", "-Werror", "-Wno-missing-field-initializers"]
 
 def ablate_library(name, hot = False, copts = [], **kwargs):
     """A cc_library. Only `hot` ones are fully optimised: the rest builds faster at -O1."""
-    native.cc_library(name = name, copts = _WARNINGS + ([] if hot else ["-O1"]) + copts, **kwargs)
+    native.cc_library(
+        name = name,
+        copts = _WARNINGS + ([] if hot else ["-O1"]) + copts,
+        **({"linkstatic": True} | kwargs)
+    )
 
 def ablate_binary(name, copts = [], **kwargs):
     """A cc_binary."""
