@@ -57,6 +57,12 @@ def _forward_to_native(rules):
 def ablate_repositories():
     """Declares the pinned packages, and the three rule sets that Bazel would otherwise download."""
     _libraries(name = "libraries")
+    _package_files(
+        name = "patchelf",
+        packages = "patchelf",
+        files = {"bin/patchelf": "bin/patchelf"},
+        groups = {"patchelf": "bin/patchelf"},
+    )
     modules = "share/vega-lite-cli/node_modules/"
     _package_files(
         name = "vega",
