@@ -37,6 +37,11 @@ struct OptionSpec {
   std::string_view choices = "";  // of a text, as "a|b|c"; empty allows any
 };
 
+// Checks one value against its spec, and gives it in its canonical spelling.
+absl::StatusOr<Node> CheckOption(const Node& given, const OptionSpec& spec);
+
+std::vector<std::string> OptionNames(std::span<const OptionSpec> specs);
+
 // Values that have been checked against their specs, with the defaults filled in. Reading an
 // option that is undeclared, absent or of another type is a programmer's error.
 class Options {
@@ -62,7 +67,10 @@ class Options {
   const Node& values() const { return values_; }
 
  private:
-  Node values_;
+  const Node& Value(std::string_view name, OptionType type) const;
+
+  Node values_ = Node::Map();
+  std::vector<OptionType> types_;  // of each of its children
 };
 
 }  // namespace ablate

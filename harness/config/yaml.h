@@ -8,7 +8,12 @@
 
 namespace ablate {
 
-// Parses one YAML document. `file` names it in errors and in the nodes.
+inline constexpr int kMostYamlBytes = 4 << 20;
+inline constexpr int kMostYamlValues = 200'000;  // with aliases written out
+inline constexpr int kMostYamlDepth = 64;
+
+// Parses one YAML document, in any encoding that DecodeText reads. `file` names it in errors and in
+// the nodes. Resolves aliases and `<<`; refuses duplicate keys, alias cycles and further documents.
 absl::StatusOr<Node> ParseYaml(std::string_view text, std::string_view file);
 
 }  // namespace ablate

@@ -1,0 +1,25 @@
+#ifndef BASE_TEXT_ENCODING_H_
+#define BASE_TEXT_ENCODING_H_
+
+#include <string>
+#include <string_view>
+
+#include "absl/status/statusor.h"
+
+namespace ablate {
+
+struct DecodedText {
+  std::string text;            // UTF-8 with no byte order mark and "\n" between lines
+  std::string converted_from;  // "UTF-16LE", "Windows-1252" and so on; empty if it was UTF-8
+};
+
+// Turns a file as people save it into text: UTF-8, UTF-16 or UTF-32, else Windows-1252, with any
+// line ends. Move `bytes` in: UTF-8 is cleaned where it lies, with no copy. Binary data and damaged
+// or mixed encodings are InvalidArgument, naming `file` and the line.
+absl::StatusOr<DecodedText> DecodeText(std::string bytes, std::string_view file);
+
+bool IsUtf8(std::string_view bytes);
+
+}  // namespace ablate
+
+#endif  // BASE_TEXT_ENCODING_H_
