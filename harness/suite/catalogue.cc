@@ -1,0 +1,215 @@
+#include "harness/suite/catalogue.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "absl/status/status_macros.h"
+#include "absl/strings/ascii.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_split.h"
+#include "base/names.h"
+#include "harness/config/options.h"
+#include "harness/config/yaml.h"
+
+namespace ablate {
+namespace {
+
+using PartList = std::vector<const NamedVariant*>;
+
+constexpr int kMostExtensions = 32;
+constexpr size_t kMostRules = 256;
+
+constexpr OptionSpec kVariantKeys[] = {
+    {"summary", OptionType::kText, "''"},   {"paper", OptionType::kText, "''"},
+    {"preset", OptionType::kBool, "false"}, {"extends", OptionType::kText},
+    {"model", OptionType::kTree},           {"training", OptionType::kTree},
+    {"init_seed", OptionType::kTree},
+};
+
+absl::Status RefuseBareModelKeys(const Node& variant) {
+  for (const std::string& key : ModelKeys()) {
+    if (const Node* misplaced = variant.Find(key)) {
+      return misplaced->Error(absl::StrCat("'", key, "' belongs under the variant's `model`"));
+    }
+  }
+  return absl::OkStatus();
+}
+
+// Those of `parts` that are, or are not, among `others`.
+PartList Filter(PartList parts, const PartList& others, bool among) {
+  std::erase_if(parts, [&](auto* part) { return (std::ranges::count(others, part) > 0) != among; });
+  return parts;
+}
+
+}  // namespace
+
+std::vector<EmbeddedFile> EmbeddedYamlIn(std::string_view folder) {
+  std::vector<EmbeddedFile> files = EmbeddedFiles("");
+  std::erase_if(files, [folder](const EmbeddedFile& file) {
+    const std::string parent = absl::StrCat("/", file.path.substr(0, file.path.rfind('/')));
+    return !file.path.ends_with(".yaml") || !parent.ends_with(absl::StrCat("/", folder));
+  });
+  return files;
+}
+
+absl::StatusOr<VariantCatalogue> VariantCatalogue::BuiltIn() {
+  std::vector<Node> definitions;
+  int defaults = 0;
+  for (const EmbeddedFile& file : EmbeddedYamlIn("named")) {
+    ABSL_ASSIGN_OR_RETURN(Node root, ParseYaml(file.content, file.path));
+    if (!root.IsMap() && !root.IsNull()) return root.Error("expected names and their variants");
+    for (Node& definition : root.children) {
+      const Node* mark = definition.Find("default");
+      ABSL_ASSIGN_OR_RETURN(const bool is_default, mark ? mark->AsBool() : false);
+      std::erase_if(definition.children, [](const Node& child) { return child.key == "default"; });
+      if (is_default) definition.Set("preset", Node::Bool(true));
+      defaults += is_default;
+      definitions.insert(is_default ? definitions.begin() : definitions.end(),
+                         std::move(definition));
+    }
+  }
+  if (defaults != 1) {
+    return absl::InvalidArgumentError(
+        absl::StrCat(defaults, " built-in variants are marked `default: true`; one must be"));
+  }
+  VariantCatalogue catalogue;
+  for (const Node& definition : definitions) {
+    ABSL_RETURN_IF_ERROR(catalogue.Define(definition.key, definition));
+  }
+  return catalogue;
+}
+
+absl::Status VariantCatalogue::Define(std::string_view name, const Node& definition) {
+  if (name == "all") return definition.Error("'all' cannot name a variant");
+  if (const auto twin = places_.find(name); twin != places_.end()) {
+    const Node& first = variants_[twin->second].definition;
+    return definition.Error(absl::StrCat("a variant named '", name, "' is already defined at ",
+                                         first.file, ":", first.line,
+                                         "; rename this one, or use variant_options"));
+  }
+  ABSL_RETURN_IF_ERROR(RefuseBareModelKeys(definition));
+  ABSL_ASSIGN_OR_RETURN(const Options keys, Options::Parse(definition, kVariantKeys, "variant"));
+  places_.emplace(name, variants_.size());
+  variants_.push_back({.name = std::string(name),
+                       .summary = std::string(absl::StripAsciiWhitespace(keys.Text("summary"))),
+                       .paper = keys.Text("paper"),
+                       .preset = keys.Bool("preset"),
+                       .definition = definition});
+  return absl::OkStatus();
+}
+
+absl::Status VariantCatalogue::Amend(const Node& changes) {
+  ABSL_RETURN_IF_ERROR(Find(changes.key, changes).status());
+  ABSL_RETURN_IF_ERROR(RefuseBareModelKeys(changes));
+  const std::string keys[] = {"model", "training", "init_seed"};
+  ABSL_RETURN_IF_ERROR(changes.CheckKeys(keys, "variant_options key"));
+  ABSL_ASSIGN_OR_RETURN(amendments_[changes.key], Patch::Parse(changes, changes.key));
+  return absl::OkStatus();
+}
+
+absl::StatusOr<const NamedVariant*> VariantCatalogue::Find(std::string_view name,
+                                                           const Node& where) const {
+  if (const auto found = places_.find(name); found != places_.end()) {
+    return &variants_[found->second];
+  }
+  std::vector<std::string> names;
+  names.reserve(variants_.size());
+  for (const NamedVariant& variant : variants_) names.push_back(variant.name);
+  return where.Error(UnknownName("variant", name, names));
+}
+
+absl::StatusOr<PartList> VariantCatalogue::Parts(const Node& combination) const {
+  ABSL_ASSIGN_OR_RETURN(const std::string text, combination.AsText());
+  if (const auto whole = places_.find(text); whole != places_.end()) {
+    return PartList{&variants_[whole->second]};
+  }
+  PartList parts;
+  for (const std::string_view name : absl::StrSplit(text, '+')) {
+    ABSL_ASSIGN_OR_RETURN(const auto* part, Find(absl::StripAsciiWhitespace(name), combination));
+    if (std::ranges::count(parts, part) > 0) {
+      return combination.Error(absl::StrCat("'", text, "' names '", part->name, "' twice"));
+    }
+    parts.push_back(part);
+  }
+  return parts;
+}
+
+absl::StatusOr<const VariantCatalogue::Expansion*> VariantCatalogue::Expand(
+    const NamedVariant& variant, int depth) const {
+  if (const auto known = expansions_.find(variant.name); known != expansions_.end()) {
+    return &known->second;
+  }
+  Expansion expansion;
+  if (const Node* extends = variant.definition.Find("extends")) {
+    if (depth > kMostExtensions) {
+      return extends->Error(absl::StrCat("'", variant.name, "' extends itself, or more than ",
+                                         kMostExtensions, " variants in a chain"));
+    }
+    ABSL_ASSIGN_OR_RETURN(const PartList parts, Parts(*extends));
+    ABSL_ASSIGN_OR_RETURN(expansion, Combine(parts, *extends, depth + 1));
+  }
+  if (variant.preset) {
+    expansion.preset.Overlay(std::exchange(expansion.patch, {}));
+    expansion.presets = {variant.name};
+  }
+  Patch& own = variant.preset ? expansion.preset : expansion.patch;
+  ABSL_ASSIGN_OR_RETURN(Patch written, Patch::Parse(variant.definition, variant.name));
+  own.Amend(std::move(written));
+  if (const auto changes = amendments_.find(variant.name); changes != amendments_.end()) {
+    own.Amend(changes->second);
+  }
+  expansion.preset.CreditTo(variant.name);
+  expansion.patch.CreditTo(variant.name);
+  return &(expansions_[variant.name] = std::move(expansion));
+}
+
+absl::StatusOr<VariantCatalogue::Expansion> VariantCatalogue::Combine(
+    std::span<const NamedVariant* const> parts, const Node& where, int depth) const {
+  Expansion all;
+  for (const NamedVariant* part : parts) {
+    ABSL_ASSIGN_OR_RETURN(const Expansion* one, Expand(*part, depth));
+    if (all.preset.rules.size() + all.patch.rules.size() + one->preset.rules.size() +
+            one->patch.rules.size() >
+        kMostRules) {
+      return where.Error(absl::StrCat("more than ", kMostRules, " by_layer rules"));
+    }
+    if (one->presets != all.presets) {  // two patches may extend one preset
+      ABSL_RETURN_IF_ERROR(all.preset.Unite(one->preset, where));
+      for (const std::string& name : one->presets) {
+        if (std::ranges::count(all.presets, name) == 0) all.presets.push_back(name);
+      }
+    }
+    ABSL_RETURN_IF_ERROR(all.patch.Unite(one->patch, where));
+  }
+  return all;
+}
+
+// A part that the baseline has too is applied once. Naming the baseline's own preset, or the
+// default one, starts from that preset in place of the baseline.
+absl::StatusOr<PatchStack> VariantCatalogue::Stack(const Node& baseline,
+                                                   const Node& combination) const {
+  ABSL_ASSIGN_OR_RETURN(const Expansion* root, Expand(variants_.front(), 0));
+  ABSL_ASSIGN_OR_RETURN(PartList below, Parts(baseline));
+  ABSL_ASSIGN_OR_RETURN(PartList above, Parts(combination));
+  ABSL_ASSIGN_OR_RETURN(const Expansion base, Combine(below, baseline));
+  ABSL_ASSIGN_OR_RETURN(const Expansion variant, Combine(above, combination));
+
+  PatchStack stack = {.root = root->preset, .baseline_preset = base.preset};
+  if (variant.presets.empty()) {
+    above = Filter(above, below, false);
+  } else if (variant.presets == base.presets || variant.presets == root->presets) {
+    stack.baseline_preset = variant.preset;
+    below = Filter(below, above, true);
+    above = Filter(above, below, false);
+  } else {
+    stack.preset = variant.preset;
+    below = Filter(below, above, false);
+  }
+  ABSL_ASSIGN_OR_RETURN(Expansion lower, Combine(below, baseline));
+  ABSL_ASSIGN_OR_RETURN(Expansion upper, Combine(above, combination));
+  stack.baseline_patch = std::move(lower.patch);
+  stack.patch = std::move(upper.patch);
+  return stack;
+}
+
+}  // namespace ablate

@@ -1,0 +1,125 @@
+#include "harness/suite/patch.h"
+
+#include <algorithm>
+
+#include "absl/status/status_macros.h"
+#include "absl/strings/str_cat.h"
+#include "harness/model/registry.h"
+
+namespace ablate {
+namespace {
+
+using Leaves = Patch::Leaves;
+
+bool Declares(Slot slot, std::string_view kind_name, std::string_view option) {
+  const ComponentKind* kind = FindComponentKind(slot, kind_name);
+  return kind != nullptr && std::ranges::count(kind->options, option, &OptionSpec::name) > 0;
+}
+
+void OverlayLeaves(const Leaves& top, Leaves& base) {
+  for (const auto& [key, leaf] : top) base[key] = leaf;
+}
+
+void OverlayComponent(Slot slot, const Leaves& top, Leaves& base) {
+  if (const std::string_view kind = KindOf(top); !kind.empty()) {
+    std::erase_if(base, [&, old_kind = KindOf(base)](const auto& entry) {
+      return Declares(slot, old_kind, entry.first) && !Declares(slot, kind, entry.first);
+    });
+  }
+  OverlayLeaves(top, base);
+}
+
+absl::Status RefuseSharedLeaf(const Leaves& a, const Leaves& b, std::string_view group,
+                              const Node& where) {
+  for (const auto& [key, leaf] : a) {
+    const auto twin = b.find(key);
+    if (twin == b.end()) continue;
+    const std::string path = key == "kind" ? std::string(group) : absl::StrCat(group, ".", key);
+    return where.Error(absl::StrCat("'", leaf.variant, "' and '", twin->second.variant,
+                                    "' cannot be combined: both set ", path));
+  }
+  return absl::OkStatus();
+}
+
+// Fills what `rule` omits from the rule that it replaces.
+void Inherit(const Patch::Rule& old, Patch::Rule& rule) {
+  if (rule.layers.value.IsNull()) rule.layers = old.layers;
+  if (!rule.side) rule.side = old.side;
+  Leaves component = old.component;
+  OverlayComponent(rule.slot, rule.component, component);
+  rule.component = std::move(component);
+}
+
+}  // namespace
+
+std::string_view KindOf(const Patch::Leaves& component) {
+  const auto kind = component.find("kind");
+  return kind == component.end() ? std::string_view() : kind->second.value.text;
+}
+
+void Patch::Overlay(const Patch& top) {
+  OverlayLeaves(top.model, model);
+  OverlayLeaves(top.training, training);
+  for (size_t slot = 0; slot < slots.size(); ++slot) {
+    OverlayComponent(static_cast<Slot>(slot), top.slots[slot], slots[slot]);
+  }
+  rules.insert(rules.end(), top.rules.begin(), top.rules.end());
+  rivals.insert(rivals.end(), top.rivals.begin(), top.rivals.end());
+}
+
+void Patch::Amend(Patch changes) {
+  const auto replaced = [&changes](const Rule& rule) {
+    return std::ranges::count(changes.rules, rule.slot, &Rule::slot) > 0;
+  };
+  for (Rule& rule : changes.rules) {
+    const auto old = std::ranges::find(rules, rule.slot, &Rule::slot);
+    if (old != rules.end()) Inherit(*old, rule);
+  }
+  std::erase_if(rules, replaced);
+  std::erase_if(rivals, [&replaced](const auto& pair) { return replaced(pair.first); });
+
+  for (size_t slot = 0; slot < slots.size(); ++slot) {
+    if (!slots[slot].empty()) continue;
+    Leaves& options = changes.slots[slot];
+    bool taken = false;
+    for (Rule& rule : rules) {
+      if (rule.slot != static_cast<Slot>(slot)) continue;
+      if (!KindOf(options).empty() && KindOf(options) != KindOf(rule.component)) continue;
+      OverlayLeaves(options, rule.component);
+      taken = true;
+    }
+    if (taken) options.clear();
+  }
+  Overlay(changes);
+}
+
+absl::Status Patch::Unite(const Patch& other, const Node& where) {
+  for (size_t slot = 0; slot < slots.size(); ++slot) {
+    ABSL_RETURN_IF_ERROR(RefuseSharedLeaf(slots[slot], other.slots[slot], kSlotNames[slot], where));
+  }
+  ABSL_RETURN_IF_ERROR(RefuseSharedLeaf(model, other.model, "model", where));
+  ABSL_RETURN_IF_ERROR(RefuseSharedLeaf(training, other.training, "training", where));
+  for (const Rule& ours : rules) {
+    for (const Rule& theirs : other.rules) {
+      const bool same_side = !ours.side || !theirs.side || ours.side == theirs.side;
+      if (ours.slot == theirs.slot && same_side) rivals.emplace_back(ours, theirs);
+    }
+  }
+  Overlay(other);  // drops no option: at most one of the two names a slot's kind
+  return absl::OkStatus();
+}
+
+void Patch::CreditTo(std::string_view variant) {
+  const auto credit = [variant](Leaves& leaves) {
+    for (auto& [key, leaf] : leaves) leaf.variant = variant;
+  };
+  credit(model);
+  credit(training);
+  for (Leaves& component : slots) credit(component);
+  for (Rule& rule : rules) {
+    rule.layers.variant = variant;
+    credit(rule.component);
+  }
+}
+
+}  // namespace ablate

@@ -1,0 +1,69 @@
+#ifndef HARNESS_SUITE_PATCH_H_
+#define HARNESS_SUITE_PATCH_H_
+
+#include <array>
+#include <map>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "absl/status/status.h"
+#include "absl/status/statusor.h"
+#include "harness/config/node.h"
+#include "harness/model/config.h"
+
+namespace ablate {
+
+// Changes to a model and its training, leaf by leaf, and the three ways to join them.
+struct Patch {
+  struct Leaf {
+    Node value;
+    std::string variant;  // that set it; empty if the suite did
+  };
+  using Leaves = std::map<std::string, Leaf>;
+
+  // A by_layer rule for one slot.
+  struct Rule {
+    Slot slot = Slot::kMixer;
+    Leaf layers;
+    std::optional<Side> side;
+    Leaves component;
+  };
+
+  Leaves model;                                 // those of kModelFields
+  Leaves training;                              // those of kTrainingFields, and "init_seed"
+  std::array<Leaves, kSlotNames.size()> slots;  // "kind", and the component's options
+  std::vector<Rule> rules;
+  std::vector<std::pair<Rule, Rule>> rivals;  // must not overlap, once the layers are counted
+
+  // Reads the `model`, `training` and `init_seed` of `holder`, and ignores its other keys. Only a
+  // variant may give relative sizes, and only a suite (an empty `variant`) the architecture.
+  static absl::StatusOr<Patch> Parse(const Node& holder, std::string_view variant);
+
+  // `top` wins. A slot that changes kind loses the options that only its old kind declares.
+  void Overlay(const Patch& top);
+
+  // As Overlay, for changes to one variant: rules replace its rules for their slot, taking what
+  // they omit from the first, and options reach a component that it has only in rules.
+  void Amend(Patch changes);
+
+  // For `a+b`. Setting one leaf twice is an error, which is placed at `where`.
+  absl::Status Unite(const Patch& other, const Node& where);
+
+  void CreditTo(std::string_view variant);
+};
+
+// The kind that a slot's leaves name, or empty.
+std::string_view KindOf(const Patch::Leaves& component);
+
+// 2 for "x2"; none for a size that is not relative.
+std::optional<double> RelativeFactor(const Node& size);
+
+// What may stand under `model`.
+std::vector<std::string> ModelKeys();
+
+}  // namespace ablate
+
+#endif  // HARNESS_SUITE_PATCH_H_

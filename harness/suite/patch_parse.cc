@@ -1,0 +1,152 @@
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "absl/status/status_macros.h"
+#include "absl/strings/str_cat.h"
+#include "base/names.h"
+#include "harness/model/registry.h"
+#include "harness/suite/fields.h"
+#include "harness/suite/patch.h"
+
+namespace ablate {
+namespace {
+
+template <typename Fields>
+std::vector<std::string> FieldNames(const Fields& fields) {
+  std::vector<std::string> names;
+  names.reserve(fields.size());
+  for (const auto& field : fields) names.emplace_back(field.spec.name);
+  return names;
+}
+
+// Reads leaves for one variant.
+class PatchReader {
+ public:
+  explicit PatchReader(std::string_view variant) : variant_(variant) {}
+
+  Patch Take() { return std::move(patch_); }
+
+  absl::Status ReadModel(const Node& model) {
+    ABSL_RETURN_IF_ERROR(model.CheckKeys(ModelKeys(), "model key"));
+    if (const Node* architecture = model.Find("architecture"); architecture && !variant_.empty()) {
+      return architecture->Error("a variant cannot set the architecture; a suite or a task does");
+    }
+    for (const ConfigField<ModelConfig>& field : kModelFields) {
+      const Node* value = model.Find(field.spec.name);
+      if (value == nullptr || field.integer == nullptr || !RelativeFactor(*value)) {
+        ABSL_RETURN_IF_ERROR(ReadField(model, field.spec, patch_.model));
+      } else if (variant_.empty()) {
+        return value->Error("only a variant can give a size relative to the baseline's");
+      } else {
+        patch_.model[value->key] = {*value, variant_};
+      }
+    }
+    for (size_t slot = 0; slot < kSlotNames.size(); ++slot) {
+      if (const Node* component = model.Find(kSlotNames[slot])) {
+        ABSL_RETURN_IF_ERROR(ReadComponent(*component, patch_.slots[slot]));
+      }
+    }
+    if (const Node* rules = model.Find("by_layer")) {
+      for (const Node& rule : rules->Items()) ABSL_RETURN_IF_ERROR(ReadRule(rule));
+    }
+    return absl::OkStatus();
+  }
+
+  absl::Status ReadTraining(const Node& training) {
+    ABSL_RETURN_IF_ERROR(training.CheckKeys(FieldNames(kTrainingFields), "training key"));
+    for (const ConfigField<TrainingConfig>& field : kTrainingFields) {
+      ABSL_RETURN_IF_ERROR(ReadField(training, field.spec, patch_.training));
+    }
+    return absl::OkStatus();
+  }
+
+  absl::Status ReadInitSeed(const Node& holder) {
+    return ReadField(holder, NumberSpec("init_seed", OptionType::kInt, 0, 1e15), patch_.training);
+  }
+
+ private:
+  absl::Status ReadField(const Node& map, const OptionSpec& spec, Patch::Leaves& leaves) const {
+    const Node* given = map.Find(spec.name);
+    if (given == nullptr) return absl::OkStatus();
+    ABSL_ASSIGN_OR_RETURN(Node value, CheckOption(*given, spec));
+    if (value.Items().empty()) return given->Error(absl::StrCat(spec.name, " needs a value"));
+    leaves[given->key] = {std::move(value), variant_};
+    return absl::OkStatus();
+  }
+
+  // Options are checked later, when the slot's last kind is known.
+  absl::Status ReadComponent(const Node& component, Patch::Leaves& leaves) const {
+    if (!component.IsMap()) return ReadKind(component, component, leaves);
+    for (const Node& option : component.children) leaves[option.key] = {option, variant_};
+    const Node* kind = component.Find("kind");
+    return kind == nullptr ? absl::OkStatus() : ReadKind(component, *kind, leaves);
+  }
+
+  absl::Status ReadKind(const Node& component, const Node& kind, Patch::Leaves& leaves) const {
+    const Slot slot = EnumOfKey<Slot>(kSlotNames, component.key);
+    ABSL_ASSIGN_OR_RETURN(const std::string name, kind.AsText());
+    leaves["kind"] = {kind, variant_};
+    if (FindComponentKind(slot, name) != nullptr) return absl::OkStatus();
+    std::vector<std::string> names;
+    for (const ComponentKind& other : ComponentKinds()) {
+      if (other.slot == slot) names.emplace_back(other.name);
+    }
+    return kind.Error(UnknownName(component.key, name, names));
+  }
+
+  absl::Status ReadRule(const Node& given) {
+    std::vector<std::string> keys = {"layers", "side"};
+    keys.insert(keys.end(), &kSlotNames[static_cast<size_t>(Slot::kNorm)],
+                &kSlotNames[static_cast<size_t>(Slot::kBlock) + 1]);
+    ABSL_RETURN_IF_ERROR(given.CheckKeys(keys, "by_layer key"));
+
+    Patch::Rule rule = {.layers = {{.file = given.file, .line = given.line}, variant_}};
+    if (const Node* layers = given.Find("layers")) rule.layers.value = *layers;
+    if (const Node* side = given.Find("side")) {
+      ABSL_RETURN_IF_ERROR(CheckOption(*side, ChoiceSpec("side", "encoder|decoder")).status());
+      rule.side = EnumOfKey<Side>(kSideKeys, side->text);
+    }
+    const size_t before = patch_.rules.size();
+    for (const Node& component : given.children) {
+      if (component.key == "layers" || component.key == "side") continue;
+      rule.slot = EnumOfKey<Slot>(kSlotNames, component.key);
+      ABSL_RETURN_IF_ERROR(ReadComponent(component, patch_.rules.emplace_back(rule).component));
+    }
+    if (patch_.rules.size() > before) return absl::OkStatus();
+    return given.Error("a by_layer rule needs a slot to fill, such as mixer or feed_forward");
+  }
+
+  std::string variant_;
+  Patch patch_;
+};
+
+}  // namespace
+
+absl::StatusOr<Patch> Patch::Parse(const Node& holder, std::string_view variant) {
+  PatchReader reader(variant);
+  if (const Node* model = holder.Find("model")) {
+    ABSL_RETURN_IF_ERROR(reader.ReadModel(*model));
+  }
+  if (const Node* training = holder.Find("training")) {
+    ABSL_RETURN_IF_ERROR(reader.ReadTraining(*training));
+  }
+  ABSL_RETURN_IF_ERROR(reader.ReadInitSeed(holder));
+  return reader.Take();
+}
+
+std::optional<double> RelativeFactor(const Node& size) {
+  if (!size.text.starts_with('x')) return std::nullopt;
+  const absl::StatusOr<double> factor = Node::Text(size.text.substr(1)).AsReal();
+  if (!factor.ok() || *factor <= 0) return std::nullopt;
+  return *factor;
+}
+
+std::vector<std::string> ModelKeys() {
+  std::vector<std::string> keys = FieldNames(kModelFields);
+  keys.insert(keys.end(), kSlotNames.begin(), kSlotNames.end());
+  keys.emplace_back("by_layer");
+  return keys;
+}
+
+}  // namespace ablate

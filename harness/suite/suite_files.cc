@@ -1,0 +1,67 @@
+#include <algorithm>
+#include <filesystem>
+#include <string>
+#include <vector>
+
+#include "absl/status/status_macros.h"
+#include "absl/strings/ascii.h"
+#include "absl/strings/str_cat.h"
+#include "base/files.h"
+#include "base/names.h"
+#include "harness/config/yaml.h"
+#include "harness/suite/catalogue.h"
+#include "harness/suite/suite.h"
+
+namespace ablate {
+namespace {
+
+std::string NameOf(const EmbeddedFile& file) {
+  return std::filesystem::path(file.path).stem().string();
+}
+
+std::string TextAt(const Node& map, std::string_view key) {
+  const Node* value = map.Find(key);
+  return value == nullptr ? "" : std::string(absl::StripAsciiWhitespace(value->text));
+}
+
+absl::StatusOr<Suite> LoadSuiteFile(const std::string& path, const SuiteOverrides& overrides) {
+  std::error_code error;
+  if (const auto size = std::filesystem::file_size(path, error); !error && size > kMostYamlBytes) {
+    return absl::InvalidArgumentError(
+        absl::StrCat(path, ": a suite file can be at most ", kMostYamlBytes >> 20, " MiB"));
+  }
+  const absl::StatusOr<std::string> text = ReadFile(path);
+  if (!text.ok()) return absl::InvalidArgumentError(text.status().message());
+  ABSL_ASSIGN_OR_RETURN(Suite suite, ParseSuite(*text, path, overrides));
+  suite.source = std::filesystem::absolute(path, error).string();
+  return suite;
+}
+
+}  // namespace
+
+absl::StatusOr<Suite> LoadSuite(std::string_view name_or_path, const SuiteOverrides& overrides) {
+  std::vector<std::string> names;
+  for (const EmbeddedFile& file : EmbeddedYamlIn("suites")) {
+    if (names.emplace_back(NameOf(file)) == name_or_path) {
+      return ParseSuite(file.content, name_or_path, overrides);
+    }
+  }
+  const std::string path(name_or_path);
+  if (std::error_code error;
+      path.find_first_of("./") == std::string::npos && !std::filesystem::exists(path, error)) {
+    return absl::InvalidArgumentError(UnknownName("suite", path, names));
+  }
+  return LoadSuiteFile(path, overrides);
+}
+
+absl::StatusOr<std::vector<BuiltInSuite>> BuiltInSuites() {
+  std::vector<BuiltInSuite> suites;
+  for (const EmbeddedFile& file : EmbeddedYamlIn("suites")) {
+    ABSL_ASSIGN_OR_RETURN(const Node root, ParseYaml(file.content, file.path));
+    suites.push_back({NameOf(file), TextAt(root, "summary"), TextAt(root, "cost")});
+  }
+  std::ranges::sort(suites, {}, &BuiltInSuite::name);
+  return suites;
+}
+
+}  // namespace ablate

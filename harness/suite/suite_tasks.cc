@@ -1,0 +1,163 @@
+#include "harness/suite/suite_tasks.h"
+
+#include <algorithm>
+#include <array>
+#include <string_view>
+#include <utility>
+
+#include "absl/status/status_macros.h"
+#include "absl/strings/ascii.h"
+#include "absl/strings/str_cat.h"
+#include "base/names.h"
+#include "harness/suite/fields.h"
+
+namespace ablate {
+namespace {
+
+constexpr size_t kMostNameBytes = 200;
+constexpr std::array<std::string_view, 6> kCommonKeys = {"name",     "kind",   "model",
+                                                         "training", "margin", "init_from"};
+
+absl::StatusOr<const TaskKind*> FindKind(const Node& kind) {
+  ABSL_ASSIGN_OR_RETURN(const std::string name, kind.AsText());
+  if (const TaskKind* found = FindTaskKind(name)) return found;
+  std::vector<std::string> names;
+  for (const TaskKind& other : TaskKinds()) names.emplace_back(other.name);
+  return kind.Error(UnknownName("task kind", name, names));
+}
+
+// A key that no kind has is likely the misspelt `kind`.
+absl::Status MissingKind(const Node& entry) {
+  std::vector<std::string> keys(kCommonKeys.begin(), kCommonKeys.end());
+  for (const TaskKind& kind : TaskKinds()) {
+    for (const OptionSpec& option : kind.options) keys.emplace_back(option.name);
+  }
+  ABSL_RETURN_IF_ERROR(entry.CheckKeys(keys, "task key"));
+  return entry.Error("a task needs a `kind`; `ablate list tasks` shows them");
+}
+
+absl::StatusOr<Options> ReadOptions(Node entry, const TaskKind& kind) {
+  std::vector<std::string> keys = OptionNames(kind.options);
+  keys.insert(keys.end(), kCommonKeys.begin(), kCommonKeys.end());
+  ABSL_RETURN_IF_ERROR(entry.CheckKeys(keys, absl::StrCat(kind.name, " key")));
+  std::erase_if(entry.children,
+                [](const Node& child) { return std::ranges::count(kCommonKeys, child.key) > 0; });
+  return Options::Parse(entry, kind.options, kind.name);
+}
+
+absl::StatusOr<WrittenTask> ReadTask(Node entry) {
+  if (entry.IsScalar()) entry.Set("kind", entry);
+  const Node* kind = entry.Find("kind");
+  if (kind == nullptr) return MissingKind(entry);
+  WrittenTask written = {.where = entry};
+  SuiteTask& task = written.task;
+  ABSL_ASSIGN_OR_RETURN(task.kind, FindKind(*kind));
+  ABSL_ASSIGN_OR_RETURN(task.options, ReadOptions(entry, *task.kind));
+  const Node* name = entry.Find("name");
+  ABSL_ASSIGN_OR_RETURN(task.name, ReadDisplayName(name == nullptr ? *kind : *name));
+  if (const Node* margin = entry.Find("margin")) {
+    ABSL_RETURN_IF_ERROR(
+        CheckOption(*margin, NumberSpec("margin", OptionType::kReal, 0, 1e38)).status());
+    task.margin = *margin->AsReal();
+  }
+  if (const Node* source = entry.Find("init_from")) {
+    ABSL_ASSIGN_OR_RETURN(task.init_from, ReadDisplayName(*source));
+  }
+  ABSL_ASSIGN_OR_RETURN(written.overrides, Patch::Parse(entry, ""));
+  return written;
+}
+
+// Puts tasks in an order in which they can run.
+class TaskOrder {
+ public:
+  absl::Status Add(WrittenTask written) {
+    if (std::ranges::count(names_, written.task.name) > 0) {
+      return written.where.Error(
+          absl::StrCat("two tasks are named '", written.task.name, "'; give each its own `name`"));
+    }
+    names_.push_back(written.task.name);
+    tasks_.push_back(std::move(written));
+    return absl::OkStatus();
+  }
+
+  // Indices of the tasks `wanted`, each after those that it starts from.
+  absl::StatusOr<std::vector<size_t>> Order(std::span<const std::string> wanted) const {
+    for (const std::string& name : wanted) {
+      ABSL_RETURN_IF_ERROR(Find(name, {.file = "--tasks"}).status());
+    }
+    std::vector<size_t> order;
+    for (size_t i = 0; i < tasks_.size(); ++i) {
+      ABSL_ASSIGN_OR_RETURN(const std::vector<size_t> lineage, Lineage(i));
+      if (!wanted.empty() && std::ranges::count(wanted, names_[i]) == 0) continue;
+      for (const size_t task : lineage) {
+        if (std::ranges::count(order, task) == 0) order.push_back(task);
+      }
+    }
+    return order;
+  }
+
+  // Weights only fit the model that they were trained in, so a task takes its source's.
+  WrittenTask Inherited(size_t index) {
+    WrittenTask& written = tasks_[index];
+    if (written.task.init_from.empty()) return written;
+    Patch overrides = tasks_[*Find(written.task.init_from, written.where)].overrides;
+    overrides.training.clear();
+    overrides.Overlay(written.overrides);
+    written.overrides = std::move(overrides);
+    return written;
+  }
+
+ private:
+  absl::StatusOr<size_t> Find(const std::string& name, const Node& where) const {
+    const auto found = std::ranges::find(names_, name);
+    if (found == names_.end()) return where.Error(UnknownName("task", name, names_));
+    return found - names_.begin();
+  }
+
+  // The task, preceded by all that it starts from.
+  absl::StatusOr<std::vector<size_t>> Lineage(size_t index) const {
+    std::vector<size_t> lineage = {index};
+    std::string chain = names_[index];
+    while (const Node* source = tasks_[lineage.front()].where.Find("init_from")) {
+      ABSL_ASSIGN_OR_RETURN(const size_t earlier, Find(source->text, *source));
+      absl::StrAppend(&chain, " -> ", source->text);
+      if (std::ranges::count(lineage, earlier) > 0) {
+        return source->Error(absl::StrCat("init_from makes a cycle: ", chain));
+      }
+      lineage.insert(lineage.begin(), earlier);
+    }
+    return lineage;
+  }
+
+  std::vector<std::string> names_;
+  std::vector<WrittenTask> tasks_;
+};
+
+}  // namespace
+
+absl::StatusOr<std::vector<WrittenTask>> ReadSuiteTasks(const Node& tasks,
+                                                        std::span<const std::string> wanted) {
+  if (tasks.Items().empty()) return tasks.Error("a suite needs at least one task");
+  if (tasks.IsMap()) return tasks.Error("tasks must be a list: start each task with '- '");
+  TaskOrder all;
+  for (const Node& entry : tasks.Items()) {
+    ABSL_ASSIGN_OR_RETURN(WrittenTask written, ReadTask(entry));
+    ABSL_RETURN_IF_ERROR(all.Add(std::move(written)));
+  }
+  ABSL_ASSIGN_OR_RETURN(const std::vector<size_t> order, all.Order(wanted));
+  std::vector<WrittenTask> kept;
+  kept.reserve(order.size());
+  for (const size_t index : order) kept.push_back(all.Inherited(index));
+  return kept;
+}
+
+absl::StatusOr<std::string> ReadDisplayName(const Node& name) {
+  ABSL_ASSIGN_OR_RETURN(std::string text, name.AsText());
+  if (text.empty() || text.size() > kMostNameBytes ||
+      std::ranges::any_of(text, absl::ascii_iscntrl)) {
+    return name.Error(absl::StrCat("a name must be one line of 1 to ", kMostNameBytes, " bytes"));
+  }
+  return text;
+}
+
+}  // namespace ablate

@@ -1,0 +1,35 @@
+#include "harness/suite/variants.h"
+
+#include <utility>
+
+#include "absl/status/status_macros.h"
+#include "harness/config/yaml.h"
+#include "harness/suite/catalogue.h"
+
+namespace ablate {
+
+absl::StatusOr<ModelConfig> ResolveVariant(std::string_view variant, std::string_view model) {
+  ABSL_ASSIGN_OR_RETURN(Setup setup, ResolveSetup(variant, model));
+  return std::move(setup.model);
+}
+
+absl::StatusOr<Setup> ResolveSetup(std::string_view variant, std::string_view model,
+                                   std::string_view training) {
+  ABSL_ASSIGN_OR_RETURN(const VariantCatalogue catalogue, VariantCatalogue::BuiltIn());
+  const Node baseline = Node::Text(catalogue.variants().front().name);
+  ABSL_ASSIGN_OR_RETURN(PatchStack stack, catalogue.Stack(baseline, Node::Text(variant)));
+  Node suite;
+  for (const auto& [key, text] : {std::pair("model", model), std::pair("training", training)}) {
+    ABSL_ASSIGN_OR_RETURN(Node value, ParseYaml(text, key));
+    suite.Set(key, std::move(value));
+  }
+  ABSL_ASSIGN_OR_RETURN(stack.suite, Patch::Parse(suite, ""));
+  return ResolvePatches(stack);
+}
+
+absl::StatusOr<std::vector<NamedVariant>> BuiltInVariants() {
+  ABSL_ASSIGN_OR_RETURN(const VariantCatalogue catalogue, VariantCatalogue::BuiltIn());
+  return catalogue.variants();
+}
+
+}  // namespace ablate
