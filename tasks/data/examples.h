@@ -1,0 +1,41 @@
+#ifndef TASKS_DATA_EXAMPLES_H_
+#define TASKS_DATA_EXAMPLES_H_
+
+#include <array>
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "tasks/data/source.h"
+
+namespace ablate {
+
+struct TextExample {
+  std::vector<std::string> texts;    // one, or the members of a pair
+  std::vector<std::string> answers;  // a label, or one or more references
+
+  bool operator==(const TextExample&) const = default;
+};
+
+// Which columns of a table hold what.
+struct ExampleColumns {
+  std::vector<std::string> texts;
+  std::vector<std::string> answers;
+  bool labels = false;  // whether the answer is a class
+};
+
+struct ExampleSplits {
+  std::array<std::vector<TextExample>, 3> parts;  // by DataPart; validation may be empty
+  std::string hash;
+  std::vector<std::string> notes;
+};
+
+// Reads examples in any format. A missing split is cut from train by a hash of the texts, so equal
+// texts stay together. Each held-out split is then thinned to a fixed `most_held_out` examples.
+absl::StatusOr<ExampleSplits> LoadExamples(const DataSource& source, const ExampleColumns& columns,
+                                           int64_t most_held_out);
+
+}  // namespace ablate
+
+#endif  // TASKS_DATA_EXAMPLES_H_

@@ -1,0 +1,36 @@
+// Predicts each token from those before it. An encoder_decoder reads the first half of a window in
+// its encoder and is scored on the second (a prefix language model).
+
+#include "tasks/text/window_task.h"
+
+namespace ablate {
+namespace {
+
+absl::StatusOr<std::unique_ptr<Task>> Load(const Options& options, const TaskSetting& setting) {
+  if (setting.architecture == Architecture::kEncoder) {
+    return options.values().Error(
+        "an encoder would see the tokens that language_model asks for; use a decoder, or "
+        "masked_lm");
+  }
+  const bool has_prefix = setting.architecture == Architecture::kEncoderDecoder;
+  WindowRule rule{.tokens = options.Int("length") + 1, .overlap = 1, .scores_bytes = true};
+  if (!options.Bool("special_tokens")) rule.reserved = 0;
+  rule.make = [has_prefix](const Tokens& window, Random&, const Tokenizer&) {
+    const auto start = window.begin() + (has_prefix ? (std::ssize(window) - 1) / 2 : 0);
+    return TokenExample{.source = {window.begin(), start},
+                        .input = {start, window.end() - 1},
+                        .targets = {start + 1, window.end()}};
+  };
+  return LoadWindowTask(std::move(rule), options, setting);
+}
+
+const bool kRegistered = RegisterTaskKind({
+    .name = "language_model",
+    .summary = "Predict the next token of a text.",
+    .options = WindowOptions({{"special_tokens", OptionType::kBool, "true",
+                               "Reserve ids for the unknown and for tasks that start from this."}}),
+    .load = Load,
+});
+
+}  // namespace
+}  // namespace ablate

@@ -1,0 +1,126 @@
+#include "tasks/text/text_task.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "absl/container/flat_hash_map.h"
+#include "absl/functional/function_ref.h"
+#include "absl/strings/str_cat.h"
+#include "tasks/data/source.h"
+
+namespace ablate {
+namespace {
+
+constexpr int64_t kDefaultVocabulary = 2048;
+
+absl::StatusOr<std::shared_ptr<const Tokenizer>> InheritTokenizer(const Options& options,
+                                                                  const Task& pretraining,
+                                                                  int32_t reserved) {
+  const auto* text_task = dynamic_cast<const TextTask*>(&pretraining);
+  if (text_task == nullptr) {
+    return options.values().Error("a text task can only start from another text task");
+  }
+  const Tokenizer& tokenizer = *text_task->tokenizer();
+  if (options.Has("tokenizer") && options.Text("tokenizer") != tokenizer.kind()) {
+    return options.Error("tokenizer", absl::StrCat("the task that this one starts from uses ",
+                                                   tokenizer.kind(), "; leave `tokenizer` out"));
+  }
+  if (options.Has("vocabulary")) {
+    return options.Error("vocabulary",
+                         "the task that this one starts from settles `vocabulary`; leave it out");
+  }
+  if (tokenizer.reserved() < reserved) {
+    return options.values().Error(absl::StrCat("this task needs ", reserved,
+                                               " special tokens, and the one it starts from has ",
+                                               tokenizer.reserved()));
+  }
+  return text_task->tokenizer();
+}
+
+void ForEachBigram(std::span<const TokenExample> examples, int32_t reserved,
+                   absl::FunctionRef<void(int32_t, int32_t)> visit) {
+  const auto fold = [reserved](int32_t id) {
+    return id >= kFirstMaskToken && id < reserved ? kEndToken : id;
+  };
+  for (const TokenExample& example : examples) {
+    for (size_t i = 0; i < example.targets.size(); ++i) {
+      if (example.targets[i] != kUnscored) visit(fold(example.input[i]), fold(example.targets[i]));
+    }
+  }
+}
+
+}  // namespace
+
+void TextTask::SetLengths(int64_t training, int64_t testing, const TaskSetting& setting) {
+  const Task* before = setting.pretraining;
+  info_.training_length = training;
+  info_.shape.max_length =
+      std::max({training, testing, before != nullptr ? before->info().shape.max_length : 0});
+}
+
+void TextTask::NoteUnknownTokens(int64_t unknown, int64_t all) {
+  if (unknown == 0) return;
+  info_.notes.push_back(absl::StrCat(
+      unknown, " of ", all, " test tokens are outside the vocabulary and read as unknown"));
+}
+
+std::vector<OptionSpec> TextOptions(std::vector<OptionSpec> own, std::string_view share,
+                                    std::string_view tokenizer_doc) {
+  std::vector<OptionSpec> options = DataOptions(share);
+  options.push_back({.name = "tokenizer",
+                     .type = OptionType::kText,
+                     .doc = tokenizer_doc,
+                     .choices = kTokenizerKinds});
+  options.push_back({"vocabulary", OptionType::kInt, "",
+                     "The most token ids, 2048 unless given. Not for bytes.", 2, 1 << 20});
+  options.insert(options.end(), own.begin(), own.end());
+  return options;
+}
+
+absl::StatusOr<std::shared_ptr<const Tokenizer>> ObtainTokenizer(const Options& options,
+                                                                 const TaskSetting& setting,
+                                                                 TokenizerSpec needs,
+                                                                 std::string_view training_text) {
+  if (setting.pretraining != nullptr) {
+    return InheritTokenizer(options, *setting.pretraining, needs.reserved);
+  }
+  if (options.Has("tokenizer")) needs.kind = options.Text("tokenizer");
+  if (needs.reserved == 0 && needs.kind == "words") {
+    return options.Error("tokenizer", "words need special_tokens, to stand for unknown words");
+  }
+  if (options.Has("vocabulary") &&
+      (needs.kind == "bytes" || (needs.kind == "characters" && needs.reserved == 0))) {
+    return options.Error("vocabulary", absl::StrCat("`vocabulary` has no effect here, as all ",
+                                                    needs.kind, " get an id"));
+  }
+  needs.vocabulary = options.Has("vocabulary") ? options.Int("vocabulary") : kDefaultVocabulary;
+  auto tokenizer = Tokenizer::Fit(needs, training_text);
+  if (!tokenizer.ok()) return options.Error("vocabulary", tokenizer.status().message());
+  return tokenizer;
+}
+
+double BigramLoss(std::span<const TokenExample> train, std::span<const TokenExample> test,
+                  const Tokenizer& tokenizer) {
+  absl::flat_hash_map<std::pair<int32_t, int32_t>, double> pairs;
+  std::vector<double> as_context(tokenizer.size());
+  std::vector<double> followers(tokenizer.size());
+  std::vector<double> as_target(tokenizer.size(), 1);
+  auto targets = static_cast<double>(tokenizer.size());
+  ForEachBigram(train, tokenizer.reserved(), [&](int32_t context, int32_t target) {
+    if (++pairs[{context, target}] == 1) ++followers[context];
+    ++as_context[context];
+    ++as_target[target];
+    ++targets;
+  });
+  double loss = 0;
+  double scored = 0;
+  ForEachBigram(test, tokenizer.reserved(), [&](int32_t context, int32_t target) {
+    const double trust = std::max(followers[context], 1.0);  // in the unigram, as a count
+    loss -= std::log((pairs[{context, target}] + trust * as_target[target] / targets) /
+                     (as_context[context] + trust));
+    ++scored;
+  });
+  return loss / scored;
+}
+
+}  // namespace ablate

@@ -1,0 +1,64 @@
+#ifndef TASKS_TEXT_TEXT_TASK_H_
+#define TASKS_TEXT_TEXT_TASK_H_
+
+#include <cstdint>
+#include <memory>
+#include <span>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "harness/task/registry.h"
+#include "tasks/common/batcher.h"
+#include "tasks/tokenizers/tokenizer.h"
+
+namespace ablate {
+
+// The longest sequence that options may ask for.
+inline constexpr double kLongestText = 1 << 20;
+
+// A task on tokenized text. One that starts from its weights takes its tokenizer too.
+class TextTask : public Task {
+ public:
+  const TaskInfo& info() const final { return info_; }
+  const std::shared_ptr<const Tokenizer>& tokenizer() const { return tokenizer_; }
+
+ protected:
+  explicit TextTask(std::shared_ptr<const Tokenizer> tokenizer) : tokenizer_(std::move(tokenizer)) {
+    info_.shape.vocabulary = tokenizer_->size();
+  }
+
+  // Sets both lengths. Tables by position keep their size from pre-training if that will do.
+  void SetLengths(int64_t training, int64_t testing, const TaskSetting& setting);
+
+  // Tells the user what share of the test tokens is unknown, if any is.
+  void NoteUnknownTokens(int64_t unknown, int64_t all);
+
+  TaskInfo info_;
+
+ private:
+  std::shared_ptr<const Tokenizer> tokenizer_;
+};
+
+// `own`, and the options for data and tokenizer. `share` is the default of each held-out share, and
+// `tokenizer_doc` names the default tokenizer.
+std::vector<OptionSpec> TextOptions(std::vector<OptionSpec> own, std::string_view share,
+                                    std::string_view tokenizer_doc);
+
+// The pre-training task's tokenizer, or else one fitted on `training_text`. The options fill in
+// `needs`, whose kind is the default.
+absl::StatusOr<std::shared_ptr<const Tokenizer>> ObtainTokenizer(const Options& options,
+                                                                 const TaskSetting& setting,
+                                                                 TokenizerSpec needs,
+                                                                 std::string_view training_text);
+
+// The loss on `test` of predicting each target from the input token at its position alone, by
+// counts in `train` with Witten-Bell smoothing. Masks and the end count as one token, which grants
+// the rule their order.
+double BigramLoss(std::span<const TokenExample> train, std::span<const TokenExample> test,
+                  const Tokenizer& tokenizer);
+
+}  // namespace ablate
+
+#endif  // TASKS_TEXT_TEXT_TASK_H_

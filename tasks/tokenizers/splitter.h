@@ -1,0 +1,42 @@
+#ifndef TASKS_TOKENIZERS_SPLITTER_H_
+#define TASKS_TOKENIZERS_SPLITTER_H_
+
+#include <cstdint>
+#include <memory>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "absl/functional/function_ref.h"
+#include "absl/status/statusor.h"
+
+namespace ablate {
+
+// Cuts a line into pieces that, joined, give the line again.
+class Splitter {
+ public:
+  using Sink = absl::FunctionRef<void(std::string_view piece)>;
+
+  virtual ~Splitter() = default;
+
+  virtual void Split(std::string_view line, Sink sink) const = 0;
+
+  // Every piece that it can give, or none if they are without number.
+  virtual std::vector<std::string> Alphabet() const { return {}; }
+};
+
+std::unique_ptr<Splitter> ByteSplitter();
+std::unique_ptr<Splitter> CharacterSplitter();
+
+// A piece is a run of letters and digits or any other one character, with the space before it.
+std::unique_ptr<Splitter> WordSplitter();
+
+// A unigram SentencePiece model of at most `pieces` pieces, the 256 bytes among them, so that no
+// text is unknown. It is fitted on `passages` once, and then found in the cache.
+absl::StatusOr<std::unique_ptr<Splitter>> SentencePieceSplitter(
+    std::span<const std::string_view> passages, int64_t pieces);
+
+}  // namespace ablate
+
+#endif  // TASKS_TOKENIZERS_SPLITTER_H_

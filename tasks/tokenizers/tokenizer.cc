@@ -1,0 +1,106 @@
+#include "tasks/tokenizers/tokenizer.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "absl/status/status_macros.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_replace.h"
+#include "absl/strings/str_split.h"
+#include "tasks/data/corpus.h"
+#include "tasks/data/unicode.h"
+
+namespace ablate {
+namespace {
+
+// With a fixed alphabet the sample only orders the ids, and SentencePiece is slow on more.
+size_t SampleBytes(const TokenizerSpec& spec, size_t text_bytes) {
+  if (spec.kind == "bytes" || spec.kind == "sentencepiece") return 1 << 20;
+  return spec.reserved > 0 ? 8 << 20 : text_bytes;  // with no unknown, miss no character
+}
+
+absl::StatusOr<std::unique_ptr<Splitter>> MakeSplitter(const TokenizerSpec& spec,
+                                                       std::span<const std::string_view> sample) {
+  if (spec.kind == "bytes") return ByteSplitter();
+  if (spec.kind == "characters") return CharacterSplitter();
+  if (spec.kind == "words") return WordSplitter();
+  return SentencePieceSplitter(sample, spec.vocabulary - spec.reserved);
+}
+
+}  // namespace
+
+Tokenizer::Tokenizer(TokenizerSpec spec)
+    : spec_(std::move(spec)), by_words_(kind() == "words" || kind() == "sentencepiece") {}
+
+absl::StatusOr<std::shared_ptr<const Tokenizer>> Tokenizer::Fit(const TokenizerSpec& spec,
+                                                                std::string_view text) {
+  if (spec.kind != "bytes" && spec.vocabulary <= spec.reserved) {
+    return absl::InvalidArgumentError(
+        absl::StrCat("vocabulary must exceed the ", spec.reserved, " special tokens"));
+  }
+  Tokenizer tokenizer(spec);
+  const std::vector<std::string_view> sample =
+      SamplePassages(text, SampleBytes(spec, text.size()), 4096);
+  ABSL_ASSIGN_OR_RETURN(tokenizer.splitter_, MakeSplitter(spec, sample));
+  tokenizer.ChoosePieces(sample);
+  return std::make_shared<const Tokenizer>(std::move(tokenizer));
+}
+
+void Tokenizer::ChoosePieces(std::span<const std::string_view> passages) {
+  absl::flat_hash_map<std::string, int64_t> counts;
+  for (const std::string& piece : splitter_->Alphabet()) counts[piece] = 0;
+  const bool fixed_alphabet = !counts.empty();
+  for (const std::string_view passage : passages) {
+    Split(passage, [&](std::string_view piece) { ++counts[piece]; });
+  }
+  std::vector<std::pair<int64_t, std::string>> ranked;
+  for (const auto& [piece, count] : counts) {
+    // Words seen once stay unknown, so that the model learns what to do with the unknown.
+    if (count > 1 || kind() != "words") ranked.emplace_back(-count, piece);
+  }
+  std::ranges::sort(ranked);
+
+  pieces_.assign(reserved(), by_words_ ? " \uFFFD" : "\uFFFD");
+  for (auto& [rank, piece] : ranked) {
+    if (!fixed_alphabet && reserved() > 0 && size() == spec_.vocabulary) break;
+    ids_[piece] = static_cast<int32_t>(size());
+    pieces_.push_back(std::move(piece));
+  }
+}
+
+void Tokenizer::Split(std::string_view text, Splitter::Sink sink) const {
+  if (!by_words_) return splitter_->Split(text, sink);
+  for (const std::string_view line : absl::StrSplit(text, '\n')) {
+    if (line.data() != text.data()) sink("\n");
+    if (!line.empty()) splitter_->Split(absl::StrCat(" ", line), sink);
+  }
+}
+
+Tokens Tokenizer::Encode(std::string_view text) const {
+  Tokens tokens;
+  Split(text, [&](std::string_view piece) {
+    const auto found = ids_.find(piece);
+    tokens.push_back(found == ids_.end() ? unknown() : found->second);
+  });
+  return tokens;
+}
+
+Tokens Tokenizer::EncodeFrom(std::string_view text, size_t offset, size_t count) const {
+  const auto boundary = by_words_ ? WordBoundary : CharacterBoundary;
+  text.remove_prefix(boundary(text, offset));
+  for (size_t bytes = (count + 1) * (by_words_ ? 5 : 1);; bytes *= 2) {
+    Tokens tokens = Encode(text.substr(0, boundary(text, bytes)));
+    if (tokens.size() <= count && bytes < text.size()) continue;  // the last may be cut short
+    tokens.resize(std::min(tokens.size(), count));
+    return tokens;
+  }
+}
+
+std::string Tokenizer::Decode(std::span<const int32_t> tokens) const {
+  std::string text;
+  for (const int32_t token : tokens) text += pieces_[token];
+  if (!by_words_) return text;
+  return absl::StrReplaceAll("\n" + text, {{"\n ", "\n"}}).substr(1);
+}
+
+}  // namespace ablate
