@@ -1,0 +1,80 @@
+#include "harness/bench/step_time.h"
+
+#include <benchmark/benchmark.h>
+
+#include <algorithm>
+#include <chrono>
+
+#include "harness/bench/workload.h"
+
+namespace ablate {
+namespace {
+
+constexpr int kRounds = 7;
+constexpr double kSecondsEachRound = 0.03;
+constexpr int64_t kBytesAtOnce = int64_t{1} << 30;
+
+class Collector final : public benchmark::BenchmarkReporter {
+ public:
+  bool ReportContext(const Context&) override { return true; }
+  void ReportRuns(const std::vector<Run>& runs) override {
+    for (const Run& run : runs) {
+      milliseconds.push_back(1e3 * run.real_accumulated_time / run.iterations);
+    }
+  }
+
+  std::vector<double> milliseconds;  // in the order of registration
+};
+
+// Whole turns through the case's batches, which may differ in length.
+int64_t StepsEachRound(const Workload& workload, int64_t batches) {
+  const auto start = std::chrono::steady_clock::now();
+  workload.run();
+  const std::chrono::duration<double> step = std::chrono::steady_clock::now() - start;
+  return batches * (1 + static_cast<int64_t>(kSecondsEachRound / (step.count() * batches)));
+}
+
+void AppendMedians(const std::vector<Workload>& workloads, const std::vector<int64_t>& steps,
+                   std::vector<double>& medians) {
+  for (int round = 0; round < kRounds; ++round) {
+    for (size_t i = 0; i < workloads.size(); ++i) {
+      benchmark::RegisterBenchmark("train_step",
+                                   [&run = workloads[i].run](benchmark::State& state) {
+                                     while (state.KeepRunning()) run();
+                                   })
+          ->Iterations(steps[i])
+          ->UseRealTime();
+    }
+  }
+  Collector collector;
+  benchmark::RunSpecifiedBenchmarks(&collector, "all");
+  benchmark::ClearRegisteredBenchmarks();
+
+  for (size_t i = 0; i < workloads.size(); ++i) {
+    std::vector<double> rounds;
+    for (size_t at = i; at < collector.milliseconds.size(); at += workloads.size()) {
+      rounds.push_back(collector.milliseconds[at]);
+    }
+    std::ranges::sort(rounds);
+    medians.push_back(rounds.at(kRounds / 2));
+  }
+}
+
+}  // namespace
+
+std::vector<double> MeasureStepMs(std::span<const StepCase> cases, int threads) {
+  std::vector<double> medians;
+  for (auto next = cases.begin(); next != cases.end();) {
+    std::vector<Workload> workloads;
+    std::vector<int64_t> steps;
+    for (int64_t bytes = 0; next != cases.end() && bytes < kBytesAtOnce; ++next) {
+      workloads.push_back(TrainingWorkload(*next, threads));
+      steps.push_back(StepsEachRound(workloads.back(), std::ssize(next->batches)));
+      bytes += workloads.back().bytes;
+    }
+    AppendMedians(workloads, steps, medians);
+  }
+  return medians;
+}
+
+}  // namespace ablate

@@ -1,0 +1,29 @@
+#ifndef HARNESS_BENCH_STEP_TIME_H_
+#define HARNESS_BENCH_STEP_TIME_H_
+
+#include <span>
+#include <string>
+#include <vector>
+
+#include "harness/model/config.h"
+#include "harness/task/batch.h"
+#include "harness/training/config.h"
+
+namespace ablate {
+
+// A model that builds, and the batches on which to time it, in turn.
+struct StepCase {
+  std::string name;
+  ModelConfig model;
+  TaskShape shape;
+  TrainingConfig training;
+  std::vector<Batch> batches;
+};
+
+// The median milliseconds of a whole training step, for each case, by Google Benchmark. The cases
+// take turns, so that a slow spell of the machine falls on all alike. Takes about 0.3 s a case.
+std::vector<double> MeasureStepMs(std::span<const StepCase> cases, int threads);
+
+}  // namespace ablate
+
+#endif  // HARNESS_BENCH_STEP_TIME_H_

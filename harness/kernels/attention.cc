@@ -1,0 +1,375 @@
+// Scores are held transposed, a row for each key and a lane for each query, so the softmax needs
+// no work across lanes. A tile of kPanel queries meets its visible keys a chunk at a time.
+
+#include "harness/kernels/attention.h"
+
+#include <algorithm>
+#include <cmath>
+#include <limits>
+#include <memory>
+#include <vector>
+
+#include "harness/kernels/targets.h"
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "harness/kernels/attention.cc"
+#include "hwy/foreach_target.h"
+
+#include "harness/kernels/panel-inl.h"
+#include "harness/kernels/simd-inl.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace ablate::kernels::HWY_NAMESPACE {
+
+constexpr int64_t kChunk = 96;
+
+int64_t WholePanels(int64_t size) { return (size + kPanel - 1) / kPanel * kPanel; }
+
+HWY_INLINE Vector Load(const float* from) { return hn::LoadU(kFloats, from); }
+HWY_INLINE void Store(Vector v, float* to) { hn::StoreU(v, kFloats, to); }
+
+// Hands out zeroed, aligned arrays that the thread keeps from call to call.
+class Scratch {
+ public:
+  float* Take(int64_t size) {
+    thread_local std::vector<std::vector<float>> arrays;
+    if (used_ == arrays.size()) arrays.emplace_back();
+    std::vector<float>& array = arrays[used_++];
+    array.assign(size + kLanes, 0.0F);
+    void* start = array.data();
+    size_t space = array.size() * sizeof(float);
+    return static_cast<float*>(std::align(sizeof(Vector), size * sizeof(float), start, space));
+  }
+
+ private:
+  size_t used_ = 0;
+};
+
+// What both directions share: the walk over heads, rows and tiles, and a chunk's scores.
+class Tiles {
+ protected:
+  explicit Tiles(const AttentionProblem& problem) : p_(problem) {}
+
+  // The bias and the mask both depend only on query - key, so one line holds them.
+  void StartHead(int64_t head) {
+    head_ = head;
+    const Visibility& sees = p_.visibility;
+    for (int64_t at = 0; at < line_size_; ++at) {
+      const int64_t behind = at - (p_.keys - 1) + sees.offset;
+      const bool hidden =
+          (sees.causal && behind < 0) || (sees.window > 0 && std::abs(behind) >= sees.window);
+      const bool biased = p_.bias != nullptr && at < offsets_;
+      line_[at] = biased ? p_.bias[BiasIndex(at)] : 0;
+      if (hidden) line_[at] = -std::numeric_limits<float>::infinity();
+    }
+  }
+
+  void StartRow(int64_t row) {
+    row_ = row;
+    length_ = std::min<int64_t>(p_.key_lengths[row], p_.keys);
+    CopyRows(p_.k + KeyAt(p_.key_width), p_.key_heads * p_.key_width, length_, p_.key_width, 1, k_,
+             p_.key_width);
+    CopyRows(p_.v + KeyAt(p_.value_width), p_.key_heads * p_.value_width, length_, p_.value_width,
+             1, v_, p_.value_width);
+  }
+
+  // Lanes past the last query keep stale values, and nothing reads their results.
+  void StartTile(int64_t first) {
+    first_ = first;
+    count_ = std::min(kPanel, p_.queries - first);
+    first_key_ = p_.visibility.FirstKey(first);
+    end_key_ = p_.visibility.EndKey(first + count_ - 1, length_);
+    Transpose(p_.q + QueryAt(p_.key_width), p_.heads * p_.key_width, count_, p_.key_width, p_.scale,
+              q_t_, kPanel);
+    if (p_.dropout > 0) std::copy_n(p_.dropout_keys + TileAt(), count_, dropout_keys_);
+  }
+
+  // scores_ = cap(k qᵀ) for keys [key, key + rows); with a cap, cap_slopes_ is its derivative.
+  void Score(int64_t key, int64_t rows) {
+    MultiplyPanel({rows, p_.key_width, k_ + key * p_.key_width, p_.key_width, 1, q_t_, kPanel,
+                   scores_, kPanel, false});
+    if (p_.soft_cap == 0) return;
+    for (int64_t at = 0; at < rows * kPanel; at += kLanes) {
+      const Vector t = Tanh(Load(scores_ + at) * Splat(1 / p_.soft_cap));
+      Store(t * Splat(p_.soft_cap), scores_ + at);
+      Store(hn::NegMulAdd(t, t, Splat(1)), cap_slopes_ + at);
+    }
+  }
+
+  // Multiplies the panel of keys [key, key + rows) by dropout's factors.
+  void Drop(int64_t key, int64_t rows, float* panel) const {
+    if (p_.dropout == 0) return;
+    for (int64_t at = 0; at < rows * kPanel; at += kLanes) {
+      const Vector uniform = KeyedUniform(hn::LoadU(kWords, dropout_keys_ + at % kPanel),
+                                          hn::Set(kWords, key + at / kPanel));
+      Store(Load(panel + at) * DropoutFactor(uniform, p_.dropout), panel + at);
+    }
+  }
+
+  // Places in the line, the bias, and the problem's arrays for the current head, row and tile.
+  int64_t LineAt(int64_t key) const { return first_ - key + p_.keys - 1; }
+  int64_t BiasIndex(int64_t line_at) const { return (head_ + 1) * offsets_ - 1 - line_at; }
+  int64_t TileAt() const { return (row_ * p_.heads + head_) * p_.queries + first_; }
+  int64_t QueryAt(int64_t width) const {
+    return ((row_ * p_.queries + first_) * p_.heads + head_) * width;
+  }
+  int64_t KeyAt(int64_t width) const {
+    return (row_ * p_.keys * p_.key_heads + head_ / (p_.heads / p_.key_heads)) * width;
+  }
+
+  const AttentionProblem p_;
+  const int64_t offsets_ = p_.queries + p_.keys - 1;
+  const int64_t line_size_ = WholePanels(p_.queries) + p_.keys - 1;
+  int64_t head_ = 0, row_ = 0, length_ = 0, first_ = 0, count_ = 0, first_key_ = 0, end_key_ = 0;
+
+  Scratch scratch_;
+  float* const line_ = scratch_.Take(line_size_);
+  float* const k_ = scratch_.Take(p_.keys * p_.key_width);
+  float* const v_ = scratch_.Take(p_.keys * p_.value_width);
+  float* const q_t_ = scratch_.Take(p_.key_width * kPanel);
+  float* const scores_ = scratch_.Take(kChunk * kPanel);
+  float* const cap_slopes_ = scratch_.Take(kChunk * kPanel);
+  uint32_t dropout_keys_[kPanel] = {};
+};
+
+class Forward : Tiles {
+ public:
+  explicit Forward(const AttentionProblem& problem) : Tiles(problem) {}
+
+  void Run() {
+    for (int64_t head = 0; head < p_.heads; ++head) {
+      StartHead(head);
+      for (int64_t row = 0; row < p_.batch; ++row) {
+        StartRow(row);
+        for (int64_t first = 0; first < p_.queries; first += kPanel) RunTile(first);
+      }
+    }
+  }
+
+ private:
+  void RunTile(int64_t first) {
+    StartTile(first);
+    std::fill_n(top_, kPanel, kLowest);
+    std::fill_n(total_, kPanel, 0.0F);
+    std::fill_n(y_t_, p_.value_width * kPanel, 0.0F);
+    for (int64_t key = first_key_; key < end_key_; key += kChunk) {
+      const int64_t rows = std::min(kChunk, end_key_ - key);
+      Score(key, rows);
+      Exponentiate(key, rows);
+      Drop(key, rows, scores_);
+      MultiplyPanel({p_.value_width, rows, v_ + key * p_.value_width, 1, p_.value_width, scores_,
+                     kPanel, y_t_, kPanel, true});
+    }
+    const auto share = [&](int64_t lane) HWY_ATTR {
+      return hn::IfThenZeroElse(Load(total_ + lane) == Splat(0), Splat(1) / Load(total_ + lane));
+    };
+    ScaleOutput(share(0), share(kLanes));
+    Transpose(y_t_, kPanel, p_.value_width, count_, 1, p_.y + QueryAt(p_.value_width),
+              p_.heads * p_.value_width);
+    float* log_totals = p_.log_totals + TileAt();
+    for (int64_t i = 0; i < count_; ++i) {
+      log_totals[i] = total_[i] == 0 ? -kLowest : top_[i] + std::log(total_[i]);
+    }
+  }
+
+  // The running softmax: scores_ = exp(score - top), and earlier chunks move to the new top.
+  void Exponentiate(int64_t key, int64_t rows) {
+    float* const end = scores_ + rows * kPanel;
+    const float* line = line_ + LineAt(key);
+    Vector left_top = Load(top_);
+    Vector right_top = Load(top_ + kLanes);
+    for (float* s = scores_; s < end; s += kPanel, --line) {
+      const Vector left = Load(s) + Load(line);
+      const Vector right = Load(s + kLanes) + Load(line + kLanes);
+      left_top = hn::Max(left_top, left);
+      right_top = hn::Max(right_top, right);
+      Store(left, s);
+      Store(right, s + kLanes);
+    }
+    const Vector left_shrink = Exp(Load(top_) - left_top);
+    const Vector right_shrink = Exp(Load(top_ + kLanes) - right_top);
+    if (key > first_key_) ScaleOutput(left_shrink, right_shrink);
+    Vector left_total = Load(total_) * left_shrink;
+    Vector right_total = Load(total_ + kLanes) * right_shrink;
+    for (float* s = scores_; s < end; s += kPanel) {
+      const Vector left = Exp(Load(s) - left_top);
+      const Vector right = Exp(Load(s + kLanes) - right_top);
+      left_total += left;
+      right_total += right;
+      Store(left, s);
+      Store(right, s + kLanes);
+    }
+    Store(left_top, top_);
+    Store(right_top, top_ + kLanes);
+    Store(left_total, total_);
+    Store(right_total, total_ + kLanes);
+  }
+
+  void ScaleOutput(Vector left, Vector right) {
+    float* const end = y_t_ + p_.value_width * kPanel;
+    for (float* y = y_t_; y < end; y += kPanel) {
+      Store(Load(y) * left, y);
+      Store(Load(y + kLanes) * right, y + kLanes);
+    }
+  }
+
+  float* const y_t_ = scratch_.Take(p_.value_width * kPanel);
+  float* const top_ = scratch_.Take(kPanel);
+  float* const total_ = scratch_.Take(kPanel);
+};
+
+// With P the weights: dv = Pᵀ dy; dS = P · (dy vᵀ - dy·y); dq = dS k; dk = dSᵀ q.
+class Backward : Tiles {
+ public:
+  Backward(const AttentionProblem& problem, const float* dy, const AttentionGradients& gradients)
+      : Tiles(problem), dy_(dy), out_(gradients) {}
+
+  void Run() {
+    for (int64_t head = 0; head < p_.heads; ++head) {
+      StartHead(head);
+      for (int64_t row = 0; row < p_.batch; ++row) {
+        StartRow(row);
+        for (int64_t first = 0; first < p_.queries; first += kPanel) RunTile(first);
+        Flush(dk_, p_.key_width, out_.dk);
+        Flush(dv_, p_.value_width, out_.dv);
+      }
+      if (out_.dbias != nullptr) FlushBias();
+    }
+  }
+
+ private:
+  void RunTile(int64_t first) {
+    StartTile(first);
+    LoadTile();
+    for (int64_t key = first_key_; key < end_key_; key += kChunk) {
+      const int64_t rows = std::min(kChunk, end_key_ - key);
+      Score(key, rows);
+      MultiplyPanel({rows, p_.value_width, v_ + key * p_.value_width, p_.value_width, 1, dy_t_,
+                     kPanel, ds_, kPanel, false});
+      Drop(key, rows, ds_);
+      Differentiate(key, rows);
+      Drop(key, rows, scores_);
+      AddToKeys(scores_, rows, dy_rows_, p_.value_width, dv_, key);
+      AddToKeys(ds_, rows, q_rows_, p_.key_width, dk_, key);
+      MultiplyPanel({p_.key_width, rows, k_ + key * p_.key_width, 1, p_.key_width, ds_, kPanel,
+                     dq_t_, kPanel, true});
+    }
+    if (out_.dq.data == nullptr) return;
+    Transpose(dq_t_, kPanel, p_.key_width, count_, p_.scale, out_.dq.data + QueryAt(p_.key_width),
+              p_.heads * p_.key_width, out_.dq.accumulate);
+  }
+
+  void LoadTile() {
+    const int64_t step = p_.heads * p_.value_width;
+    const float* dy = dy_ + QueryAt(p_.value_width);
+    const float* y = p_.y + QueryAt(p_.value_width);
+    Transpose(dy, step, count_, p_.value_width, 1, dy_t_, kPanel);
+    CopyRows(dy, step, count_, p_.value_width, 1, dy_rows_, WholePanels(p_.value_width));
+    CopyRows(p_.q + QueryAt(p_.key_width), p_.heads * p_.key_width, count_, p_.key_width, p_.scale,
+             q_rows_, WholePanels(p_.key_width));
+    std::fill_n(dq_t_, p_.key_width * kPanel, 0.0F);
+    std::fill_n(log_totals_, kPanel, -kLowest);  // gives lanes past the last query no weight
+    std::copy_n(p_.log_totals + TileAt(), count_, log_totals_);
+    for (int64_t i = 0; i < count_; ++i, dy += step, y += step) {
+      Vector sum = Splat(0);
+      ForEachVector(p_.value_width, [&](auto place) HWY_ATTR {
+        sum = hn::MulAdd(place.Load(dy), place.Load(y), sum);
+      });
+      dy_dot_y_[i] = SumOf(sum);
+    }
+  }
+
+  // Turns scores_ into the weights, and ds_ from the weights' gradient into that of k qᵀ.
+  void Differentiate(int64_t key, int64_t rows) {
+    const int64_t size = rows * kPanel;
+    float* const scores = scores_;
+    float* const ds = ds_;
+    for (int64_t lane = 0; lane < kPanel; lane += kLanes) {
+      const Vector log_total = Load(log_totals_ + lane);
+      const Vector dy_dot_y = Load(dy_dot_y_ + lane);
+      const float* line = line_ + LineAt(key) + lane;
+      HWY_UNROLL(2)
+      for (int64_t at = lane; at < size; at += kPanel, --line) {
+        const Vector weight = Exp(Load(scores + at) + Load(line) - log_total);
+        Store(weight, scores + at);
+        Store(weight * (Load(ds + at) - dy_dot_y), ds + at);
+      }
+    }
+    if (out_.dbias != nullptr) {
+      CopyRows(ds, kPanel, rows, kPanel, 1, dline_ + LineAt(key) * kPanel, -kPanel, true);
+    }
+    if (p_.soft_cap == 0) return;
+    for (int64_t at = 0; at < size; at += kLanes) {
+      Store(Load(ds + at) * Load(cap_slopes_ + at), ds + at);
+    }
+  }
+
+  // sums[key + j] += Σ_i panel[j][i] · tile[i]
+  void AddToKeys(const float* panel, int64_t rows, const float* tile, int64_t width, float* sums,
+                 int64_t key) const {
+    const int64_t step = WholePanels(width);
+    for (int64_t column = 0; column < step; column += kPanel) {
+      MultiplyPanel({rows, count_, panel, kPanel, 1, tile + column, step,
+                     sums + key * step + column, step, true});
+    }
+  }
+
+  void Flush(float* sums, int64_t width, float* gradient) const {
+    if (gradient != nullptr) {
+      CopyRows(sums, WholePanels(width), length_, width, 1, gradient + KeyAt(width),
+               p_.key_heads * width, true);
+    }
+    std::fill_n(sums, length_ * WholePanels(width), 0.0F);
+  }
+
+  // Row `at` of dline_ is the gradient of line_[at, at + kPanel). Adding straight to the line would
+  // make each load wait for the overlapping store before it.
+  void FlushBias() {
+    for (int64_t at = 0; at < offsets_; ++at) {
+      float sum = 0;
+      for (int64_t lane = 0; lane <= std::min(at, kPanel - 1); ++lane) {
+        sum += dline_[(at - lane) * kPanel + lane];
+      }
+      out_.dbias[BiasIndex(at)] += sum;
+    }
+    std::fill_n(dline_, line_size_ * kPanel, 0.0F);
+  }
+
+  const float* const dy_;
+  const AttentionGradients out_;
+  float* const ds_ = scratch_.Take(kChunk * kPanel);
+  float* const dy_t_ = scratch_.Take(p_.value_width * kPanel);
+  float* const dq_t_ = scratch_.Take(p_.key_width * kPanel);
+  float* const dy_rows_ = scratch_.Take(kPanel * WholePanels(p_.value_width));
+  float* const q_rows_ = scratch_.Take(kPanel * WholePanels(p_.key_width));
+  float* const dk_ = scratch_.Take(p_.keys * WholePanels(p_.key_width));
+  float* const dv_ = scratch_.Take(p_.keys * WholePanels(p_.value_width));
+  float* const dline_ = scratch_.Take(out_.dbias != nullptr ? line_size_ * kPanel : 0);
+  float* const log_totals_ = scratch_.Take(kPanel);
+  float* const dy_dot_y_ = scratch_.Take(kPanel);
+};
+
+void Attention(const AttentionProblem& problem) { Forward(problem).Run(); }
+
+void AttentionBackward(const AttentionProblem& problem, const float* dy,
+                       const AttentionGradients& gradients) {
+  Backward(problem, dy, gradients).Run();
+}
+
+}  // namespace ablate::kernels::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace ablate::kernels {
+
+HWY_EXPORT(Attention);
+void Attention(const AttentionProblem& problem) { HWY_DYNAMIC_DISPATCH(Attention)(problem); }
+
+HWY_EXPORT(AttentionBackward);
+void AttentionBackward(const AttentionProblem& problem, const float* dy,
+                       const AttentionGradients& gradients) {
+  HWY_DYNAMIC_DISPATCH(AttentionBackward)(problem, dy, gradients);
+}
+
+}  // namespace ablate::kernels
+#endif

@@ -1,0 +1,127 @@
+#include "harness/kernels/matmul.h"
+
+#include <oneapi/dnnl/dnnl.hpp>
+
+#include <array>
+#include <map>
+#include <optional>
+#include <string_view>
+
+#include "absl/log/check.h"
+
+namespace ablate::kernels {
+namespace {
+
+// The primitive reads b in place, which is fastest while b fits the second-level cache. Beyond
+// that, and for a few rows, sgemm is as fast or faster.
+constexpr int64_t kLargestInPlace = 1 << 17;
+constexpr int64_t kFewestRows = 32;
+
+bool PrefersPrimitive(const Product& p) {
+  if (p.a.transposed) return p.m * p.n <= kLargestInPlace && p.m * p.n > kLargestInPlace / 4;
+  return p.m >= kFewestRows && p.k * p.n <= kLargestInPlace;
+}
+
+const dnnl::engine& Engine() {
+  static const auto* const kEngine = new dnnl::engine(dnnl::engine::kind::cpu, 0);
+  return *kEngine;
+}
+
+dnnl::memory::desc Describe(int64_t rows, int64_t columns, int64_t stride, bool transposed) {
+  using Dims = dnnl::memory::dims;
+  return {{rows, columns},
+          dnnl::memory::data_type::f32,
+          transposed ? Dims{1, stride} : Dims{stride, 1}};
+}
+
+dnnl::matmul::primitive_desc Describe(const Product& p) {
+  dnnl::primitive_attr attributes;
+  attributes.set_scratchpad_mode(dnnl::scratchpad_mode::user);
+  attributes.set_fpmath_mode(dnnl::fpmath_mode::strict);  // whatever the environment says
+  if (p.c.accumulate) {
+    dnnl::post_ops sum;
+    sum.append_sum();
+    attributes.set_post_ops(sum);
+  }
+  return {Engine(), Describe(p.m, p.k, p.a.stride, p.a.transposed),
+          Describe(p.k, p.n, p.b.stride, p.b.transposed), Describe(p.m, p.n, p.c_stride, false),
+          attributes};
+}
+
+// A compiled product with its memory handles, for one thread.
+class Primitive {
+ public:
+  explicit Primitive(const dnnl::matmul::primitive_desc& description)
+      : implementation_(description.impl_info_str()),
+        matmul_(description),
+        stream_(Engine()),
+        a_(description.src_desc(), Engine(), nullptr),
+        b_(description.weights_desc(), Engine(), nullptr),
+        c_(description.dst_desc(), Engine(), nullptr),
+        scratch_(description.scratchpad_desc(), Engine()) {}
+
+  void Run(const Product& p) const {
+    a_.set_data_handle(const_cast<float*>(p.a.data));
+    b_.set_data_handle(const_cast<float*>(p.b.data));
+    c_.set_data_handle(p.c.data);
+    const std::array<dnnl_exec_arg_t, 4> arguments = {{{DNNL_ARG_SRC, a_.get()},
+                                                       {DNNL_ARG_WEIGHTS, b_.get()},
+                                                       {DNNL_ARG_DST, c_.get()},
+                                                       {DNNL_ARG_SCRATCHPAD, scratch_.get()}}};
+    CHECK_EQ(
+        dnnl_primitive_execute(matmul_.get(), stream_.get(), arguments.size(), arguments.data()),
+        dnnl_success);
+  }
+
+  const std::string& implementation() const { return implementation_; }
+
+ private:
+  std::string implementation_;
+  dnnl::matmul matmul_;
+  dnnl::stream stream_;
+  dnnl::memory a_, b_, c_, scratch_;
+};
+
+// Empty where oneDNN has only its slow reference code.
+thread_local std::map<std::array<int64_t, 9>, std::optional<Primitive>> primitives;
+
+const std::optional<Primitive>& FindPrimitive(const Product& p) {
+  const auto [entry, is_new] =
+      primitives.try_emplace({p.m, p.n, p.k, p.a.stride, p.b.stride, p.c_stride, p.a.transposed,
+                              p.b.transposed, p.c.accumulate});
+  if (is_new) {
+    const dnnl::matmul::primitive_desc description = Describe(p);
+    if (!std::string_view(description.impl_info_str()).starts_with("ref")) {
+      entry->second.emplace(description);
+    }
+  }
+  return entry->second;
+}
+
+}  // namespace
+
+void MatMul(const Product& product) {
+  if (product.c.data != nullptr && PrefersPrimitive(product)) {
+    if (const auto& primitive = FindPrimitive(product)) return primitive->Run(product);
+  }
+  MatMulOnce(product);
+}
+
+void MatMulOnce(const Product& product) {
+  const auto& [m, n, k, a, b, c, c_stride] = product;
+  if (c.data == nullptr) return;
+  CHECK_EQ(dnnl_sgemm(a.transposed ? 'T' : 'N', b.transposed ? 'T' : 'N', m, n, k, 1, a.data,
+                      a.stride, b.data, b.stride, c.accumulate ? 1 : 0, c.data, c_stride),
+           dnnl_success)
+      << "matmul " << m << " x " << k << " x " << n;
+}
+
+std::vector<std::string> MatMulImplementations() {
+  std::vector<std::string> names;
+  for (const auto& [key, primitive] : primitives) {
+    if (primitive) names.push_back(primitive->implementation());
+  }
+  return names;
+}
+
+}  // namespace ablate::kernels

@@ -1,0 +1,43 @@
+#ifndef HARNESS_KERNELS_MATMUL_H_
+#define HARNESS_KERNELS_MATMUL_H_
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "harness/kernels/destination.h"
+
+namespace ablate::kernels {
+
+// Row-major storage with `stride` floats between rows, read as it is or transposed.
+struct Matrix {
+  const float* data = nullptr;
+  int64_t stride = 0;
+  bool transposed = false;
+
+  Matrix Transposed() const { return {data, stride, !transposed}; }
+};
+
+// c [m, n] = a [m, k] · b [k, n], on the calling thread.
+struct Product {
+  int64_t m = 0;
+  int64_t n = 0;
+  int64_t k = 0;
+  Matrix a;
+  Matrix b;
+  Destination c;
+  int64_t c_stride = n;
+};
+
+// For sizes that recur: may compile a primitive for them, which the thread then keeps.
+void MatMul(const Product& product);
+
+// For sizes that depend on the data, or small products: needs no set-up.
+void MatMulOnce(const Product& product);
+
+// oneDNN's names for the implementations of the primitives that this thread has made, one each.
+std::vector<std::string> MatMulImplementations();
+
+}  // namespace ablate::kernels
+
+#endif  // HARNESS_KERNELS_MATMUL_H_

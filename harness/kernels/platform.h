@@ -1,0 +1,26 @@
+#ifndef HARNESS_KERNELS_PLATFORM_H_
+#define HARNESS_KERNELS_PLATFORM_H_
+
+#include <cstdint>
+#include <string>
+
+#include "absl/functional/function_ref.h"
+
+namespace ablate {
+
+// The vector instructions that the kernels use, such as "AVX2". ONEDNN_MAX_CPU_ISA caps oneDNN
+// and Highway alike.
+std::string InstructionSet();
+
+std::string OneDnnVersion();
+
+// Readies the calling thread for kernels: it flushes denormals, which would make timings depend on
+// the data, and keeps oneDNN from starting threads of its own.
+void PrepareThread();
+
+// Calls work(item, thread) for each of `items`, on up to `threads` prepared threads.
+void ParallelFor(int64_t items, int threads, absl::FunctionRef<void(int64_t, int)> work);
+
+}  // namespace ablate
+
+#endif  // HARNESS_KERNELS_PLATFORM_H_

@@ -1,0 +1,75 @@
+#ifndef HARNESS_MODEL_CONTEXT_H_
+#define HARNESS_MODEL_CONTEXT_H_
+
+#include <cstdint>
+#include <deque>
+#include <functional>
+#include <map>
+#include <string_view>
+#include <vector>
+
+#include "harness/model/config.h"
+#include "harness/ops/noise.h"
+#include "harness/tensor/tensor.h"
+
+namespace ablate {
+
+// A batch of sequences inside the model.
+struct States {
+  Tensor values;    // [batch, length, width]
+  Indices lengths;  // [batch]; what lies beyond is padding, and holds anything finite
+};
+
+struct StackResult {
+  States states;               // after the final norm; may be shorter than the input
+  std::vector<Tensor> layers;  // the input, then each layer's output
+};
+
+// What components remember while a decoder is fed a few positions at a time.
+class DecodingState {
+ public:
+  // The caller's next remembered tensor, absent at first. They are handed out in call order, so a
+  // component asks for the same number on every step, and a shared block gets its own for each use.
+  Tensor& Next() {
+    if (next_ == tensors_.size()) tensors_.emplace_back();
+    return tensors_[next_++];
+  }
+
+  void StartStep() { next_ = 0; }
+
+ private:
+  std::deque<Tensor> tensors_;
+  size_t next_ = 0;
+};
+
+// All that one forward pass knows beyond its tensors.
+struct Context {
+  // Set by the caller.
+  bool training = false;
+  NoiseSource noise;
+  DecodingState* decoding = nullptr;  // only while a decoder runs stepwise
+  int64_t offset = 0;                 // the position of the first token; above 0 only then
+  std::function<Tensor(const Tensor&, Side)> on_input;  // may replace embeddings or input vectors
+
+  // Set by the model and its stacks.
+  Indices lengths;                       // [batch], counting the positions before `offset`
+  int64_t layer = 0;                     // counts each use of a shared block
+  const StackResult* encoder = nullptr;  // in an encoder_decoder's decoder
+  States memory;                         // what this layer's cross-attention reads
+
+  // Written by components.
+  std::map<std::string_view, Tensor> carried;  // between the layers of one stack
+  std::vector<Tensor> auxiliary_losses;        // each has one number a row, already weighted
+
+  // [batch, length, 1] for x [batch, length, ...]: 1 at tokens and 0 at padding.
+  Tensor Mask(const Tensor& x) const;
+
+  // The random numbers of the component at `path`, for this layer.
+  NoiseSource NoiseFor(std::string_view path) const {
+    return {noise.random.Fork(path).Fork(layer), noise.first_row};
+  }
+};
+
+}  // namespace ablate
+
+#endif  // HARNESS_MODEL_CONTEXT_H_

@@ -1,0 +1,98 @@
+#include "harness/model/model.h"
+
+#include <algorithm>
+
+#include "absl/log/check.h"
+#include "harness/ops/arithmetic.h"
+
+namespace ablate {
+
+absl::StatusOr<std::unique_ptr<Model>> Model::Build(const ModelConfig& config,
+                                                    const TaskShape& task) {
+  std::unique_ptr<Model> model(new Model(config, task));
+  if (!model->blueprint_.status.ok()) return model->blueprint_.status;
+  return model;
+}
+
+Model::Model(const ModelConfig& config, const TaskShape& task)
+    : blueprint_{.config = config, .task = task} {
+  const Site root(blueprint_);
+  blueprint_.initializer = root.Make<Initializer>("init");
+  if (task.vocabulary > 0) {
+    blueprint_.embedding = root.Make<Embedding>("embedding");
+  } else {
+    vector_input_ = Linear(root / "input", task.input_width, config.width, Role::kOther, true);
+  }
+  blueprint_.position = root.Make<Position>("position");
+  if (config.architecture != Architecture::kDecoder) {
+    encoder_ = root.InStack(Side::kEncoder).Make<Stack>("");
+  }
+  if (config.architecture != Architecture::kEncoder) {
+    decoder_ = root.InStack(Side::kDecoder).Make<Stack>("");
+  }
+  readout_.emplace(root);
+}
+
+StackResult Model::Run(Side side, const Sequences& input, Context& context) const {
+  CHECK_LE(context.offset + input.length, task().max_length) << "a batch exceeds the task's length";
+  const Shape places = {input.rows(), input.length};
+  context.lengths = Indices::Filled({input.rows()}, [&](std::span<int32_t> lengths) {
+    std::ranges::transform(input.lengths, lengths.begin(),
+                           [&](int32_t length) { return length + context.offset; });
+  });
+  context.layer = 0;
+  context.carried.clear();
+
+  Tensor x = vector_input_
+                 ? Tensor::Borrowed(places.Appended(task().input_width), input.vectors.data())
+                 : blueprint_.embedding(Indices::Borrowed(places, input.tokens.data()), side);
+  if (context.on_input) x = context.on_input(x, side);
+  if (vector_input_) x = vector_input_(x);
+  x = blueprint_.position(x, context);
+  const bool encodes = side == Side::kEncoder;
+  x = Drop(x, context.training ? config().dropout : 0,
+           context.NoiseFor(encodes ? "encoder.input" : "decoder.input"));
+  return encodes ? encoder_(x, context) : decoder_(x, context);
+}
+
+StackResult Model::Encode(const Sequences& source, Context& context) const {
+  return Run(Side::kEncoder, source, context);
+}
+
+States Model::Decode(const Sequences& input, const StackResult* encoder, Context& context) const {
+  context.encoder = encoder;
+  if (encoder != nullptr) context.memory = encoder->states;
+  if (context.decoding != nullptr) context.decoding->StartStep();
+  States states = Run(Side::kDecoder, input, context).states;
+  context.encoder = nullptr;
+  context.memory = {};
+  return states;
+}
+
+States Model::Forward(const Batch& batch, Context& context) const {
+  if (!decoder_) return Encode(batch.input, context).states;
+  if (!encoder_) return Decode(batch.input, nullptr, context);
+  const StackResult encoded = Encode(batch.source, context);
+  return Decode(batch.input, &encoded, context);
+}
+
+Objective Model::Loss(const Batch& shard, const BatchTotals& totals, Context& context) const {
+  const ScoredPlaces scored(shard);
+  const Tensor features = readout().Select(Forward(shard, context), scored);
+  const Losses losses = readout().TrainingLosses(features, shard, scored);
+  const Tensor weights = Tensor::Filled(losses.task.shape(), [&](std::span<float> shares) {
+    std::ranges::transform(scored.places, shares.begin(), [&](int32_t place) {
+      return place == kUnscored ? 0 : 1.0 / totals.scored;
+    });
+  });
+
+  const Tensor loss = Sum(losses.task * weights);
+  Tensor total = losses.penalty ? loss + Sum(losses.penalty * weights) : loss;
+  for (const Tensor& auxiliary : std::exchange(context.auxiliary_losses, {})) {
+    CHECK_EQ(auxiliary.size(), shard.rows()) << "an auxiliary loss has one number for each row";
+    total = total + Sum(auxiliary) * (1.0 / totals.rows);
+  }
+  return {loss, total};
+}
+
+}  // namespace ablate

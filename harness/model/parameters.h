@@ -1,0 +1,82 @@
+#ifndef HARNESS_MODEL_PARAMETERS_H_
+#define HARNESS_MODEL_PARAMETERS_H_
+
+#include <cstdint>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "base/random.h"
+#include "harness/tensor/pages.h"
+#include "harness/tensor/tensor.h"
+
+namespace ablate {
+
+// How a parameter's first values are drawn.
+struct Init {
+  enum class Kind : uint8_t { kConstant, kNormal, kUniform };
+
+  static Init Constant(double value) { return {Kind::kConstant, value}; }
+  static Init Normal(double deviation) { return {Kind::kNormal, deviation}; }
+  static Init Uniform(double bound) { return {Kind::kUniform, bound}; }  // on ±bound
+
+  Init Times(double factor) const { return {kind, scale * factor}; }
+
+  Kind kind = Kind::kConstant;
+  double scale = 0;
+};
+
+// A trained tensor. It turns into a Tensor inside a pass; a default one into an absent Tensor.
+class Parameter {
+ public:
+  Parameter() = default;
+  explicit operator bool() const { return index_ >= 0; }
+  operator Tensor() const;  // NOLINT(google-explicit-constructor)
+
+ private:
+  friend class ParameterStore;
+  int64_t index_ = -1;
+};
+
+// All of a model's parameters, in one flat buffer.
+class ParameterStore {
+ public:
+  struct Entry {
+    std::string name;
+    Shape shape;
+    Init init;
+    int64_t offset = 0;  // in the buffer; tensors start on cache lines, with zeros between
+  };
+
+  // `name` must be new.
+  Parameter Declare(std::string name, const Shape& shape, Init init);
+
+  // Allocates the buffer. A tensor's values depend only on `random`, its name and its Init.
+  void Initialize(Random random);
+
+  // Lends the parameters to the current pass. If it differentiates, their gradients go to
+  // `gradients`, a buffer of the same layout (null in a shape-only pass).
+  void Bind() const;
+  void Bind(float* gradients) const;
+
+  // After Pass::Backward: zeroes the gradients that the objective did not reach.
+  static void ZeroUnreachedGradients();
+
+  const std::vector<Entry>& entries() const { return entries_; }
+  int64_t count() const { return count_; }
+  int64_t buffer_size() const { return buffer_size_; }
+  std::span<float> values() const { return values_.floats(); }
+  std::span<float> values(const Entry& entry) const {
+    return values().subspan(entry.offset, entry.shape.size());
+  }
+
+ private:
+  std::vector<Entry> entries_;
+  int64_t count_ = 0;
+  int64_t buffer_size_ = 0;
+  Pages values_;
+};
+
+}  // namespace ablate
+
+#endif  // HARNESS_MODEL_PARAMETERS_H_

@@ -1,0 +1,91 @@
+#include "harness/model/readout.h"
+
+#include <algorithm>
+#include <bit>
+
+#include "harness/ops/arithmetic.h"
+#include "harness/ops/indexing.h"
+
+namespace ablate {
+namespace {
+
+Indices AsIndices(const ScoredPlaces& scored) {
+  return Indices::Filled({std::ssize(scored.places)}, [&](std::span<int32_t> places) {
+    std::ranges::copy(scored.places, places.begin());
+  });
+}
+
+Indices Targets(const Batch& batch, const ScoredPlaces& scored) {
+  return Indices::Filled({std::ssize(scored.places), 1}, [&](std::span<int32_t> targets) {
+    std::ranges::transform(scored.places, targets.begin(), [&](int32_t place) {
+      return place == kUnscored ? kUnscored : batch.targets[place];
+    });
+  });
+}
+
+}  // namespace
+
+ScoredPlaces::ScoredPlaces(const Batch& batch) {
+  for (int32_t place = 0; place < std::ssize(batch.targets); ++place) {
+    if (batch.targets[place] != kUnscored) places.push_back(place);
+  }
+  const size_t grain = std::max<size_t>(16, std::bit_floor(places.size()) / 8);
+  const size_t padded = std::max(grain, (places.size() + grain - 1) / grain * grain);
+  places.resize(std::min(padded, batch.targets.size()), kUnscored);
+}
+
+Readout::Readout(const Site& root) : prediction_(root.task().prediction), causal_(root.causal()) {
+  if (prediction_ != Prediction::kTokens) {
+    head_ = Linear(root / "head", root.dims.width, root.task().outputs, Role::kOther, true);
+  } else if (root.embedding() == nullptr) {
+    root.Reject("a task that predicts tokens needs a vocabulary");
+  } else {
+    output_ = root.Make<Output>("output");
+  }
+}
+
+Tensor Readout::Features(const States& states) const {
+  const Tensor& h = states.values;
+  const int64_t batch = h.dim(0);
+  const int64_t length = h.dim(1);
+  const Tensor flat = h.Reshaped({batch * length, h.dim(2)});
+  if (prediction_ != Prediction::kClass) return flat;
+  if (causal_) {
+    return GatherRows(flat, Indices::Filled({batch}, [&](std::span<int32_t> last) {
+                        for (int64_t row = 0; row < batch; ++row) {
+                          last[row] = row * length + states.lengths.data()[row] - 1;
+                        }
+                      }));
+  }
+  const Tensor mask = LengthMask(states.lengths, 0, length);
+  return Sum(h * (mask / Sum(mask, 1)), 1).Reshaped({batch, h.dim(2)});
+}
+
+Tensor Readout::Scores(const Tensor& features) const {
+  const ProfileZone zone("output");
+  return output_ ? output_->Scores(features) : head_(features);
+}
+
+Tensor Readout::Select(const States& states, const ScoredPlaces& scored) const {
+  const ProfileZone zone("output");
+  return GatherRows(Features(states), AsIndices(scored));
+}
+
+Losses Readout::TrainingLosses(const Tensor& features, const Batch& batch,
+                               const ScoredPlaces& scored) const {
+  const ProfileZone zone("output");
+  if (output_) return output_->Loss(features, Targets(batch, scored));
+  return LossesOf(Scores(features), batch, scored);
+}
+
+Losses Readout::LossesOf(const Tensor& scores, const Batch& batch,
+                         const ScoredPlaces& scored) const {
+  const ProfileZone zone("output");
+  if (prediction_ != Prediction::kValues) return CrossEntropy(scores, Targets(batch, scored));
+  const Tensor wanted =
+      Tensor::Borrowed({std::ssize(batch.targets), scores.dim(1)}, batch.target_values.data());
+  const Tensor error = scores - GatherRows(wanted, AsIndices(scored));
+  return {Sum(error * error, 1) * (1.0 / scores.dim(1))};
+}
+
+}  // namespace ablate

@@ -1,0 +1,50 @@
+#ifndef HARNESS_MODEL_READOUT_H_
+#define HARNESS_MODEL_READOUT_H_
+
+#include <cstdint>
+#include <vector>
+
+#include "harness/model/context.h"
+#include "harness/model/layers.h"
+#include "harness/model/site.h"
+#include "harness/task/batch.h"
+
+namespace ablate {
+
+// The places in Batch::targets that are scored. Only those go through the output layer.
+struct ScoredPlaces {
+  explicit ScoredPlaces(const Batch& batch);
+
+  // Padded with kUnscored to one of a few counts, so that the products' sizes recur.
+  std::vector<int32_t> places;
+};
+
+// A model's last step, from its states to what the task predicts.
+class Readout {
+ public:
+  explicit Readout(const Site& root);
+
+  // A vector for each entry of Batch::targets: [entries, width].
+  Tensor Features(const States& states) const;
+
+  // features [count, width] → [count, vocabulary, classes or values]
+  Tensor Scores(const Tensor& features) const;
+
+  // The features of the scored places.
+  Tensor Select(const States& states, const ScoredPlaces& scored) const;
+
+  // For each scored place, from its features (in training) or from its scores.
+  Losses TrainingLosses(const Tensor& features, const Batch& batch,
+                        const ScoredPlaces& scored) const;
+  Losses LossesOf(const Tensor& scores, const Batch& batch, const ScoredPlaces& scored) const;
+
+ private:
+  Prediction prediction_;
+  bool causal_;
+  Part<Output> output_;  // for tokens
+  Linear head_;          // for the rest
+};
+
+}  // namespace ablate
+
+#endif  // HARNESS_MODEL_READOUT_H_

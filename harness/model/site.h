@@ -1,0 +1,118 @@
+#ifndef HARNESS_MODEL_SITE_H_
+#define HARNESS_MODEL_SITE_H_
+
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "absl/status/status.h"
+#include "harness/model/config.h"
+#include "harness/model/parameters.h"
+#include "harness/model/slots.h"
+#include "harness/tensor/pass.h"
+
+namespace ablate {
+
+// A component inside another. Calling it runs its Forward, under its name in profiles.
+template <typename T>
+class Part {
+ public:
+  Part() = default;
+  explicit Part(std::unique_ptr<T> component) : component_(std::move(component)) {}
+
+  template <typename... Arguments>
+  auto operator()(Arguments&&... arguments) const {
+    const ProfileZone zone(kSlotNames[static_cast<size_t>(T::kSlot)]);
+    return std::as_const(*component_).Forward(std::forward<Arguments>(arguments)...);
+  }
+
+  explicit operator bool() const { return component_ != nullptr; }
+  T* get() const { return component_.get(); }
+  T* operator->() const { return get(); }
+
+ private:
+  std::unique_ptr<T> component_;
+};
+
+// What the sites of one model share.
+struct Blueprint {
+  ModelConfig config;
+  TaskShape task;
+  ParameterStore parameters;
+  Part<Initializer> initializer;
+  Part<Embedding> embedding;
+  Part<Position> position;
+  std::vector<const ComponentKind*> kinds_used;
+  bool decodes_stepwise = true;
+  bool has_position_tables = false;
+  absl::Status status;  // the first objection
+};
+
+// The sizes that a component builds to. A parent may change them for its parts.
+struct Dims {
+  int64_t width, heads, head_width, ffn_width;
+};
+
+// A place in a model under construction: what a component's constructor may know and do.
+class Site {
+ public:
+  explicit Site(Blueprint& blueprint);
+
+  // The place below this one. Parameters are named by their path, and equal names get equal first
+  // values, so use the baseline's names for what a variant shares with it.
+  Site operator/(std::string_view name) const;
+
+  Site InStack(Side side) const;
+  Site InLayer(int64_t layer) const;
+  Site WithDims(const Dims& other) const;
+  Site WithWidth(int64_t width) const;
+
+  const std::string& path() const { return path_; }
+  const ModelConfig& config() const { return blueprint_->config; }
+  const TaskShape& task() const { return blueprint_->task; }
+  Side side() const { return side_; }
+  int64_t layer() const { return layer_; }  // from 0; -1 outside the layers
+  bool causal() const { return side_ == Side::kDecoder; }
+  bool reads_encoder() const {
+    return causal() && config().architecture == Architecture::kEncoderDecoder;
+  }
+
+  // The rows for a trained table by position: the task's longest length. Asking marks the model,
+  // so that reports can flag scores which use untrained rows.
+  int64_t PositionTableRows() const;
+
+  Parameter Declare(std::string_view name, const Shape& shape, Init init) const;
+  Init MatrixInit(Role role, int64_t fan_in) const;
+
+  // Builds the component that the configuration chooses for T's slot in this layer.
+  template <typename T>
+  Part<T> Make(std::string_view name) const {
+    return Part<T>(std::unique_ptr<T>(static_cast<T*>((*this / name).Build(T::kSlot).release())));
+  }
+
+  // The model's own. There is no embedding if the inputs are real vectors.
+  const Embedding* embedding() const { return blueprint_->embedding.get(); }
+  Position& position() const { return *blueprint_->position.get(); }
+
+  // Objections, after which the model is never run, so a constructor may return unfinished.
+  void NotApplicable(std::string_view reason) const;  // no meaning in this architecture or task
+  void Reject(std::string_view reason) const;         // options or sizes that cannot work
+
+  Dims dims;
+
+ private:
+  const Choice& Chosen(Slot slot) const;
+  std::unique_ptr<Component> Build(Slot slot) const;
+
+  Blueprint* blueprint_;
+  std::string path_;
+  Side side_;
+  int64_t layer_ = -1;
+};
+
+}  // namespace ablate
+
+#endif  // HARNESS_MODEL_SITE_H_

@@ -1,0 +1,91 @@
+#include "harness/ops/layout.h"
+
+#include <algorithm>
+
+#include "absl/log/check.h"
+#include "harness/ops/arithmetic.h"
+#include "harness/ops/strided.h"
+#include "harness/tensor/op.h"
+
+namespace ablate {
+namespace {
+
+using strided::Over;
+using strided::View;
+
+// The part of row-major `data` that starts at `begin` along `axis`.
+View From(const float* data, const Shape& shape, int axis, int64_t begin) {
+  return Over(data + begin * shape.SizeOf(shape.Axis(axis) + 1, shape.rank()), shape);
+}
+
+}  // namespace
+
+Tensor SwapAxes(const Tensor& x, int first, int second) {
+  const Op op("swap_axes");
+  const Shape from = x.shape();
+  const Shape shape = from.With(first, from[second]).With(second, from[first]);
+  const auto swapped = [=](const float* data) {
+    View view = Over(data, from);
+    std::swap(view.steps[from.Axis(first)], view.steps[from.Axis(second)]);
+    return view;
+  };
+  const Tensor y = Tensor::Empty(shape);
+  if (op.computes()) strided::Copy(shape, swapped(x.data()), Over(y.data(), shape), false);
+  return op.Result(y, {x}, [=, dx = x.gradient()](const float* dy) {
+    const auto [data, accumulate] = dx.ForWriting();
+    strided::Copy(shape, Over(dy, shape), swapped(data), accumulate);
+  });
+}
+
+Tensor Slice(const Tensor& x, int axis, int64_t begin, int64_t count) {
+  if (begin == 0 && count == x.dim(axis)) return x;
+  const Op op("slice");
+  const Shape from = x.shape();
+  const Shape shape = from.With(axis, count);
+  const int64_t first = std::max<int64_t>(begin, 0);
+  const int64_t shared = std::min(begin + count, from[axis]) - first;
+  const Tensor y = shared < count ? Full(shape, 0) : Tensor::Empty(shape);
+  if (shared <= 0) return y;
+  const Shape overlap = from.With(axis, shared);
+  if (op.computes()) {
+    strided::Copy(overlap, From(x.data(), from, axis, first),
+                  From(y.data(), shape, axis, first - begin), false);
+  }
+  return op.Result(y, {x}, [=, dx = x.gradient()](const float* dy) {
+    strided::Copy(overlap, From(dy, shape, axis, first - begin),
+                  From(dx.ForAdding(), from, axis, first), true);
+  });
+}
+
+Tensor Concat(const Tensor& a, const Tensor& b, int axis) {
+  if (!a) return b;
+  const Op op("concat");
+  const Shape a_shape = a.shape();
+  const Shape b_shape = b.shape();
+  CHECK_EQ(a_shape.With(axis, 1), b_shape.With(axis, 1)) << "concat along axis " << axis;
+  const Shape shape = a_shape.With(axis, a_shape[axis] + b_shape[axis]);
+  const Tensor y = Tensor::Empty(shape);
+  if (op.computes()) {
+    strided::Copy(a_shape, Over(a.data(), a_shape), From(y.data(), shape, axis, 0), false);
+    strided::Copy(b_shape, Over(b.data(), b_shape), From(y.data(), shape, axis, a_shape[axis]),
+                  false);
+  }
+  return op.Result(y, {a, b}, [=, da = a.gradient(), db = b.gradient()](const float* dy) {
+    const auto pass_back = [&](const Gradient& gradient, const Shape& part, int64_t begin) {
+      const auto [data, accumulate] = gradient.ForWriting();
+      if (gradient) strided::Copy(part, From(dy, shape, axis, begin), Over(data, part), accumulate);
+    };
+    pass_back(da, a_shape, 0);
+    pass_back(db, b_shape, a_shape[axis]);
+  });
+}
+
+Tensor SplitHeads(const Tensor& x, int64_t heads) {
+  return x.Reshaped(x.shape().With(-1, heads).Appended(x.dim(-1) / heads));
+}
+
+Tensor MergeHeads(const Tensor& x) {
+  return x.Reshaped(x.shape().Without(-1).With(-1, x.dim(-2) * x.dim(-1)));
+}
+
+}  // namespace ablate

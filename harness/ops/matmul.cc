@@ -1,0 +1,109 @@
+#include "harness/ops/matmul.h"
+
+#include "absl/log/check.h"
+#include "harness/kernels/matmul.h"
+#include "harness/ops/strided.h"
+#include "harness/tensor/op.h"
+
+namespace ablate {
+namespace {
+
+using kernels::Matrix;
+using kernels::Product;
+using Kernel = void (*)(const Product&);
+
+// Given dc for c = a · b: da = dc · bᵀ and db = aᵀ · dc, each in its input's own layout.
+void PassBack(Kernel multiply, const Product& p, const float* dy, kernels::Destination da,
+              kernels::Destination db) {
+  const Matrix dc = {dy, p.n};
+  multiply(p.a.transposed ? Product{p.k, p.m, p.n, p.b, dc.Transposed(), da}
+                          : Product{p.m, p.k, p.n, dc, p.b.Transposed(), da});
+  multiply(p.b.transposed ? Product{p.n, p.k, p.m, dc.Transposed(), p.a, db}
+                          : Product{p.k, p.n, p.m, p.a.Transposed(), dc, db});
+}
+
+Tensor Project(const Tensor& x, const Tensor& w, bool transposed, const Tensor& bias) {
+  CHECK(w.shape().rank() == 2 && x.dim(-1) == w.dim(transposed ? 1 : 0))
+      << "matmul of " << x.shape() << " and " << w.shape();
+  const Shape shape = x.shape().With(-1, w.dim(transposed ? 0 : 1));
+  CHECK(!bias || bias.size() == shape[-1]) << "bias " << bias.shape() << " for " << shape;
+  const Op op("matmul", 2.0 * shape.size() * x.dim(-1));
+  const Tensor y = Tensor::Empty(shape);
+  const Product product = {
+      shape.rows(), shape[-1], x.dim(-1), {x.data(), x.dim(-1)}, {w.data(), w.dim(1), transposed},
+      {y.data()}};
+  const auto each_row = [shape](const float* row) {
+    return strided::Over(row, {shape[-1]}, shape);
+  };
+  if (op.computes()) {
+    kernels::MatMul(product);
+    if (bias) strided::Copy(shape, each_row(bias.data()), strided::Over(y.data(), shape), true);
+  }
+  return op.Result(y, {x, w, bias}, [=, dbias = bias.gradient()](const float* dy) {
+    const kernels::Destination dx = x.gradient().ForWriting();
+    PassBack(kernels::MatMul, product, dy, dx, w.gradient().ForWriting());
+    if (dbias) strided::Copy(shape, strided::Over(dy, shape), each_row(dbias.ForAdding()), true);
+  });
+}
+
+Shape Leading(const Tensor& x) { return x.shape().Without(-1).Without(-1); }
+
+// Where x's matrix number `index` of the broadcast `leading` axes starts.
+int64_t MatrixAt(const Tensor& x, const Shape& leading, int64_t index) {
+  int64_t at = 0;
+  int64_t step = x.dim(-2) * x.dim(-1);
+  for (int back = 1; back + 2 <= x.shape().rank(); index /= leading[-back++]) {
+    const int64_t size = x.dim(-back - 2);
+    at += index % size * step;  // `size` is 1 or the leading axis's own
+    step *= size;
+  }
+  return at;
+}
+
+// A broadcast input's matrices are each written more than once.
+kernels::Destination ForMatrices(const Tensor& x, const Shape& leading) {
+  if (Leading(x).size() == leading.size()) return x.gradient().ForWriting();
+  return {x.gradient().ForAdding(), true};
+}
+
+}  // namespace
+
+Tensor MatMul(const Tensor& x, const Tensor& w, const Tensor& bias) {
+  return Project(x, w, false, bias);
+}
+
+Tensor MatMulTransposed(const Tensor& x, const Tensor& w) { return Project(x, w, true, {}); }
+
+Tensor BatchMatMul(const Tensor& a, const Tensor& b, Transposes transposes) {
+  const int64_t m = a.dim(transposes.a ? -1 : -2);
+  const int64_t k = a.dim(transposes.a ? -2 : -1);
+  const int64_t n = b.dim(transposes.b ? -2 : -1);
+  CHECK_EQ(k, b.dim(transposes.b ? -1 : -2)) << "matmul of " << a.shape() << " and " << b.shape();
+  const Shape leading = strided::Broadcast(Leading(a), Leading(b));
+  const Op op("batch_matmul", 2.0 * leading.size() * m * n * k);
+  const auto product = [=](int64_t i, float* c) {
+    return Product{m,
+                   n,
+                   k,
+                   {a.data() + MatrixAt(a, leading, i), a.dim(-1), transposes.a},
+                   {b.data() + MatrixAt(b, leading, i), b.dim(-1), transposes.b},
+                   {c}};
+  };
+  const Tensor y = Tensor::Filled(leading.Appended(m).Appended(n), [&](std::span<float> c) {
+    for (int64_t i = 0; i < leading.size(); ++i) kernels::MatMulOnce(product(i, &c[i * m * n]));
+  });
+  return op.Result(y, {a, b}, [=](const float* dy) {
+    const kernels::Destination da = ForMatrices(a, leading);
+    const kernels::Destination db = ForMatrices(b, leading);
+    for (int64_t i = 0; i < leading.size(); ++i) {
+      const auto matrix = [&](kernels::Destination all, const Tensor& x) {
+        if (all.data != nullptr) all.data += MatrixAt(x, leading, i);
+        return all;
+      };
+      PassBack(kernels::MatMulOnce, product(i, nullptr), dy + i * m * n, matrix(da, a),
+               matrix(db, b));
+    }
+  });
+}
+
+}  // namespace ablate

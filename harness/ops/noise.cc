@@ -1,0 +1,47 @@
+#include "harness/ops/noise.h"
+
+#include "absl/log/check.h"
+#include "harness/kernels/arithmetic.h"
+#include "harness/ops/arithmetic.h"
+#include "harness/tensor/op.h"
+
+namespace ablate {
+namespace {
+
+void FillKeys(const Shape& shape, int axis, Random random, int32_t*& next) {
+  if (axis == shape.rank()) {
+    *next++ = static_cast<int32_t>(random.Bits());
+    return;
+  }
+  for (int64_t i = 0; i < shape[axis]; ++i) FillKeys(shape, axis + 1, random.Fork(i), next);
+}
+
+Tensor Noise(const Shape& shape, double dropout, const NoiseSource& source) {
+  CHECK_GE(shape.rank(), 2) << "noise of shape " << shape;
+  const Op op("noise");
+  const Indices keys = NoiseKeys(shape.Without(-1), source);
+  return Tensor::Filled(shape, [&](std::span<float> y) {
+    kernels::KeyedNoise(keys.data(), keys.size(), shape[-1], dropout, y.data());
+  });
+}
+
+}  // namespace
+
+Indices NoiseKeys(const Shape& shape, const NoiseSource& source) {
+  return Indices::Filled(shape, [&](std::span<int32_t> keys) {
+    int32_t* next = keys.data();
+    for (int64_t row = 0; row < shape[0]; ++row) {
+      FillKeys(shape, 1, source.random.Fork(source.first_row + row), next);
+    }
+  });
+}
+
+Tensor UniformNoise(const Shape& shape, const NoiseSource& source) {
+  return Noise(shape, 0, source);
+}
+
+Tensor Drop(const Tensor& x, double rate, const NoiseSource& source) {
+  return rate == 0 ? x : x * Noise(x.shape(), rate, source);
+}
+
+}  // namespace ablate

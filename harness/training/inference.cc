@@ -1,0 +1,76 @@
+#include "harness/training/inference.h"
+
+#include <algorithm>
+
+#include "harness/kernels/platform.h"
+#include "harness/ops/indexing.h"
+#include "harness/training/decoding.h"
+#include "harness/training/shards.h"
+
+namespace ablate {
+namespace {
+
+// Enough for full-speed products, and few enough to stay in the cache.
+constexpr int64_t kTokensPerShard = 512;
+constexpr int64_t kRowsPerDecodingShard = 32;
+
+}  // namespace
+
+void Inference::ForEachShard(const Batch& batch, int64_t shards,
+                             absl::FunctionRef<void(const Batch&, int64_t)> work) {
+  const Shards parts(batch.rows(), std::max<int64_t>(2, shards));
+  ParallelFor(parts.count(), arenas_.size(), [&](int64_t i, int thread) {
+    const Batch shard = batch.Rows(parts.begin(i), parts.end(i));
+    const Pass pass(arenas_[thread], {});
+    model_.parameters().Bind();
+    work(shard, parts.begin(i));
+  });
+}
+
+Predictions Inference::Predict(const Batch& batch) {
+  const bool real_valued = model_.task().prediction == Prediction::kValues;
+  Predictions all = {.losses = std::vector<float>(batch.targets.size()),
+                     .choices = std::vector<int32_t>(real_valued ? 0 : batch.targets.size()),
+                     .values = std::vector<float>(batch.target_values.size())};
+  const int64_t tokens = batch.rows() * std::max(batch.input.length, batch.source.length);
+  ForEachShard(batch, tokens / kTokensPerShard, [&](const Batch& shard, int64_t first_row) {
+    const Readout& readout = model_.readout();
+    const ScoredPlaces scored(shard);
+    Context context;
+    const Tensor scores = readout.Scores(readout.Select(model_.Forward(shard, context), scored));
+    const Tensor losses = readout.LossesOf(scores, shard, scored).task;
+    const Indices choices = ArgMax(scores);
+
+    const int64_t width = scores.dim(1);
+    const int64_t first = first_row * std::ssize(batch.targets) / batch.rows();
+    for (int64_t i = 0; i < losses.size() && scored.places[i] != kUnscored; ++i) {
+      const int64_t place = first + scored.places[i];
+      all.losses[place] = losses.data()[i];
+      if (real_valued) {
+        std::copy_n(scores.data() + i * width, width, &all.values[place * width]);
+      } else {
+        all.choices[place] = choices.data()[i];
+      }
+    }
+  });
+  return all;
+}
+
+std::vector<std::vector<int32_t>> Inference::Generate(const Batch& prompts, int64_t most_tokens,
+                                                      int32_t end_token) {
+  std::vector<std::vector<int32_t>> all(prompts.rows());
+  ForEachShard(prompts, prompts.rows() / kRowsPerDecodingShard,
+               [&](const Batch& shard, int64_t first_row) {
+                 std::ranges::move(DecodeGreedily(model_, shard, most_tokens, end_token),
+                                   all.begin() + first_row);
+               });
+  return all;
+}
+
+int64_t Inference::bytes() const {
+  int64_t total = model_.parameters().values().size_bytes();
+  for (const Arena& arena : arenas_) total += arena.bytes();
+  return total;
+}
+
+}  // namespace ablate

@@ -1,0 +1,38 @@
+#ifndef HARNESS_TRAINING_INFERENCE_H_
+#define HARNESS_TRAINING_INFERENCE_H_
+
+#include <cstdint>
+#include <deque>
+#include <vector>
+
+#include "harness/model/model.h"
+#include "harness/task/predictor.h"
+#include "harness/tensor/arena.h"
+
+namespace ablate {
+
+// Runs a model in evaluation mode. The results are the same bits at any thread count.
+class Inference final : public Predictor {
+ public:
+  Inference(const Model& model, int threads) : model_(model), arenas_(threads) {}
+
+  Predictions Predict(const Batch& batch) override;
+
+  std::vector<std::vector<int32_t>> Generate(const Batch& prompts, int64_t most_tokens,
+                                             int32_t end_token) override;
+
+  // Parameters and activations, so far.
+  int64_t bytes() const;
+
+ private:
+  // Calls work(shard, its first row) inside a pass, for each part of `batch`.
+  void ForEachShard(const Batch& batch, int64_t shards,
+                    absl::FunctionRef<void(const Batch&, int64_t)> work);
+
+  const Model& model_;
+  std::deque<Arena> arenas_;  // for each thread
+};
+
+}  // namespace ablate
+
+#endif  // HARNESS_TRAINING_INFERENCE_H_

@@ -1,0 +1,88 @@
+#include "harness/training/trainer.h"
+
+#include <algorithm>
+#include <cmath>
+#include <limits>
+#include <numeric>
+
+#include "harness/kernels/adamw.h"
+#include "harness/kernels/platform.h"
+#include "harness/tensor/op.h"
+#include "harness/training/schedule.h"
+#include "harness/training/shards.h"
+
+namespace ablate {
+
+Trainer::Trainer(Model& model, const TrainingConfig& config, Random random, int threads)
+    : model_(model),
+      config_(config),
+      random_(random),
+      threads_(threads),
+      optimizer_(Optimizer::Make(config, model.parameters())),
+      state_(optimizer_->state_size()),
+      arenas_(threads) {}
+
+double Trainer::Step(int64_t step, const Batch& batch) {
+  const Shards shards(batch.rows(), config_.shards);
+  while (std::ssize(gradients_) < shards.count()) {
+    gradients_.emplace_back(model_.parameters().buffer_size());
+  }
+  const BatchTotals totals = {batch.rows(), batch.CountScored()};
+  std::vector<double> losses(shards.count());
+  ParallelFor(shards.count(), threads_, [&](int64_t i, int thread) {
+    losses[i] = RunShard(batch.Rows(shards.begin(i), shards.end(i)), totals,
+                         {random_.Fork(step), shards.begin(i)}, arenas_[thread],
+                         gradients_[i].floats().data());
+  });
+  const double loss = std::accumulate(losses.begin(), losses.end(), 0.0);
+
+  const Pass pass(arenas_[0], {.profile = profile_});
+  const ProfileZone zone("optimizer");
+  const Op op("update");
+  const double norm = MergeGradients(shards.count());
+  if (!std::isfinite(loss + norm)) return std::numeric_limits<double>::quiet_NaN();
+  optimizer_->Apply(
+      {.step = step,
+       .rate = LearningRate(config_, step),
+       .gradients = gradients_[0].floats().data(),
+       .gradient_scale = config_.clip > 0 ? std::min(1.0, config_.clip / (norm + 1e-6)) : 1,
+       .state = state_.floats(),
+       .threads = threads_});
+  return loss;
+}
+
+double Trainer::RunShard(const Batch& shard, const BatchTotals& totals, const NoiseSource& noise,
+                         Arena& arena, float* gradients) const {
+  Pass pass(arena, {.differentiate = true, .profile = profile_});
+  model_.parameters().Bind(gradients);
+  Context context = {.training = true, .noise = noise};
+  const Objective objective = model_.Loss(shard, totals, context);
+  pass.Backward(objective.total);
+  ParameterStore::ZeroUnreachedGradients();
+  return *objective.loss.data();
+}
+
+double Trainer::MergeGradients(int64_t shards) {
+  constexpr int64_t kBlock = 4096;  // fixed, so that the order of additions is
+  const int64_t size = model_.parameters().buffer_size();
+  std::vector<float> squares((size + kBlock - 1) / kBlock);
+  ParallelFor(std::ssize(squares), threads_, [&](int64_t block, int) {
+    const int64_t begin = block * kBlock;
+    const int64_t count = std::min(kBlock, size - begin);
+    float* sum = &gradients_[0].floats()[begin];
+    if (shards == 1) squares[block] = kernels::MergeGradients(sum, nullptr, count);
+    for (int64_t i = 1; i < shards; ++i) {
+      squares[block] = kernels::MergeGradients(sum, &gradients_[i].floats()[begin], count);
+    }
+  });
+  return std::sqrt(std::accumulate(squares.begin(), squares.end(), 0.0));
+}
+
+int64_t Trainer::bytes() const {
+  int64_t total = (1 + gradients_.size()) * model_.parameters().values().size_bytes() +
+                  state_.floats().size_bytes();
+  for (const Arena& arena : arenas_) total += arena.bytes();
+  return total;
+}
+
+}  // namespace ablate

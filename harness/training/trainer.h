@@ -1,0 +1,58 @@
+#ifndef HARNESS_TRAINING_TRAINER_H_
+#define HARNESS_TRAINING_TRAINER_H_
+
+#include <cstdint>
+#include <deque>
+#include <memory>
+#include <span>
+#include <vector>
+
+#include "base/random.h"
+#include "harness/model/model.h"
+#include "harness/tensor/arena.h"
+#include "harness/tensor/pages.h"
+#include "harness/training/config.h"
+#include "harness/training/optimizer.h"
+
+namespace ablate {
+
+// Trains an initialised model, step by step. The results are the same bits at any thread count.
+class Trainer {
+ public:
+  // `random` drives dropout and other noise.
+  Trainer(Model& model, const TrainingConfig& config, Random random, int threads);
+
+  // Forward, backward, clipping and update. Returns the task's mean loss before the update, or NaN
+  // if it or the gradient is not finite, in which case nothing is changed.
+  double Step(int64_t step, const Batch& batch);
+
+  // With the parameters and the step's number, all that a checkpoint needs.
+  std::span<float> optimizer_state() const { return state_.floats(); }
+
+  // Charges later steps to `profile`. Only for a trainer with one thread.
+  void set_profile(Profile* profile) { profile_ = profile; }
+
+  // Parameters, gradients, optimizer state and activations, so far.
+  int64_t bytes() const;
+
+ private:
+  double RunShard(const Batch& shard, const BatchTotals& totals, const NoiseSource& noise,
+                  Arena& arena, float* gradients) const;
+
+  // Adds the shards' gradients into the first's, in order, and returns the sum's norm.
+  double MergeGradients(int64_t shards);
+
+  Model& model_;
+  TrainingConfig config_;
+  Random random_;
+  int threads_;
+  std::unique_ptr<Optimizer> optimizer_;
+  Pages state_;
+  std::vector<Pages> gradients_;  // for each shard
+  std::deque<Arena> arenas_;      // for each thread
+  Profile* profile_ = nullptr;
+};
+
+}  // namespace ablate
+
+#endif  // HARNESS_TRAINING_TRAINER_H_

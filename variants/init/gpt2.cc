@@ -1,0 +1,30 @@
+// GPT-2's initialisation (Radford et al. 2019): one deviation everywhere, divided by √(2 · layers)
+// for the matrices that write to the residual stream.
+
+#include <cmath>
+
+#include "harness/model/component.h"
+
+namespace ablate {
+namespace {
+
+class Gpt2Init final : public Initializer {
+ public:
+  Gpt2Init(const Site&, const Options& options) : deviation_(options.Real("deviation")) {}
+
+  Init ForMatrix(const Site& site, Role role, int64_t) const override {
+    const bool writes = role == Role::kMixerOut || role == Role::kFeedForwardOut;
+    return Init::Normal(writes ? deviation_ / std::sqrt(2 * site.config().layers) : deviation_);
+  }
+
+ private:
+  double deviation_;
+};
+
+const bool kRegistered = Register<Gpt2Init>(
+    {.name = "gpt2",
+     .summary = "Normal with one deviation, and less for matrices that write to the stream.",
+     .options = {{"deviation", OptionType::kReal, "0.02", "The standard deviation.", 0}}});
+
+}  // namespace
+}  // namespace ablate

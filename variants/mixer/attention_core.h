@@ -1,0 +1,46 @@
+#ifndef VARIANTS_MIXER_ATTENTION_CORE_H_
+#define VARIANTS_MIXER_ATTENTION_CORE_H_
+
+#include <cstdint>
+#include <memory>
+
+#include "harness/model/component.h"
+
+namespace ablate {
+
+struct AttentionSettings {
+  bool cross = false;  // keys come from context.memory, and positions play no part
+  double scale = 1;
+  int64_t window = 0;
+  double soft_cap = 0;
+};
+
+// What every kind of attention does once it has its queries, keys and values: positions, masks,
+// dropout and the memory of decoding. Tensors are [batch, length, heads, width] unless stated.
+class AttentionCore {
+ public:
+  // site.dims gives the heads and their width.
+  AttentionCore(const Site& site, const AttentionSettings& settings);
+
+  // q, k and v are the new positions' (in cross-attention, k and v are the whole memory's).
+  Tensor operator()(const Tensor& q, const Tensor& k, const Tensor& v, Context& context) const;
+
+  // The steps of that, for variants that change the score matrix [batch, heads, queries, keys].
+  Tensor Rotate(const Tensor& x, const Context& context) const;
+  Tensor Remember(const Tensor& x, Context& context) const;  // x after those of earlier steps
+  Tensor Scores(const Tensor& q, const Tensor& k, const Context& context) const;
+  Tensor Weights(const Tensor& scores, const Context& context) const;
+  Tensor Combine(const Tensor& weights, const Tensor& v, const Context& context) const;
+
+ private:
+  AttentionMask Mask(int64_t queries, int64_t keys, const Context& context) const;
+
+  AttentionSettings settings_;
+  bool causal_;
+  std::shared_ptr<const AttentionPosition> position_;
+  Dropout dropout_;
+};
+
+}  // namespace ablate
+
+#endif  // VARIANTS_MIXER_ATTENTION_CORE_H_

@@ -1,0 +1,35 @@
+// A trained vector for each position, added to the input (Gehring et al. 2017). Both stacks share
+// the table. It is drawn and scaled as the token table is.
+
+#include <cmath>
+
+#include "harness/model/component.h"
+
+namespace ablate {
+namespace {
+
+class Learned final : public Position {
+ public:
+  Learned(const Site& site, const Options& options)
+      : scale_(options.Bool("scaled") ? std::sqrt(site.dims.width) : 1),
+        table_(site.Declare("table", {site.PositionTableRows(), site.dims.width},
+                            site.MatrixInit(Role::kTable, site.dims.width))) {}
+
+  Tensor Forward(const Tensor& x, const Context& context) const override {
+    return x + Slice(table_, 0, context.offset, x.dim(1)) * scale_;
+  }
+
+ private:
+  double scale_;
+  Parameter table_;
+};
+
+const bool kRegistered = Register<Learned>(
+    {.name = "learned",
+     .summary = "A trained vector for each position, added to the input.",
+     .options = {
+         {"scaled", OptionType::kBool, "true", "Multiply the table by the root of the width."},
+     }});
+
+}  // namespace
+}  // namespace ablate
