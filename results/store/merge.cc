@@ -56,6 +56,7 @@ absl::Status MergeCell(PlanCell& cell, const PlanCell& other) {
     cell.reason = other.reason;
   }
   if (cell.notes.empty()) cell.notes = other.notes;
+  if (cell.steps == 0) cell.steps = other.steps;  // a time budget is measured by its own shard
   // A seed that one plan screened with cannot confirm the other's screen.
   std::erase_if(cell.confirmation, [&](const PlanRun& run) {
     return std::ranges::count(cell.runs, run.seed, &PlanRun::seed) > 0;

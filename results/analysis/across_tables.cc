@@ -1,0 +1,197 @@
+#include "results/analysis/across_tables.h"
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <map>
+#include <set>
+#include <tuple>
+#include <utility>
+
+#include "absl/strings/ascii.h"
+#include "absl/strings/match.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
+#include "absl/strings/str_replace.h"
+#include "results/analysis/within_table.h"
+#include "results/stats/descriptive.h"
+
+namespace ablate {
+namespace {
+
+constexpr size_t kFewestToCorrelate = 4;
+constexpr size_t kMostToConfirm = 5;
+constexpr double kPromisingP = 0.2;
+constexpr int64_t kFewestConfirmationSeeds = 5;
+constexpr int64_t kMostConfirmationSeeds = 10;
+
+using RowsByVariant = std::map<std::string_view, const ReportRow*>;
+
+RowsByVariant ScoredRows(const ReportTable& table) {
+  RowsByVariant rows;
+  for (const ReportRow& row : table.rows) {
+    if (row.mean) rows[row.variant] = &row;
+  }
+  return rows;
+}
+
+void MarkParetoFront(std::vector<VariantSummary>& summary) {
+  std::vector<VariantSummary*> timed;
+  std::vector<double> times;
+  std::vector<double> ranks;
+  for (VariantSummary& variant : summary) {
+    if (!variant.relative_time) continue;
+    timed.push_back(&variant);
+    times.push_back(*variant.relative_time);
+    ranks.push_back(variant.mean_rank);
+  }
+  const std::vector<bool> front = ParetoFront(times, ranks);
+  for (size_t i = 0; i < timed.size(); ++i) timed[i]->on_pareto_front = front[i];
+}
+
+std::vector<VariantSummary> Summarise(const std::vector<ReportTable>& tables) {
+  struct Tally {
+    std::map<Verdict, int64_t> verdicts;
+    std::vector<double> ranks;
+    std::vector<double> log_times;
+  };
+  std::map<std::string, Tally> tallies;
+  for (const ReportTable& table : tables) {
+    const ReportRow* baseline = table.Baseline();
+    for (const ReportRow& row : table.rows) {
+      if (!row.rank) continue;
+      Tally& tally = tallies[row.variant];
+      tally.ranks.push_back(*row.rank);
+      if (row.judgement) ++tally.verdicts[row.judgement->verdict];
+      if (row.mean && row.step_ms && baseline != nullptr && baseline->step_ms) {
+        tally.log_times.push_back(std::log(*row.step_ms / *baseline->step_ms));
+      }
+    }
+  }
+  std::vector<VariantSummary> summary;
+  for (const auto& [variant, tally] : tallies) {
+    summary.push_back({variant, std::ssize(tally.ranks), tally.verdicts, MeanOf(tally.ranks)});
+    if (!tally.log_times.empty()) summary.back().relative_time = std::exp(MeanOf(tally.log_times));
+  }
+  std::ranges::stable_sort(summary, {}, &VariantSummary::mean_rank);
+  MarkParetoFront(summary);
+  return summary;
+}
+
+std::vector<TaskCorrelation> Correlate(const std::vector<ReportTable>& tables) {
+  std::vector<RowsByVariant> scored;
+  scored.reserve(tables.size());
+  for (const ReportTable& table : tables) scored.push_back(ScoredRows(table));
+
+  std::vector<TaskCorrelation> correlations;
+  for (size_t a = 0; a < tables.size(); ++a) {
+    for (size_t b = a + 1; b < tables.size(); ++b) {
+      if (tables[a].size != tables[b].size) continue;
+      std::vector<double> x;
+      std::vector<double> y;
+      for (const auto& [variant, row] : scored[a]) {
+        const auto other = scored[b].find(variant);
+        if (other == scored[b].end()) continue;
+        x.push_back(row->rank.value_or(0));
+        y.push_back(other->second->rank.value_or(0));
+      }
+      const std::optional<double> rho = RankCorrelation(x, y);
+      if (!rho || x.size() < kFewestToCorrelate) continue;
+      correlations.push_back({tables[a].Title(), tables[b].Title(), std::ssize(x), *rho});
+    }
+  }
+  return correlations;
+}
+
+// `sizes` are one task's tables, smallest first.
+void AddSizeTrends(std::span<const ReportTable> sizes, Report& report) {
+  const RowsByVariant small = ScoredRows(sizes.front());
+  const RowsByVariant large = ScoredRows(sizes.back());
+  if (!small.contains(report.baseline) || !large.contains(report.baseline)) return;
+  std::map<std::string_view, std::map<std::string, double>> deltas;
+  for (const ReportTable& table : sizes) {
+    for (const ReportRow& row : table.rows) {
+      if (!row.judgement || !row.judgement->delta) continue;
+      deltas[row.variant][table.size] = *row.judgement->delta;
+    }
+  }
+  const size_t first = report.size_trends.size();
+  std::vector<std::vector<double>> changes;
+  for (const auto& [variant, row] : large) {
+    if (row->is_baseline || !small.contains(variant)) continue;
+    const std::array<WeightedRow, 4> terms = {{{row, 1},
+                                               {large.at(report.baseline), -1},
+                                               {small.at(variant), -1},
+                                               {small.at(report.baseline), 1}}};
+    changes.push_back(PairedContrast(terms, sizes.back().rule.higher_is_better));
+    report.size_trends.push_back({sizes.back().task.name, row->variant, deltas[variant]});
+  }
+  const std::vector<Judgement> judgements = JudgeFamily(changes, sizes.back().rule);
+  for (size_t i = 0; i < changes.size(); ++i) report.size_trends[first + i].change = judgements[i];
+}
+
+std::string ShellWord(std::string_view word) {
+  const bool plain = std::ranges::all_of(
+      word, [](char c) { return absl::ascii_isalnum(c) || absl::StrContains("_-+,./", c); });
+  if (plain) return std::string(word);
+  return absl::StrCat("'", absl::StrReplaceAll(word, {{"'", "'\\''"}}), "'");
+}
+
+// An open verdict that leans the right way, and by more than a coin toss would.
+bool IsPromising(const ReportTable& table, const ReportRow& row) {
+  if (!row.judgement || row.judgement->verdict != Verdict::kInconclusive || row.at_floor) {
+    return false;
+  }
+  const double gain = table.Gain(row.judgement->delta.value_or(0));
+  if (row.judgement->evidence != Evidence::kTTest) return gain > table.rule.margin;
+  return gain > table.rule.margin / 2 && row.judgement->p.value_or(1) < kPromisingP;
+}
+
+}  // namespace
+
+void AnalyseAcrossTables(Report& report) {
+  if (report.tables.size() < 2) return;
+  report.summary = Summarise(report.tables);
+  report.correlations = Correlate(report.tables);
+  for (auto first = report.tables.begin(); first != report.tables.end();) {
+    const auto last = std::find_if(first, report.tables.end(), [&](const ReportTable& table) {
+      return table.task.name != first->task.name;
+    });
+    if (last - first > 1) AddSizeTrends({first, last}, report);
+    first = last;
+  }
+}
+
+void SuggestConfirmation(std::string_view folder, Report& report) {
+  std::set<std::pair<std::string, std::string_view>> confirmed;
+  for (const ReportTable& table : report.confirmations) {
+    for (const ReportRow& row : table.rows) confirmed.emplace(table.Title(), row.variant);
+  }
+  std::vector<std::pair<const ReportTable*, ReportRow*>> candidates;
+  for (ReportTable& table : report.tables) {
+    for (ReportRow& row : table.rows) {
+      if (!IsPromising(table, row) || confirmed.contains({table.Title(), row.variant})) continue;
+      candidates.emplace_back(&table, &row);
+    }
+  }
+  std::ranges::stable_sort(candidates, {}, [](const auto& entry) { return entry.second->rank; });
+  for (const auto& [table, row] : candidates) {
+    const bool listed = std::ranges::count(report.promising, row->variant) > 0;
+    row->promising = listed || report.promising.size() < kMostToConfirm;
+    if (row->promising && !listed) report.promising.push_back(row->variant);
+  }
+  if (report.promising.empty()) return;
+
+  int64_t seeds = kFewestConfirmationSeeds;
+  for (const auto& [table, row] : candidates) {
+    const Judgement seen = row->judgement.value_or(Judgement());
+    if (!row->promising || seen.evidence != Evidence::kTTest) continue;
+    seeds = std::max(seeds, SeedsNeeded(seen.delta.value_or(0), seen.sd.value_or(0),
+                                        table->rule.margin, std::ssize(report.promising)));
+  }
+  report.confirm_command = absl::StrCat("ablate confirm ", ShellWord(folder), " --variants ",
+                                        ShellWord(absl::StrJoin(report.promising, ",")),
+                                        " --seeds ", std::min(seeds, kMostConfirmationSeeds));
+}
+
+}  // namespace ablate

@@ -1,0 +1,110 @@
+#include "results/analysis/report.h"
+
+#include <algorithm>
+#include <array>
+#include <tuple>
+#include <utility>
+
+#include "absl/status/status_macros.h"
+#include "absl/strings/str_cat.h"
+#include "results/analysis/across_tables.h"
+#include "results/analysis/row_loader.h"
+#include "results/analysis/within_table.h"
+#include "results/store/store.h"
+
+namespace ablate {
+namespace {
+
+absl::StatusOr<StoredPlan> LoadPlanOf(const std::string& folder) {
+  absl::StatusOr<StoredPlan> plan = ResultStore(folder).LoadPlan();
+  if (plan.ok()) return plan;
+  return absl::InvalidArgumentError(
+      absl::StrCat(folder, " holds no readable results (", plan.status().message(),
+                   "); `ablate run SUITE --out FOLDER` writes them, and reuses stored runs"));
+}
+
+absl::StatusOr<StoredPlan> LoadMergedPlan(std::span<const std::string> folders) {
+  if (folders.empty()) return absl::InvalidArgumentError("no results folder was named");
+  ABSL_ASSIGN_OR_RETURN(StoredPlan plan, LoadPlanOf(folders.front()));
+  for (const std::string& folder : folders.subspan(1)) {
+    ABSL_ASSIGN_OR_RETURN(const StoredPlan other, LoadPlanOf(folder));
+    absl::StatusOr<StoredPlan> merged = MergePlans(std::move(plan), other);
+    if (!merged.ok()) {
+      return absl::InvalidArgumentError(absl::StrCat(
+          "cannot merge ", folder, " with the folders before it: ", merged.status().message()));
+    }
+    plan = *std::move(merged);
+  }
+  return plan;
+}
+
+void AddTables(const StoredPlan& plan, RowLoader& loader, Report& report) {
+  std::map<std::pair<std::string_view, std::string_view>, std::vector<const PlanCell*>> groups;
+  for (const PlanCell& cell : plan.cells) groups[{cell.task, cell.size}].push_back(&cell);
+  std::vector<std::string> sizes = plan.sizes;
+  sizes.emplace_back();
+
+  for (const PlanTask& task : plan.tasks) {
+    for (const std::string& size : sizes) {
+      ReportTable screen{.task = task, .size = size};
+      ReportTable confirmation = screen;
+      for (const PlanCell* cell : std::exchange(groups[{task.name, size}], {})) {
+        screen.rows.push_back(loader.Screened(*cell, task));
+        if (!cell->confirmation.empty()) confirmation.rows.push_back(loader.Confirmed(*cell, task));
+      }
+      if (!screen.rows.empty()) report.tables.push_back(std::move(screen));
+      if (confirmation.rows.size() > 1) report.confirmations.push_back(std::move(confirmation));
+    }
+  }
+}
+
+}  // namespace
+
+std::string_view RowStatusName(RowStatus status) {
+  constexpr std::array<std::string_view, 6> kNames = {"ok",      "diverged", "failed",
+                                                      "pending", "invalid",  "n/a"};
+  return kNames[static_cast<size_t>(status)];
+}
+
+std::string ReportTable::Title() const {
+  return size.empty() ? task.name : absl::StrCat(task.name, " (", size, ")");
+}
+
+const ReportRow* ReportTable::Baseline() const {
+  const auto found = std::ranges::find(rows, true, &ReportRow::is_baseline);
+  return found == rows.end() ? nullptr : &*found;
+}
+
+std::vector<const ReportRow*> ReportTable::Ranked() const {
+  std::vector<const ReportRow*> ranked;
+  ranked.reserve(rows.size());
+  for (const ReportRow& row : rows) ranked.push_back(&row);
+  std::ranges::sort(ranked, {}, [](const ReportRow* row) {
+    return std::tuple(row->status, row->rank.value_or(0), row);
+  });
+  return ranked;
+}
+
+std::string_view SizeTrend::Name() const {
+  constexpr std::array<std::string_view, 4> kNames = {"grows", "fades", "holds", "inconclusive"};
+  return kNames[static_cast<size_t>(change.verdict)];
+}
+
+absl::StatusOr<Report> LoadReport(std::span<const std::string> folders) {
+  ABSL_ASSIGN_OR_RETURN(const StoredPlan plan, LoadMergedPlan(folders));
+  Report report{.suite = plan.suite,
+                .command = plan.command,
+                .baseline = plan.baseline,
+                .budget = plan.budget,
+                .match_parameters = plan.match_parameters,
+                .sizes = plan.sizes};
+  RowLoader loader(folders, plan, report);
+  AddTables(plan, loader, report);
+  for (ReportTable& table : report.tables) AnalyseTable(table);
+  for (ReportTable& table : report.confirmations) AnalyseTable(table);
+  AnalyseAcrossTables(report);
+  SuggestConfirmation(folders.front(), report);
+  return report;
+}
+
+}  // namespace ablate

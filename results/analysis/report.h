@@ -1,0 +1,177 @@
+#ifndef RESULTS_ANALYSIS_REPORT_H_
+#define RESULTS_ANALYSIS_REPORT_H_
+
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <set>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "results/stats/verdict.h"
+#include "results/store/plan.h"
+#include "results/store/record.h"
+
+namespace ablate {
+
+// A cost further than this from the baseline's is flagged.
+inline constexpr double kCostTolerance = 0.05;
+
+enum class RowStatus : uint8_t { kOk, kDiverged, kFailed, kPending, kInvalid, kNotApplicable };
+
+std::string_view RowStatusName(RowStatus status);
+
+// A planned run with what its record says.
+struct RunResult {
+  int64_t seed = 0;
+  double learning_rate = 0;
+  RowStatus status = RowStatus::kPending;
+  std::optional<double> score;  // the main metric, if the status is ok
+  std::string detail;           // where it diverged or why it failed
+  SplitScores scores;
+  std::vector<CurvePoint> curve;
+  int64_t peak_bytes = 0;
+};
+
+// What the tuning runs say, all on validation.
+struct RateSummary {
+  std::vector<RunResult> runs;  // by rate
+  bool at_edge = false;         // the chosen rate is the lowest or highest tried
+  // How much worse the worse neighbour of the chosen rate scores; infinite if it diverged.
+  std::optional<double> sensitivity;
+  // Variant minus baseline at the baseline's chosen rate; infinite if the variant diverged there.
+  std::optional<double> delta_at_shared_rate;
+};
+
+// A whole run's cost over the baseline's, set only where they differ by over kCostTolerance.
+struct CostFlags {
+  std::optional<double> parameters;
+  std::optional<double> flops;
+  std::optional<double> time;
+};
+
+// A metric beside the main one. Its interval is not corrected and it gets no verdict.
+struct SideMetric {
+  double mean = 0;
+  std::optional<double> delta;
+  std::optional<ConfidenceInterval> interval;
+};
+
+struct ReportRow {
+  std::string variant;
+  bool is_baseline = false;
+  RowStatus status = RowStatus::kPending;
+  std::string detail;  // why the status is not ok
+  std::vector<std::string> notes;
+  bool untrained_positions = false;
+
+  std::vector<RunResult> runs;  // in seed order
+  std::optional<double> mean;   // only if every seed has a score
+  std::optional<double> sd;
+  std::optional<double> rank;          // from 1; diverged rows share the last
+  std::optional<Judgement> judgement;  // once both it and the baseline have finished
+  bool at_floor = false;
+  std::optional<int64_t> solved;  // seeds
+  bool promising = false;
+  bool on_pareto_front = false;
+  std::map<std::string, SideMetric> side_metrics;
+
+  int64_t parameters = 0;
+  double flops_per_step = 0;
+  int64_t steps = 0;
+  std::vector<double> step_ms_repetitions;
+  std::optional<double> step_ms;
+  CostFlags cost;
+
+  std::optional<double> learning_rate;
+  RateSummary tuning;
+
+  bool finished() const { return status == RowStatus::kOk || status == RowStatus::kDiverged; }
+};
+
+// Whether the parts of `a+b` add up. It is "better" if the whole beats the sum of its parts.
+struct Additivity {
+  std::string variant;
+  double sum_of_parts = 0;
+  double together = 0;
+  Judgement interaction;
+};
+
+// One task at one size: the family within which verdicts are corrected.
+struct ReportTable {
+  PlanTask task;
+  std::string size;
+  VerdictRule rule;
+  int64_t family_size = 0;
+  int64_t seeds = 0;            // the most that a row has
+  std::vector<ReportRow> rows;  // in the plan's order
+  std::vector<Additivity> additivity;
+
+  std::string Title() const;          // "recall" or "recall (small)"
+  const ReportRow* Baseline() const;  // or null
+  // Best first, then the rows without a score.
+  std::vector<const ReportRow*> Ranked() const;
+  // A difference with its sign set so that more is better.
+  double Gain(double difference) const { return rule.higher_is_better ? difference : -difference; }
+};
+
+struct VariantSummary {
+  std::string variant;
+  int64_t tables = 0;  // in which it has a rank
+  std::map<Verdict, int64_t> verdicts;
+  double mean_rank = 0;
+  std::optional<double> relative_time;  // the geometric mean of step time over the baseline's
+  bool on_pareto_front = false;         // of mean rank against relative time
+};
+
+struct TaskCorrelation {
+  std::string first;
+  std::string second;
+  int64_t variants = 0;
+  double rho = 0;
+};
+
+// `change` is the difference from the baseline at the largest size minus that at the smallest.
+struct SizeTrend {
+  std::string task;
+  std::string variant;
+  std::map<std::string, double> deltas;  // by size
+  Judgement change;
+
+  std::string_view Name() const;  // "grows", "fades", "holds" or "inconclusive"
+};
+
+// Everything that a report says, in no format yet.
+struct Report {
+  std::string suite;
+  std::string command;
+  std::string baseline;
+  std::string budget;
+  bool match_parameters = false;
+  std::vector<std::string> sizes;
+
+  std::vector<ReportTable> tables;
+  std::vector<ReportTable> confirmations;  // on fresh seeds, each a family of its own
+  std::vector<VariantSummary> summary;     // by mean rank; empty for a single table
+  std::vector<TaskCorrelation> correlations;
+  std::vector<SizeTrend> size_trends;
+  std::vector<std::string> promising;  // variants worth confirming, the most promising first
+  std::string confirm_command;         // that would settle them
+
+  std::set<std::string> machines;  // that trained
+  std::string timing_machine;      // the one type that every step time comes from
+  int64_t timing_threads = 0;
+  std::map<std::string, std::set<std::string>> versions;
+  std::vector<std::string> warnings;
+};
+
+// Follows the latest plan of each folder, merged, and reads each record from the first folder that
+// has it. A damaged record is a warning and leaves its run pending.
+absl::StatusOr<Report> LoadReport(std::span<const std::string> folders);
+
+}  // namespace ablate
+
+#endif  // RESULTS_ANALYSIS_REPORT_H_

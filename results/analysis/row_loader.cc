@@ -1,0 +1,185 @@
+#include "results/analysis/row_loader.h"
+
+#include <algorithm>
+#include <cmath>
+#include <set>
+#include <utility>
+
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
+#include "results/stats/descriptive.h"
+
+namespace ablate {
+namespace {
+
+void ReadOutcome(RunRecord record, const PlanTask& task, SplitScores RunRecord::* split,
+                 RunResult& result) {
+  result.scores = std::move(record.*split);
+  result.curve = std::move(record.curve);
+  result.peak_bytes = record.peak_bytes;
+  const auto score = result.scores.metrics.find(task.metric);
+  const bool scored = score != result.scores.metrics.end();
+  if (record.status == RunStatus::kFailed || (record.status == RunStatus::kOk && !scored)) {
+    result.status = RowStatus::kFailed;
+    result.detail = record.status == RunStatus::kFailed
+                        ? record.message
+                        : absl::StrCat("its record has no ", task.metric);
+  } else if (record.status == RunStatus::kDiverged || !std::isfinite(score->second)) {
+    result.status = RowStatus::kDiverged;
+    result.detail = absl::StrCat("at step ", record.steps);
+  } else {
+    result.status = RowStatus::kOk;
+    result.score = score->second;
+  }
+}
+
+const RunResult* FirstWith(const std::vector<RunResult>& runs, RowStatus status) {
+  const auto found = std::ranges::find(runs, status, &RunResult::status);
+  return found == runs.end() ? nullptr : &*found;
+}
+
+// For a row with no reporting runs: tuning is under way, or no rate worked.
+void SetStatusFromTuning(ReportRow& row) {
+  const std::vector<RunResult>& runs = row.tuning.runs;
+  row.status = RowStatus::kPending;
+  if (runs.empty() || FirstWith(runs, RowStatus::kPending) || FirstWith(runs, RowStatus::kOk)) {
+    row.detail = "its learning rate is not chosen yet";
+  } else if (const RunResult* failed = FirstWith(runs, RowStatus::kFailed)) {
+    row.status = RowStatus::kFailed;
+    row.detail = absl::StrCat("while tuning: ", failed->detail);
+  } else {
+    row.status = RowStatus::kDiverged;
+    row.detail = "at every learning rate tried";
+  }
+}
+
+void SetStatusFromRuns(ReportRow& row) {
+  std::ranges::sort(row.runs, {}, &RunResult::seed);
+  row.status = RowStatus::kOk;
+  if (const RunResult* failed = FirstWith(row.runs, RowStatus::kFailed)) {
+    row.status = RowStatus::kFailed;
+    row.detail = absl::StrCat("seed ", failed->seed, ": ", failed->detail);
+  } else if (const int64_t missing =
+                 std::ranges::count(row.runs, RowStatus::kPending, &RunResult::status)) {
+    row.status = RowStatus::kPending;
+    row.detail = absl::StrCat(missing, " of ", row.runs.size(), " seeds to go");
+  } else if (FirstWith(row.runs, RowStatus::kDiverged)) {
+    std::vector<std::string> seeds;
+    for (const RunResult& run : row.runs) {
+      seeds.push_back(run.score ? absl::StrCat("seed ", run.seed, " scored ", *run.score)
+                                : absl::StrCat("seed ", run.seed, " ", run.detail));
+    }
+    row.status = RowStatus::kDiverged;
+    row.detail = absl::StrJoin(seeds, ", ");
+  }
+}
+
+}  // namespace
+
+RowLoader::RowLoader(std::span<const std::string> folders, const StoredPlan& plan, Report& report)
+    : stores_(folders.begin(), folders.end()), report_(report) {
+  LoadTimings(plan);
+}
+
+// Keeps the timings of the one machine type and thread count that covers the most rows.
+void RowLoader::LoadTimings(const StoredPlan& plan) {
+  std::set<std::string> ids;
+  for (const PlanCell& cell : plan.cells) ids.insert(cell.timing_id);
+  std::map<std::pair<std::string, int64_t>, std::map<std::string, StepTiming>> by_type;
+  std::set<std::string> timed;
+  for (const std::string& id : ids) {
+    for (const ResultStore& store : stores_) {
+      for (const StepTiming& timing : store.LoadTimings(id)) {
+        by_type[{timing.machine.Type(), timing.threads}].emplace(id, timing);
+        timed.insert(id);
+      }
+    }
+  }
+  for (auto& [type, timings] : by_type) {
+    if (timings.size() <= timings_.size()) continue;
+    timings_ = std::move(timings);
+    std::tie(report_.timing_machine, report_.timing_threads) = type;
+  }
+  if (timings_.size() < timed.size()) {
+    report_.warnings.push_back(absl::StrCat(
+        "step times come from ", report_.timing_machine, " alone; those taken only on another ",
+        "machine type or thread count are left out (", timed.size() - timings_.size(), ")"));
+  }
+}
+
+// A failed record gives way to one that another folder finished.
+std::optional<RunRecord> RowLoader::FindRecord(const std::string& id) {
+  std::optional<RunRecord> found;
+  for (const ResultStore& store : stores_) {
+    absl::StatusOr<RunRecord> record = store.LoadRecord(id);
+    if (record.ok()) {
+      found = *std::move(record);
+      if (found->status != RunStatus::kFailed) break;
+    } else if (!absl::IsNotFound(record.status())) {
+      report_.warnings.push_back(
+          absl::StrCat(record.status().message(), "; running the suite again replaces it"));
+    }
+  }
+  return found;
+}
+
+std::vector<RunResult> RowLoader::LoadRuns(const std::vector<PlanRun>& runs, const PlanTask& task,
+                                           SplitScores RunRecord::* split) {
+  std::vector<RunResult> results;
+  for (const PlanRun& run : runs) {
+    results.push_back({.seed = run.seed, .learning_rate = run.learning_rate});
+    std::optional<RunRecord> record = FindRecord(run.id);
+    if (!record) continue;
+    if (record->status != RunStatus::kFailed) {
+      report_.machines.insert(absl::StrCat(record->machine.Type(), ", ", record->machine.cores,
+                                           " cores, ", record->machine.system));
+      for (const auto& [name, version] : record->versions) report_.versions[name].insert(version);
+    }
+    ReadOutcome(*std::move(record), task, split, results.back());
+  }
+  return results;
+}
+
+ReportRow RowLoader::RowWithoutRuns(const PlanCell& cell) const {
+  ReportRow row{.variant = cell.variant,
+                .is_baseline = cell.variant == report_.baseline,
+                .notes = cell.notes,
+                .untrained_positions = cell.untrained_positions,
+                .parameters = cell.parameters,
+                .flops_per_step = cell.flops_per_step,
+                .steps = cell.steps,
+                .learning_rate = cell.learning_rate};
+  if (const auto timing = timings_.find(cell.timing_id); timing != timings_.end()) {
+    row.step_ms_repetitions = timing->second.step_ms;
+    row.step_ms = MedianOf(row.step_ms_repetitions);
+  }
+  return row;
+}
+
+ReportRow RowLoader::Screened(const PlanCell& cell, const PlanTask& task) {
+  ReportRow row = RowWithoutRuns(cell);
+  if (cell.status != CellStatus::kPlanned) {
+    row.status =
+        cell.status == CellStatus::kInvalid ? RowStatus::kInvalid : RowStatus::kNotApplicable;
+    row.detail = cell.reason;
+    return row;
+  }
+  row.tuning.runs = LoadRuns(cell.tuning, task, &RunRecord::validation);
+  std::ranges::sort(row.tuning.runs, {}, &RunResult::learning_rate);
+  row.runs = LoadRuns(cell.runs, task, &RunRecord::test);
+  if (row.runs.empty()) {
+    SetStatusFromTuning(row);
+  } else {
+    SetStatusFromRuns(row);
+  }
+  return row;
+}
+
+ReportRow RowLoader::Confirmed(const PlanCell& cell, const PlanTask& task) {
+  ReportRow row = RowWithoutRuns(cell);
+  row.runs = LoadRuns(cell.confirmation, task, &RunRecord::test);
+  SetStatusFromRuns(row);
+  return row;
+}
+
+}  // namespace ablate

@@ -1,0 +1,38 @@
+#ifndef RESULTS_ANALYSIS_ROW_LOADER_H_
+#define RESULTS_ANALYSIS_ROW_LOADER_H_
+
+#include <map>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "results/analysis/report.h"
+#include "results/store/store.h"
+
+namespace ablate {
+
+// Turns a plan's cells into rows that hold their runs, status and costs, but no statistics.
+// It notes the machines, versions and damaged records that it meets in `report`.
+class RowLoader {
+ public:
+  RowLoader(std::span<const std::string> folders, const StoredPlan& plan, Report& report);
+
+  ReportRow Screened(const PlanCell& cell, const PlanTask& task);
+  ReportRow Confirmed(const PlanCell& cell, const PlanTask& task);
+
+ private:
+  void LoadTimings(const StoredPlan& plan);
+  std::optional<RunRecord> FindRecord(const std::string& id);
+  std::vector<RunResult> LoadRuns(const std::vector<PlanRun>& runs, const PlanTask& task,
+                                  SplitScores RunRecord::* split);
+  ReportRow RowWithoutRuns(const PlanCell& cell) const;
+
+  std::vector<ResultStore> stores_;
+  Report& report_;
+  std::map<std::string, StepTiming> timings_;  // by id, all of one machine type
+};
+
+}  // namespace ablate
+
+#endif  // RESULTS_ANALYSIS_ROW_LOADER_H_

@@ -1,0 +1,163 @@
+// Renders a document for the terminal.
+
+#include <algorithm>
+#include <array>
+#include <numeric>
+
+#include "absl/strings/ascii.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
+#include "absl/strings/str_split.h"
+#include "results/document/document.h"
+#include "results/document/wording.h"
+
+namespace ablate {
+namespace {
+
+constexpr int64_t kColumns = 100;
+constexpr int64_t kNarrowestText = 14;
+constexpr std::string_view kBold = "1";
+constexpr std::array<std::string_view, 4> kToneCodes = {"", "32", "31", "2"};
+
+// Breaks at spaces, and inside a word only if it is longer than a line.
+std::vector<std::string> Wrap(std::string_view text, int64_t width) {
+  const std::string printable = Printable(text);
+  if (DisplayWidth(printable) <= width) return {printable};
+  std::vector<std::string> lines(1);
+  int64_t used = 0;
+  const auto append = [&](std::string_view piece) {
+    if (used > 0 && used + DisplayWidth(piece) > width) {
+      lines.emplace_back();
+      used = 0;
+    }
+    if (used == 0 && piece.starts_with(' ')) piece.remove_prefix(1);
+    lines.back() += piece;
+    used += DisplayWidth(piece);
+  };
+  for (const std::string_view word : absl::StrSplit(printable, ' ', absl::SkipEmpty())) {
+    const std::string spaced = absl::StrCat(" ", word);
+    if (DisplayWidth(word) <= width) {
+      append(spaced);
+    } else {
+      for (const std::string_view point : CodePoints(spaced)) append(point);
+    }
+  }
+  return lines;
+}
+
+class TextWriter {
+ public:
+  explicit TextWriter(bool colour) : colour_(colour) {}
+
+  void Title(std::string_view title) {
+    for (const std::string& line : Wrap(title, kColumns)) Line(Styled(line, kBold));
+  }
+
+  void Section(const DocumentSection& section) {
+    Line("");
+    Title(section.title);
+    for (const std::string& paragraph : section.paragraphs) {
+      Line(absl::StrJoin(Wrap(paragraph, kColumns), "\n"));
+    }
+    if (!section.table.rows.empty()) Table(section.table);
+    for (const std::string& note : section.notes) {
+      Line("- " + absl::StrJoin(Wrap(note, kColumns - 2), "\n  "));
+    }
+    if (!section.command.empty()) Command(Printable(section.command));
+  }
+
+  const std::string& text() const { return text_; }
+
+ private:
+  void Line(std::string_view line) {
+    absl::StrAppend(&text_, absl::StripTrailingAsciiWhitespace(line), "\n");
+  }
+
+  std::string Styled(std::string_view text, std::string_view code) const {
+    if (!colour_ || code.empty()) return std::string(text);
+    return absl::StrCat("\x1b[", code, "m", text, "\x1b[0m");
+  }
+
+  // A shell drops a backslash with its line end, even inside a word, but not inside single quotes:
+  // there the quotes are closed and opened again.
+  void Command(std::string_view command) {
+    std::string line = "    ";
+    bool quoted = false;
+    bool escaped = false;
+    for (const std::string_view point : CodePoints(command)) {
+      if (DisplayWidth(line) >= kColumns - 5 && !escaped) {
+        Line(line + (quoted ? "'\\" : "\\"));
+        line = quoted ? "'" : "";
+      }
+      line += point;
+      if (point == "'" && !escaped) quoted = !quoted;
+      escaped = !quoted && !escaped && point == "\\";
+    }
+    Line(line);
+  }
+
+  // Narrows the widest column until the table fits: text first, then numbers.
+  static std::vector<int64_t> Widths(const DocumentTable& table) {
+    std::vector<int64_t> widths;
+    for (const TableColumn& column : table.columns) widths.push_back(DisplayWidth(column.title));
+    for (const std::vector<TableCell>& row : table.rows) {
+      for (size_t i = 0; i < row.size(); ++i) {
+        widths[i] = std::clamp(DisplayWidth(row[i].text), widths[i], std::max(widths[i], kColumns));
+      }
+    }
+    std::vector<size_t> order(widths.size());
+    std::iota(order.begin(), order.end(), 0);
+    const auto priority = [&](size_t i) {
+      return std::pair(!table.columns[i].numeric && widths[i] > kNarrowestText, widths[i]);
+    };
+    while (Span(widths) > kColumns) --widths[std::ranges::max(order, {}, priority)];
+    return widths;
+  }
+
+  static int64_t Span(const std::vector<int64_t>& widths) {
+    return std::accumulate(widths.begin(), widths.end(), 2 * (std::ssize(widths) - 1));
+  }
+
+  void Row(const DocumentTable& table, const std::vector<int64_t>& widths,
+           const std::vector<TableCell>& cells) {
+    std::vector<std::vector<std::string>> wrapped;
+    size_t height = 0;
+    for (size_t i = 0; i < cells.size(); ++i) {
+      height = std::max(height, wrapped.emplace_back(Wrap(cells[i].text, widths[i])).size());
+    }
+    for (size_t line = 0; line < height; ++line) {
+      std::vector<std::string> parts;
+      for (size_t i = 0; i < cells.size(); ++i) {
+        const std::string text = line < wrapped[i].size() ? wrapped[i][line] : "";
+        const std::string padding(std::max<int64_t>(0, widths[i] - DisplayWidth(text)), ' ');
+        const std::string styled = Styled(text, kToneCodes[static_cast<size_t>(cells[i].tone)]);
+        parts.push_back(table.columns[i].numeric ? padding + styled : styled + padding);
+      }
+      Line(absl::StrJoin(parts, "  "));
+    }
+  }
+
+  void Table(const DocumentTable& table) {
+    const std::vector<int64_t> widths = Widths(table);
+    std::vector<TableCell> titles;
+    for (const TableColumn& column : table.columns) titles.push_back({column.title});
+    Line("");
+    Row(table, widths, titles);
+    Line(std::string(Span(widths), '-'));
+    for (const std::vector<TableCell>& row : table.rows) Row(table, widths, row);
+  }
+
+  bool colour_;
+  std::string text_;
+};
+
+}  // namespace
+
+std::string RenderText(const Document& document, bool colour) {
+  TextWriter writer(colour);
+  writer.Title(document.title);
+  for (const DocumentSection& section : document.sections) writer.Section(section);
+  return writer.text();
+}
+
+}  // namespace ablate

@@ -1,0 +1,235 @@
+#include "results/report/exports.h"
+
+#include <array>
+#include <map>
+#include <utility>
+
+#include "absl/strings/ascii.h"
+#include "absl/strings/match.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
+#include "absl/strings/str_replace.h"
+#include "results/document/wording.h"
+#include "results/report/sections.h"
+#include "results/stats/descriptive.h"
+
+namespace ablate {
+namespace {
+
+Json IntervalJson(const std::optional<ConfidenceInterval>& interval) {
+  return interval ? Json(Json::Array{interval->low, interval->high}) : Json();
+}
+
+template <typename Field>
+Json Column(const std::vector<RunResult>& runs, Field RunResult::* field) {
+  Json::Array values;
+  for (const RunResult& run : runs) values.emplace_back(run.*field);
+  return values;
+}
+
+Json SideMetricsJson(const ReportRow& row) {
+  Json::Object metrics;
+  for (const auto& [name, metric] : row.side_metrics) {
+    metrics.emplace_back(name, Json::Object{{"mean", metric.mean},
+                                            {"delta", metric.delta},
+                                            {"ci", IntervalJson(metric.interval)}});
+  }
+  return metrics;
+}
+
+Json ByLengthJson(const ReportRow& row) {
+  std::map<int64_t, std::vector<double>> scores;
+  for (const RunResult& run : row.runs) {
+    for (const auto& [length, score] : run.scores.by_length) scores[length].push_back(score);
+  }
+  Json::Object means;
+  for (const auto& [length, values] : scores) {
+    if (row.mean) means.emplace_back(absl::StrCat(length), MeanOf(values));
+  }
+  return means;
+}
+
+Json TuningJson(const RateSummary& tuning) {
+  if (tuning.runs.empty()) return {};
+  return Json::Object{{"rates", Column(tuning.runs, &RunResult::learning_rate)},
+                      {"validation", Column(tuning.runs, &RunResult::score)},
+                      {"at_edge", tuning.at_edge},
+                      {"sensitivity", tuning.sensitivity},
+                      {"delta_at_shared_rate", tuning.delta_at_shared_rate}};
+}
+
+Json CostFlagsJson(const CostFlags& cost) {
+  Json::Array names;
+  if (cost.parameters) names.emplace_back("parameters");
+  if (cost.flops) names.emplace_back("flops");
+  if (cost.time) names.emplace_back("time");
+  return names;
+}
+
+Json RowJson(const ReportTable& table, const ReportRow& row) {
+  Judgement judgement = row.judgement.value_or(Judgement());
+  if (row.is_baseline && row.mean) judgement = {.delta = 0, .interval = ConfidenceInterval()};
+  const std::string_view verdict = VerdictOf(row);
+  return Json::Object{{"task", table.task.name},
+                      {"size", table.size.empty() ? Json() : Json(table.size)},
+                      {"variant", row.variant},
+                      {"metric", table.task.metric},
+                      {"status", RowStatusName(row.status)},
+                      {"reason", row.detail},
+                      {"seeds", Column(row.runs, &RunResult::seed)},
+                      {"values", Column(row.runs, &RunResult::score)},
+                      {"mean", row.mean},
+                      {"sd", row.sd},
+                      {"delta", judgement.delta},
+                      {"ci", IntervalJson(judgement.interval)},
+                      {"p", judgement.p},
+                      {"p_adjusted", judgement.p_adjusted},
+                      {"verdict", verdict.empty() ? Json() : Json(verdict)},
+                      {"seeds_needed", judgement.seeds_needed},
+                      {"rank", row.rank},
+                      {"promising", row.promising},
+                      {"at_floor", row.at_floor},
+                      {"solved", row.solved},
+                      {"untrained_positions", row.untrained_positions},
+                      {"parameters", row.parameters},
+                      {"flops_per_step", row.flops_per_step},
+                      {"steps", row.steps},
+                      {"step_ms", row.step_ms},
+                      {"cost_flags", CostFlagsJson(row.cost)},
+                      {"pareto", row.on_pareto_front},
+                      {"learning_rate", row.learning_rate},
+                      {"tuning", TuningJson(row.tuning)},
+                      {"by_length", ByLengthJson(row)},
+                      {"other_metrics", SideMetricsJson(row)},
+                      {"notes", Json::ArrayOf(row.notes)}};
+}
+
+Json RowsJson(const std::vector<ReportTable>& tables) {
+  Json::Array rows;
+  for (const ReportTable& table : tables) {
+    for (const ReportRow& row : table.rows) rows.push_back(RowJson(table, row));
+  }
+  return rows;
+}
+
+Json WithJudgement(Json object, const Judgement& judgement, std::string_view verdict) {
+  object.Set("delta", judgement.delta);
+  object.Set("ci", IntervalJson(judgement.interval));
+  object.Set("p_adjusted", judgement.p_adjusted);
+  object.Set("verdict", verdict);
+  return object;
+}
+
+Json TableJson(const ReportTable& table) {
+  Json::Array additivity;
+  for (const Additivity& sum : table.additivity) {
+    additivity.push_back(WithJudgement(Json::Object{{"variant", sum.variant},
+                                                    {"sum_of_parts", sum.sum_of_parts},
+                                                    {"together", sum.together}},
+                                       sum.interaction, VerdictName(sum.interaction.verdict)));
+  }
+  return Json::Object{
+      {"task", table.task.name},           {"size", table.size.empty() ? Json() : Json(table.size)},
+      {"metric", table.task.metric},       {"higher_is_better", table.task.higher_is_better},
+      {"floor", table.task.floor},         {"floor_rule", table.task.floor_rule},
+      {"margin", table.rule.margin},       {"family_size", table.family_size},
+      {"data_hash", table.task.data_hash}, {"notes", Json::ArrayOf(table.task.notes)},
+      {"additivity", additivity}};
+}
+
+Json SummaryJson(VariantSummary variant) {
+  return Json::Object{{"variant", variant.variant},
+                      {"tables", variant.tables},
+                      {"wins", variant.verdicts[Verdict::kBetter]},
+                      {"losses", variant.verdicts[Verdict::kWorse]},
+                      {"equivalent", variant.verdicts[Verdict::kEquivalent]},
+                      {"mean_rank", variant.mean_rank},
+                      {"relative_time", variant.relative_time},
+                      {"pareto", variant.on_pareto_front}};
+}
+
+Json CorrelationJson(const TaskCorrelation& pair) {
+  return Json::Object{{"tasks", Json::Array{pair.first, pair.second}},
+                      {"variants", pair.variants},
+                      {"rho", pair.rho}};
+}
+
+Json TrendJson(const SizeTrend& trend) {
+  return WithJudgement(Json::Object{{"task", trend.task},
+                                    {"variant", trend.variant},
+                                    {"deltas", Json::ObjectOf(trend.deltas)}},
+                       trend.change, trend.Name());
+}
+
+template <typename Items, typename Convert>
+Json Each(const Items& items, Convert convert) {
+  Json::Array converted;
+  for (const auto& item : items) converted.push_back(convert(item));
+  return converted;
+}
+
+// A spreadsheet would run text that starts like a formula; an apostrophe keeps it text.
+std::string CsvField(const Json& value) {
+  if (value.is_null()) return "";
+  if (value.number() || value.boolean()) return value.Compact();
+  std::string text = value.string() != nullptr ? Printable(*value.string()) : value.Compact();
+  const std::string_view start = absl::StripLeadingAsciiWhitespace(text);
+  if (!start.empty() && absl::StrContains("=+-@", start.front())) text.insert(0, "'");
+  if (text.find_first_of(",;\"") == std::string::npos) return text;
+  return absl::StrCat("\"", absl::StrReplaceAll(text, {{"\"", "\"\""}}), "\"");
+}
+
+constexpr auto kCsvColumns = std::to_array<std::string_view>(
+    {"task",    "size",         "variant",       "stage",      "metric",     "status",
+     "mean",    "sd",           "delta",         "ci_low",     "ci_high",    "p_adjusted",
+     "verdict", "seeds_needed", "at_floor",      "solved",     "parameters", "flops_per_step",
+     "steps",   "step_ms",      "learning_rate", "cost_flags", "values",     "reason"});
+
+void AppendCsvRows(const std::vector<ReportTable>& tables, std::string_view stage,
+                   std::string& out) {
+  for (const ReportTable& table : tables) {
+    for (const ReportRow& row : table.rows) {
+      Json fields = RowJson(table, row);
+      fields.Set("stage", stage);
+      if (const Json ci = fields["ci"]; ci.array() != nullptr) {
+        fields.Set("ci_low", ci.array()->front());
+        fields.Set("ci_high", ci.array()->back());
+      }
+      for (const std::string_view column : kCsvColumns) {
+        absl::StrAppend(&out, CsvField(fields[column]), column == kCsvColumns.back() ? "\n" : ",");
+      }
+    }
+  }
+}
+
+}  // namespace
+
+std::string ReportAsJson(const Report& report) {
+  Json::Object versions;
+  for (const auto& [name, seen] : report.versions) versions.emplace_back(name, Json::ArrayOf(seen));
+  Json json = Json::Object{
+      {"suite", report.suite}, {"baseline", report.baseline}, {"budget", report.budget}};
+  json.Set("rows", RowsJson(report.tables));
+  json.Set("confirmation", RowsJson(report.confirmations));
+  json.Set("tables", Each(report.tables, TableJson));
+  json.Set("summary", Each(report.summary, SummaryJson));
+  json.Set("correlations", Each(report.correlations, CorrelationJson));
+  json.Set("size_trends", Each(report.size_trends, TrendJson));
+  json.Set("findings", Json::ArrayOf(FindingsOf(report)));
+  json.Set("confirm_command", report.confirm_command);
+  json.Set("command", report.command);
+  json.Set("machines", Json::ArrayOf(report.machines));
+  json.Set("timing_machine", report.timing_machine);
+  json.Set("versions", versions);
+  json.Set("warnings", Json::ArrayOf(report.warnings));
+  return json.Pretty() + "\n";
+}
+
+std::string ReportAsCsv(const Report& report) {
+  std::string out = absl::StrJoin(kCsvColumns, ",") + "\n";
+  AppendCsvRows(report.tables, "screen", out);
+  AppendCsvRows(report.confirmations, "confirmation", out);
+  return out;
+}
+
+}  // namespace ablate

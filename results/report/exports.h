@@ -1,0 +1,19 @@
+#ifndef RESULTS_REPORT_EXPORTS_H_
+#define RESULTS_REPORT_EXPORTS_H_
+
+#include <string>
+
+#include "results/analysis/report.h"
+
+namespace ablate {
+
+// For programs, at full precision. docs/formats.md lists the fields.
+std::string ReportAsJson(const Report& report);
+std::string ReportAsCsv(const Report& report);
+
+// Every table's differences and intervals, as a picture that needs no script.
+std::string ForestPlotSvg(const Report& report);
+
+}  // namespace ablate
+
+#endif  // RESULTS_REPORT_EXPORTS_H_

@@ -1,0 +1,189 @@
+// What a report shows, in plain sentences.
+
+#include <algorithm>
+#include <functional>
+#include <map>
+
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
+#include "results/document/wording.h"
+#include "results/report/sections.h"
+
+namespace ablate {
+namespace {
+
+using Sentences = std::vector<std::string>;
+using RowTest = std::function<bool(const ReportRow&)>;
+
+// "a is <singular>" or "a and b are <plural>"; nothing if there are no names.
+void AddClause(const std::vector<std::string>& names, std::string_view singular,
+               std::string_view plural, Sentences& clauses) {
+  if (names.empty()) return;
+  clauses.push_back(absl::StrCat(ListInProse(names), " ", names.size() == 1 ? singular : plural));
+}
+
+std::vector<std::string> NamesWhere(const ReportTable& table, const RowTest& test) {
+  std::vector<std::string> names;
+  for (const ReportRow* row : table.Ranked()) {
+    if (test(*row)) names.push_back(row->variant);
+  }
+  return names;
+}
+
+// The largest differences come first, each with its size.
+std::vector<std::string> SettledNames(const ReportTable& table, Verdict verdict) {
+  std::vector<std::string> names;
+  for (const ReportRow* row : table.Ranked()) {
+    if (!row->judgement || row->judgement->verdict != verdict) continue;
+    const std::optional<double> delta = row->judgement->delta;
+    names.push_back(
+        delta ? absl::StrCat(row->variant, " (", FormatSigned(*delta, DecimalsOf(table)), ")")
+              : row->variant);
+  }
+  if (verdict == Verdict::kWorse) std::ranges::reverse(names);
+  return names;
+}
+
+Sentences VerdictClauses(const ReportTable& table, const std::string& baseline) {
+  const auto with = [&](Verdict verdict) {
+    return NamesWhere(table, [&](const ReportRow& row) {
+      return row.mean && row.judgement && row.judgement->verdict == verdict;
+    });
+  };
+  Sentences clauses;
+  AddClause(SettledNames(table, Verdict::kBetter), "is better than " + baseline,
+            "are better than " + baseline, clauses);
+  AddClause(SettledNames(table, Verdict::kWorse), "is worse than " + baseline,
+            "are worse than " + baseline, clauses);
+  AddClause(with(Verdict::kEquivalent), "is equivalent to " + baseline,
+            "are equivalent to " + baseline, clauses);
+  if (const std::vector<std::string> open = with(Verdict::kInconclusive); !open.empty()) {
+    clauses.push_back(
+        absl::StrCat(Counted(table.seeds, "seed"), " cannot settle ",
+                     open.size() > 3 ? absl::StrCat(open.size(), " variants") : ListInProse(open)));
+  }
+  return clauses;
+}
+
+Sentences TroubleClauses(const ReportTable& table) {
+  const auto with = [&](RowStatus status) {
+    return NamesWhere(table, [&](const ReportRow& row) { return row.status == status; });
+  };
+  Sentences clauses;
+  AddClause(NamesWhere(table, &ReportRow::at_floor), "stays at the floor", "stay at the floor",
+            clauses);
+  AddClause(with(RowStatus::kDiverged), "diverged", "diverged", clauses);
+  AddClause(with(RowStatus::kFailed), "failed", "failed", clauses);
+  AddClause(with(RowStatus::kInvalid), "is invalid", "are invalid", clauses);
+  AddClause(with(RowStatus::kPending), "is not finished", "are not finished", clauses);
+  return clauses;
+}
+
+Sentences SolvedClauses(const ReportTable& table) {
+  const auto always =
+      NamesWhere(table, [](const ReportRow& row) { return row.solved == std::ssize(row.runs); });
+  const auto never = NamesWhere(table, [](const ReportRow& row) { return row.solved == 0; });
+  Sentences clauses;
+  AddClause(always, "solves it on every seed", "solve it on every seed", clauses);
+  AddClause(never, "never solves it", "never solve it", clauses);
+  return clauses;
+}
+
+Sentences AdditivityClauses(const ReportTable& table) {
+  std::map<Verdict, std::vector<std::string>> names;
+  for (const Additivity& sum : table.additivity)
+    names[sum.interaction.verdict].push_back(sum.variant);
+  Sentences clauses;
+  AddClause(names[Verdict::kBetter], "beats the sum of its parts", "beat the sums of their parts",
+            clauses);
+  AddClause(names[Verdict::kWorse], "falls short of the sum of its parts",
+            "fall short of the sums of their parts", clauses);
+  AddClause(names[Verdict::kEquivalent], "equals the sum of its parts",
+            "equal the sums of their parts", clauses);
+  return clauses;
+}
+
+void AddSentence(std::string_view opening, const Sentences& clauses, Sentences& findings) {
+  if (!clauses.empty())
+    findings.push_back(absl::StrCat(opening, absl::StrJoin(clauses, "; "), "."));
+}
+
+void AddTableFindings(const ReportTable& table, const std::string& opening,
+                      const std::string& baseline, Sentences& findings) {
+  const ReportRow* base = table.Baseline();
+  if (table.family_size == 0 && base != nullptr && base->mean) {
+    findings.push_back(absl::StrCat(opening, baseline, " reaches a test ", table.task.metric,
+                                    " of ", FormatFixed(*base->mean, DecimalsOf(table)), "."));
+  }
+  AddSentence(opening, VerdictClauses(table, baseline), findings);
+  AddSentence(opening, SolvedClauses(table), findings);
+  AddSentence(opening, TroubleClauses(table), findings);
+  AddSentence(opening, AdditivityClauses(table), findings);
+}
+
+void AddCrossTaskFindings(const Report& report, Sentences& findings) {
+  if (report.summary.size() < 2) return;
+  std::vector<std::string> first;
+  std::vector<std::string> front;
+  for (const VariantSummary& variant : report.summary) {
+    if (variant.mean_rank == report.summary.front().mean_rank) first.push_back(variant.variant);
+    if (variant.on_pareto_front) front.push_back(variant.variant);
+  }
+  Sentences clauses;
+  AddClause(first, "has the best mean rank", "share the best mean rank", clauses);
+  AddClause(front, "is the Pareto front of rank against step time",
+            "form the Pareto front of rank against step time", clauses);
+  AddSentence("Across tasks, ", clauses, findings);
+
+  if (report.correlations.empty()) return;
+  const auto [low, high] = std::ranges::minmax(report.correlations, {}, &TaskCorrelation::rho);
+  findings.push_back(report.correlations.size() == 1
+                         ? absl::StrCat("The rankings on ", low.first, " and ", low.second,
+                                        " correlate at ", FormatSigned(low.rho, 2), ".")
+                         : absl::StrCat("The rankings agree most between ", high.first, " and ",
+                                        high.second, " (", FormatSigned(high.rho, 2),
+                                        "), and least between ", low.first, " and ", low.second,
+                                        " (", FormatSigned(low.rho, 2), ")."));
+}
+
+void AddSizeFindings(const Report& report, Sentences& findings) {
+  std::map<std::string, std::map<Verdict, std::vector<std::string>>> by_task;
+  for (const SizeTrend& trend : report.size_trends) {
+    by_task[trend.task][trend.change.verdict].push_back(trend.variant);
+  }
+  for (auto& [task, names] : by_task) {
+    Sentences clauses;
+    AddClause(names[Verdict::kBetter], "gains on the baseline", "gain on the baseline", clauses);
+    AddClause(names[Verdict::kWorse], "loses ground", "lose ground", clauses);
+    AddClause(names[Verdict::kEquivalent], "holds its place", "hold their places", clauses);
+    if (clauses.empty()) clauses.emplace_back("no variant's trend is settled");
+    AddSentence(absl::StrCat("As the model grows on ", task, ", "), clauses, findings);
+  }
+}
+
+}  // namespace
+
+std::vector<std::string> FindingsOf(const Report& report) {
+  Sentences findings;
+  for (const ReportTable& table : report.tables) {
+    AddTableFindings(table, absl::StrCat("On ", table.Title(), ", "), report.baseline, findings);
+  }
+  for (const ReportTable& table : report.confirmations) {
+    AddTableFindings(table, absl::StrCat("With fresh seeds on ", table.Title(), ", "),
+                     report.baseline, findings);
+  }
+  AddCrossTaskFindings(report, findings);
+  AddSizeFindings(report, findings);
+  if (std::ranges::any_of(report.tables, IsScreen)) {
+    findings.emplace_back(
+        "Few seeds make this a screen: it ranks the variants and settles only large differences. "
+        "Inconclusive does not mean equal.");
+  }
+  if (!report.promising.empty()) {
+    findings.push_back(absl::StrCat("Promising but not settled: ", ListInProse(report.promising),
+                                    ". To test on fresh seeds:"));
+  }
+  return findings;
+}
+
+}  // namespace ablate

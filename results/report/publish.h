@@ -1,0 +1,37 @@
+#ifndef RESULTS_REPORT_PUBLISH_H_
+#define RESULTS_REPORT_PUBLISH_H_
+
+#include <span>
+#include <string>
+#include <string_view>
+
+#include "absl/status/status.h"
+#include "absl/status/statusor.h"
+#include "results/analysis/report.h"
+
+namespace ablate {
+
+// "text", "md", "csv", "json", "latex" and "html".
+std::span<const std::string> ReportFormats();
+
+// Text is in colour if `colour` is set; the other formats ignore it.
+absl::StatusOr<std::string> RenderReport(const Report& report, std::string_view format,
+                                         bool colour = false);
+
+// Writes report.{md,csv,json,tex,html} and forest.svg.
+absl::Status WriteReportFiles(const Report& report, const std::string& folder);
+
+// Whether standard output is a terminal whose user has not asked for no colour.
+bool TerminalHasColour();
+
+// Prints the report to standard output and its warnings to standard error. Text ends by pointing to
+// the files in `files_folder`, unless that is empty.
+absl::Status PrintReport(const Report& report, std::string_view format,
+                         const std::string& files_folder);
+
+// How a sweep ends: reads `folder`, writes the report's files there and prints it as text.
+absl::Status PublishReport(const std::string& folder);
+
+}  // namespace ablate
+
+#endif  // RESULTS_REPORT_PUBLISH_H_

@@ -1,0 +1,223 @@
+// The tables that stand beside each task's main one, and those across tasks.
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <map>
+#include <set>
+
+#include "absl/strings/match.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_format.h"
+#include "absl/strings/str_join.h"
+#include "results/document/wording.h"
+#include "results/report/sections.h"
+
+namespace ablate {
+namespace {
+
+TableCell DifferenceCell(std::optional<double> difference, int decimals) {
+  if (!difference) return {};
+  if (!std::isfinite(*difference)) return {.text = "diverges", .tone = Tone::kBad};
+  return {FormatSigned(*difference, decimals), difference};
+}
+
+TableCell CountCell(int64_t count) { return {absl::StrCat(count), count}; }
+
+std::string RateText(double rate) { return absl::StrFormat("%.3g", rate); }
+
+std::string BudgetText(const Report& report) {
+  return absl::StrCat("equal ", report.budget == "flops" ? "FLOPs" : report.budget,
+                      report.match_parameters ? ", with parameters matched" : "");
+}
+
+}  // namespace
+
+DocumentSection TuningSection(const ReportTable& table) {
+  DocumentSection section{
+      .title = table.Title() + ": learning rate",
+      .minor = true,
+      .paragraphs = {absl::StrCat(
+          "Validation ", table.task.metric,
+          " on the tuning seed. Sensitivity is the change at the worse of the two neighbouring "
+          "rates. The shared rate is the one chosen for the baseline.")},
+      .table = {{{"variant", false},
+                 {"chosen rate"},
+                 {"rates tried"},
+                 {"sensitivity"},
+                 {"difference at the shared rate"}}}};
+  std::vector<std::string> at_edge;
+  for (const ReportRow* row : table.Ranked()) {
+    const RateSummary& tuning = row->tuning;
+    if (tuning.runs.empty() || !row->learning_rate) continue;
+    if (tuning.at_edge) at_edge.push_back(row->variant);
+    section.table.rows.push_back(
+        {{row->variant},
+         {RateText(*row->learning_rate), row->learning_rate},
+         {absl::StrCat(RateText(tuning.runs.front().learning_rate), " to ",
+                       RateText(tuning.runs.back().learning_rate))},
+         tuning.sensitivity ? DifferenceCell(-table.Gain(*tuning.sensitivity), DecimalsOf(table))
+                            : TableCell(),
+         DifferenceCell(tuning.delta_at_shared_rate, DecimalsOf(table))});
+  }
+  if (!at_edge.empty()) {
+    section.notes = {
+        absl::StrCat(ListInProse(at_edge), ": the best rate is at the edge of those tried.")};
+  }
+  return section;
+}
+
+DocumentSection AdditivitySection(const ReportTable& table) {
+  DocumentSection section{
+      .title = table.Title() + ": do the parts add up?",
+      .minor = true,
+      .paragraphs = {"The interaction is the combination's difference from the baseline, minus the "
+                     "sum of its parts' differences."},
+      .table = {{{"variant", false},
+                 {"sum of parts"},
+                 {"together"},
+                 {"interaction [95%]"},
+                 {"verdict", false}}}};
+  constexpr std::array<const char*, 4> kNames = {"better than the sum", "worse than the sum",
+                                                 "they add up", "inconclusive"};
+  const int decimals = DecimalsOf(table);
+  for (const Additivity& sum : table.additivity) {
+    const Judgement& interaction = sum.interaction;
+    section.table.rows.push_back(
+        {{sum.variant},
+         DifferenceCell(sum.sum_of_parts, decimals),
+         DifferenceCell(sum.together, decimals),
+         {DifferenceText(interaction.delta, interaction.interval, decimals), interaction.delta},
+         {kNames[static_cast<size_t>(interaction.verdict)]}});
+  }
+  return section;
+}
+
+DocumentSection SideMetricsSection(const ReportTable& table) {
+  DocumentSection section{
+      .title = table.Title() + ": other metrics",
+      .minor = true,
+      .paragraphs = {"Test means and paired differences, with no correction and no verdict."},
+      .table = {{{"variant", false}}}};
+  std::set<std::string> names;
+  for (const ReportRow& row : table.rows) {
+    for (const auto& [name, metric] : row.side_metrics) {
+      if (!absl::StrContains(name, '@')) names.insert(name);  // those are drawn as curves
+    }
+  }
+  for (const std::string& name : names) {
+    section.table.columns.insert(section.table.columns.end(), {{name}, {"difference [95%]"}});
+  }
+  for (const ReportRow* row : table.Ranked()) {
+    if (row->side_metrics.empty() || names.empty()) continue;
+    std::vector<TableCell>& cells = section.table.rows.emplace_back(1, TableCell{row->variant});
+    for (const std::string& name : names) {
+      const auto found = row->side_metrics.find(name);
+      if (found == row->side_metrics.end()) {
+        cells.resize(cells.size() + 2);
+        continue;
+      }
+      const SideMetric& metric = found->second;
+      cells.push_back({FormatFixed(metric.mean, 3), metric.mean});
+      cells.push_back({DifferenceText(metric.delta, metric.interval, 3), metric.delta});
+    }
+  }
+  section.table.DropEmptyColumns();
+  return section;
+}
+
+DocumentSection SummarySection(const Report& report) {
+  DocumentSection section{
+      .title = "Across tasks",
+      .paragraphs = {"Verdicts are counted over the tables. Time is step time against the "
+                     "baseline's. No variant is both faster and better ranked than one on the "
+                     "Pareto front."},
+      .table = {{{"variant", false},
+                 {"mean rank"},
+                 {"tables"},
+                 {"better"},
+                 {"worse"},
+                 {"equivalent"},
+                 {"inconclusive"},
+                 {"time"},
+                 {"Pareto", false}}}};
+  for (VariantSummary variant : report.summary) {
+    std::vector<TableCell> cells = {{variant.variant},
+                                    {FormatFixed(variant.mean_rank, 1), variant.mean_rank},
+                                    CountCell(variant.tables)};
+    for (const Verdict verdict :
+         {Verdict::kBetter, Verdict::kWorse, Verdict::kEquivalent, Verdict::kInconclusive}) {
+      cells.push_back(variant.variant == report.baseline ? TableCell()
+                                                         : CountCell(variant.verdicts[verdict]));
+    }
+    cells.push_back({variant.relative_time ? FormatFixed(*variant.relative_time, 2) + "×" : "",
+                     variant.relative_time});
+    cells.push_back({variant.on_pareto_front ? "front" : ""});
+    section.table.rows.push_back(cells);
+  }
+  section.table.DropEmptyColumns();
+  return section;
+}
+
+DocumentSection CorrelationSection(const Report& report) {
+  DocumentSection section{
+      .title = "Does the ranking transfer?",
+      .minor = true,
+      .paragraphs = {"Spearman's correlation between the rankings of two tasks: 1 is the same "
+                     "order, 0 no relation. With few variants it is a rough guide."},
+      .table = {{{"task", false}, {"other task", false}, {"variants"}, {"correlation"}}}};
+  for (const TaskCorrelation& pair : report.correlations) {
+    section.table.rows.push_back(
+        {{pair.first}, {pair.second}, CountCell(pair.variants), DifferenceCell(pair.rho, 2)});
+  }
+  return section;
+}
+
+DocumentSection SizeSection(const Report& report) {
+  DocumentSection section{
+      .title = "Across sizes",
+      .paragraphs =
+          {"The difference from the baseline at each size, and its change from the "
+           "smallest size to the largest. A gain grows if the variant does better against "
+           "the baseline when larger, fades if it does worse, and holds if the change is "
+           "within the margin."},
+      .table = {{{"task", false}, {"variant", false}}}};
+  for (const std::string& size : report.sizes) section.table.columns.push_back({size});
+  section.table.columns.insert(section.table.columns.end(), {{"change [95%]"}, {"gain", false}});
+  for (const SizeTrend& trend : report.size_trends) {
+    std::vector<TableCell> cells = {{trend.task}, {trend.variant}};
+    for (const std::string& size : report.sizes) {
+      const auto delta = trend.deltas.find(size);
+      cells.push_back(delta == trend.deltas.end() ? TableCell() : DifferenceCell(delta->second, 3));
+    }
+    cells.push_back(
+        {DifferenceText(trend.change.delta, trend.change.interval, 3), trend.change.delta});
+    cells.push_back({std::string(trend.Name())});
+    section.table.rows.push_back(cells);
+  }
+  return section;
+}
+
+DocumentSection ProvenanceSection(const Report& report) {
+  std::vector<std::string> notes = {
+      absl::StrCat("Baseline: ", report.baseline, ". Budget: ", BudgetText(report), ".")};
+  for (const std::string& machine : report.machines) notes.push_back("Trained on " + machine + ".");
+  if (!report.timing_machine.empty()) {
+    notes.push_back(absl::StrCat("Steps timed on ", report.timing_machine, " with ",
+                                 Counted(report.timing_threads, "thread"), "."));
+  }
+  std::vector<std::string> versions;
+  for (const auto& [name, seen] : report.versions) {
+    versions.push_back(absl::StrCat(name, " ", absl::StrJoin(seen, " and ")));
+  }
+  if (!versions.empty()) notes.push_back("Versions: " + absl::StrJoin(versions, ", ") + ".");
+  std::map<std::string, std::string> hashes;
+  for (const ReportTable& table : report.tables) hashes[table.task.name] = table.task.data_hash;
+  for (const auto& [task, hash] : hashes) {
+    notes.push_back(absl::StrCat("Data of ", task, ": ", hash.empty() ? "generated" : hash, "."));
+  }
+  for (const std::string& warning : report.warnings) notes.push_back("Warning: " + warning + ".");
+  return {.title = "How to repeat it", .notes = notes, .command = report.command};
+}
+
+}  // namespace ablate
