@@ -35,6 +35,8 @@ Node* ChildOnPath(Node& parent, std::string_view path) {
   return best;
 }
 
+bool IsSlot(const Node& node) { return std::ranges::count(kSlotNames, node.key) > 0; }
+
 // A slot or a task written as a bare name keeps it as its kind.
 void SpellOutKind(Node& node) {
   if (!node.IsScalar()) return;
@@ -62,39 +64,40 @@ absl::Status Assign(std::string_view path, const Node& value, Node& parent) {
     child->key = std::move(key);
     return absl::OkStatus();
   }
-  if (parent.key == "tasks" || std::ranges::count(kSlotNames, child->key) > 0) SpellOutKind(*child);
+  if (parent.key == "tasks" || IsSlot(*child)) SpellOutKind(*child);
   return Assign(path.substr(1), value, *child);
 }
 
-// `model={a: 1, b: 2}` changes those two keys and keeps the others.
-absl::Status AssignEach(std::string_view path, const Node& value, Node& parent) {
-  if (!value.IsMap() || (path != "model" && path != "training")) return Assign(path, value, parent);
-  for (const Node& entry : value.children) {
-    ABSL_RETURN_IF_ERROR(Assign(absl::StrCat(path, ".", entry.key), entry, parent));
+void Erase(std::string_view path, Node& parent) {
+  Node* child = parent.IsMap() ? ChildOnPath(parent, path) : nullptr;
+  if (child == nullptr) return;
+  if (path == child->key) {
+    parent.children.erase(parent.children.begin() + (child - parent.children.data()));
+    return;
   }
-  return absl::OkStatus();
+  if (IsSlot(*child)) SpellOutKind(*child);
+  Erase(path.substr(child->key.size() + 1), *child);
 }
 
 bool IsUnder(std::string_view path, std::string_view key) {
   return path.substr(0, path.find_first_of(".=")) == key;
 }
 
+// Sets a key under the suite's `model` or `training`, and takes it from each task and size.
 absl::Status AssignEverywhere(std::string_view path, const Node& value, Node& suite) {
-  ABSL_RETURN_IF_ERROR(AssignEach(path, value, suite));
-  // A task or size that has overrides gets this one among them. A size holds model keys directly.
+  if (value.IsMap() && !absl::StrContains(path, '.')) {  // `model={a: 1}` keeps the other keys
+    for (const Node& entry : value.children) {
+      ABSL_RETURN_IF_ERROR(AssignEverywhere(absl::StrCat(path, ".", entry.key), entry, suite));
+    }
+    return absl::OkStatus();
+  }
   for (Node& group : suite.children) {
-    if (group.key != "tasks" && group.key != "sizes") continue;
     for (Node& item : group.children) {
-      if (!item.IsMap()) continue;
-      if (group.key == "tasks" || IsUnder(path, "training")) {
-        ABSL_RETURN_IF_ERROR(AssignEach(path, value, item));
-      } else if (std::string_view key = path;
-                 absl::ConsumePrefix(&key, "model.") && ChildOnPath(item, key) != nullptr) {
-        ABSL_RETURN_IF_ERROR(Assign(key, value, item));
-      }
+      if (group.key == "tasks") Erase(path, item);
+      if (group.key == "sizes") Erase(absl::StripPrefix(path, "model."), item);
     }
   }
-  return absl::OkStatus();
+  return Assign(path, value, suite);
 }
 
 // Places the value on the command line, where paths are relative to the user's folder.

@@ -10,7 +10,7 @@
 namespace ablate {
 
 // Applies `--set a.b=c` to a suite as written. An item of a list is addressed by its name. A change
-// under `model` or `training` also reaches each task and size, unless another names that one.
+// under `model` or `training` replaces each task's and size's own value, and is made first.
 absl::Status ApplyAssignments(std::span<const std::string> assignments, Node& suite);
 
 }  // namespace ablate

@@ -181,6 +181,9 @@ absl::StatusOr<VariantCatalogue::Expansion> VariantCatalogue::Combine(
     }
     ABSL_RETURN_IF_ERROR(all.patch.Unite(one->patch, where));
   }
+  // Rivals never overlap, so this changes no model; it gives `a+b` and `b+a` one canonical form.
+  std::ranges::stable_sort(all.patch.rules, {},
+                           [](const Patch::Rule& rule) { return rule.layers.variant; });
   return all;
 }
 

@@ -111,10 +111,7 @@ absl::StatusOr<std::vector<Node>> ReadVariantNames(const Options& keys,
     return changes.Error("variant_options must map variants' names to their settings");
   }
   for (const Node& entry : changes.children) ABSL_RETURN_IF_ERROR(catalogue.Amend(entry));
-  for (const Node& name : names) {
-    if (name.text == "all" && &name != names.data()) continue;
-    ABSL_RETURN_IF_ERROR(catalogue.Parts(name).status());
-  }
+  ABSL_RETURN_IF_ERROR(catalogue.Parts(names.front()).status());  // the baseline is never "all"
   if (!overrides.variants.empty()) names.resize(1);
   for (const std::string& name : overrides.variants) names.push_back(Node::Text(name));
   return names;

@@ -1,0 +1,4 @@
+summary: A fake.
+cost: Nothing.
+variants: [rope]
+tasks: [recall]
