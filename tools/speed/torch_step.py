@@ -1,0 +1,98 @@
+#!/usr/bin/env python3
+"""Times one fp32 training step of the `nanogpt` model in PyTorch, for versus_torch.py.
+
+It answers each line on standard input, a number of seconds, with a JSON line: the median step in
+that time. PyTorch gets its fast paths: one QKV product, its fused attention and fused AdamW.
+"""
+
+import argparse
+import json
+import statistics
+import sys
+import time
+from collections.abc import Callable
+
+import torch
+from torch import Tensor
+from torch.nn import functional
+
+Weights = dict[str, Tensor]
+
+
+def make_weights(size: argparse.Namespace) -> Weights:
+    width = size.width
+    shapes = {"tokens": [size.vocabulary, width], "places": [size.length, width], "norm": [width]}
+    for layer in range(size.layers):
+        shapes |= {
+            f"{layer}.mixer_norm": [width],
+            f"{layer}.qkv": [3 * width, width],
+            f"{layer}.out": [width, width],
+            f"{layer}.ffn_norm": [width],
+            f"{layer}.up": [4 * width, width],
+            f"{layer}.down": [width, 4 * width],
+        }
+    return {
+        name: (torch.randn(shape) * 0.02 if len(shape) > 1 else torch.ones(shape)).requires_grad_()
+        for name, shape in shapes.items()
+    }
+
+
+def make_step(size: argparse.Namespace) -> Callable[[], None]:
+    weights = make_weights(size)
+
+    def norm(x: Tensor, name: str) -> Tensor:
+        return functional.layer_norm(x, [size.width], weights[name])
+
+    def project(x: Tensor, name: str) -> Tensor:
+        return functional.linear(x, weights[name])
+
+    def loss(tokens: Tensor, targets: Tensor) -> Tensor:
+        x = functional.embedding(tokens, weights["tokens"]) + weights["places"]
+        for layer in range(size.layers):
+            qkv = project(norm(x, f"{layer}.mixer_norm"), f"{layer}.qkv")
+            q, k, v = (
+                part.view(size.batch, size.length, size.heads, -1).transpose(1, 2)
+                for part in qkv.split(size.width, dim=2)
+            )
+            heads = functional.scaled_dot_product_attention(q, k, v, is_causal=True)
+            x = x + project(heads.transpose(1, 2).reshape(x.shape), f"{layer}.out")
+            hidden = functional.gelu(project(norm(x, f"{layer}.ffn_norm"), f"{layer}.up"))
+            x = x + project(hidden, f"{layer}.down")
+        logits = project(norm(x, "norm"), "tokens")
+        return functional.cross_entropy(logits.view(-1, size.vocabulary), targets.view(-1))
+
+    forward = torch.compile(loss, dynamic=False) if size.compile else loss
+    optimizer = torch.optim.AdamW(weights.values(), lr=1e-6, weight_decay=0.1, fused=True)
+    tokens, targets = torch.randint(size.vocabulary, (2, size.batch, size.length))
+
+    def step() -> None:
+        forward(tokens, targets).backward()
+        torch.nn.utils.clip_grad_norm_(weights.values(), 1.0, foreach=True)
+        optimizer.step()
+        optimizer.zero_grad()
+
+    return step
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    for name in ["layers", "width", "heads", "length", "batch", "vocabulary", "threads"]:
+        parser.add_argument(name, type=int)
+    parser.add_argument("--compile", action="store_true")
+    size = parser.parse_args()
+    torch.set_num_threads(size.threads)
+    torch.set_flush_denormal(True)
+    step = make_step(size)
+    for _ in range(3):
+        step()
+    for line in sys.stdin:
+        times: list[float] = []
+        while len(times) < 3 or sum(times) < float(line):
+            start = time.perf_counter()
+            step()
+            times.append(time.perf_counter() - start)
+        print(json.dumps(1e3 * statistics.median(times)), flush=True)
+
+
+if __name__ == "__main__":
+    main()
