@@ -7,27 +7,19 @@
 namespace ablate {
 namespace {
 
-class Sequential final : public Block {
+class Sequential final : public SequentialLayer {
  public:
-  Sequential(const Site& site, const Options&) : mixer_(site, "mixer") {
-    if (site.reads_encoder()) cross_attention_ = {site, "cross_attention"};
-    feed_forward_ = {site, "feed_forward"};
-  }
-
-  Tensor Forward(const Tensor& x, Context& context) const override {
-    return feed_forward_(cross_attention_(mixer_(x, context), context), context);
-  }
-
-  bool DecodesStepwise() const override { return true; }
-
- private:
-  Sublayer<Mixer> mixer_;
-  Sublayer<CrossAttention> cross_attention_;
-  Sublayer<FeedForward> feed_forward_;
+  Sequential(const Site& site, const Options& options)
+      : SequentialLayer(site, options.Bool("canon")) {}
 };
 
-const bool kRegistered = Register<Sequential>(
-    {.name = "sequential", .summary = "The mixer, then cross-attention, then the feed-forward."});
+const bool kRegistered =
+    Register<Sequential>({.name = "sequential",
+                          .summary = "The mixer, then cross-attention, then the feed-forward.",
+                          .options = {
+                              {"canon", OptionType::kBool, "false",
+                               "A Canon layer before the mixer and the feed-forward."},
+                          }});
 
 }  // namespace
 }  // namespace ablate

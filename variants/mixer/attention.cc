@@ -1,38 +1,141 @@
 // Multi-head attention (Vaswani et al. 2017): out(softmax(q kᵀ / √head_width) v), over the stack's
-// own sequence or over the encoder's.
+// own sequence or over the encoder's. Its options combine, and act in this order:
+//   kv_heads        head h of H reads key and value head ⌊h · kv_heads / H⌋ (Ainslie et al. 2023)
+//   canon           a Canon layer on each of q, k and v (Allen-Zhu 2025)
+//   qk_norm         RMSNorm on each head's q and k, before any rotation (Dehghani et al. 2023)
+//   value_residual  v becomes its mean with the first such layer's (Zhou et al. 2024)
+//   talking_heads   heads are mixed before the softmax, and again after it (Shazeer et al. 2020);
+//                   unlike the paper's, both matrices start as the identity
+//   soft_cap        a score s becomes cap · tanh(s / cap), before bias and mask (Gemma Team 2024)
+//   window          only keys fewer than this many positions away are seen (Beltagy et al. 2020)
 
+#include <algorithm>
 #include <cmath>
+#include <string>
 #include <type_traits>
 #include <vector>
 
+#include "absl/strings/str_cat.h"
 #include "harness/model/component.h"
 #include "variants/mixer/attention_core.h"
+#include "variants/mixer/branching.h"
+#include "variants/mixer/depthwise.h"
 
 namespace ablate {
 namespace {
 
+constexpr double kNormEpsilon = 1e-6;
+constexpr int64_t kWidestSharedWindow = 128;
+
+// An option that is a count or, below 1, a share of something.
+bool IsShare(const Site& site, const Options& options, std::string_view name) {
+  const double value = options.Real(name);
+  if (value == 0 || (value > 1 && value != std::floor(value))) {
+    site.Reject(absl::StrCat("attention's ", name, " must be a count, or a share between 0 and 1"));
+  }
+  return value < 1;
+}
+
+int64_t KeyHeads(const Site& site, const Options& options) {
+  const int64_t heads = site.dims.heads;
+  if (!options.Has("kv_heads")) return heads;
+  if (IsShare(site, options, "kv_heads")) {
+    int64_t count = std::max(1L, std::lround(heads * options.Real("kv_heads")));
+    while (heads % count != 0) --count;
+    return count;
+  }
+  const int64_t count = std::lround(options.Real("kv_heads"));
+  if (heads % count != 0) {
+    site.Reject(absl::StrCat("attention's ", count, " kv_heads must divide its ", heads, " heads"));
+  }
+  return count;
+}
+
+int64_t Window(const Site& site, const Options& options) {
+  if (!options.Has("window")) return 0;
+  const double window = options.Real("window");
+  if (!IsShare(site, options, "window")) return std::lround(window);
+  return std::clamp<int64_t>(std::lround(window * site.task().max_length), 2, kWidestSharedWindow);
+}
+
+// Queries, keys or values: [batch, length, width] → [batch, length, heads, head_width].
+class Projection {
+ public:
+  struct Extras {
+    bool bias, canon, norm;
+  };
+
+  Projection() = default;
+  Projection(const Site& site, Role role, int64_t heads, Extras extras)
+      : heads_(heads),
+        linear_(site, site.dims.width, heads * site.dims.head_width, role, extras.bias) {
+    if (extras.canon) canon_ = Canon(site / "canon", heads * site.dims.head_width);
+    if (extras.norm) gain_ = site.Declare("gain", {site.dims.head_width}, Init::Constant(1));
+  }
+
+  Tensor operator()(const Tensor& x, Context& context) const {
+    const Tensor y = SplitHeads(canon_(linear_(x), context), heads_);
+    return gain_ ? RmsNormalize(y, gain_, kNormEpsilon) : y;
+  }
+
+ private:
+  int64_t heads_ = 0;
+  Linear linear_;
+  Canon canon_;
+  Parameter gain_;
+};
+
+// (identity + mixing) · x, along the heads of x [batch, heads, queries, keys].
+Tensor MixHeads(const Tensor& mixing, const Tensor& x) {
+  const int64_t heads = x.dim(1);
+  const Tensor identity = Tensor::Filled({heads, heads}, [&](std::span<float> entries) {
+    for (int64_t i = 0; i < heads * heads; ++i) entries[i] = i % (heads + 1) == 0 ? 1 : 0;
+  });
+  return BatchMatMul(identity + mixing, MergeHeads(x)).Reshaped(x.shape());
+}
+
 template <typename Interface>
-class Attention final : public Interface {
+class Attention final : public Interface, public Branching {
  public:
   Attention(const Site& site, const Options& options)
-      : heads_(site.dims.heads),
-        key_heads_(options.Has("kv_heads") ? options.Int("kv_heads") : heads_),
-        core_(site, {.cross = kCross, .scale = 1 / std::sqrt(site.dims.head_width)}) {
-    if (heads_ % key_heads_ != 0) site.Reject("attention's kv_heads must divide its heads");
-    const int64_t width = site.dims.width;
-    const int64_t head_width = site.dims.head_width;
+      : core_(site, {.cross = kCross,
+                     .scale = 1 / std::sqrt(site.dims.head_width),
+                     .window = kCross ? 0 : Window(site, options),
+                     .soft_cap = options.Real("soft_cap")}) {
+    const auto [width, heads, head_width, ffn_width] = site.dims;
+    const int64_t key_heads = KeyHeads(site, options);
     const bool bias = options.Bool("bias");
-    query_ = Linear(site / "query", width, heads_ * head_width, Role::kQuery, bias);
-    key_ = Linear(site / "key", width, key_heads_ * head_width, Role::kKey, bias);
-    value_ = Linear(site / "value", width, key_heads_ * head_width, Role::kValue, bias);
-    out_ = Linear(site / "out", heads_ * head_width, width, Role::kMixerOut, bias);
+    const bool canon = !kCross && options.Bool("canon");
+    const bool norm = options.Bool("qk_norm");
+    query_ = Projection(site / "query", Role::kQuery, heads, {bias, canon, norm});
+    key_ = Projection(site / "key", Role::kKey, key_heads, {bias, canon, norm});
+    value_ = Projection(site / "value", Role::kValue, key_heads, {bias, canon, false});
+    out_ = Linear(site / "out", heads * head_width, width, Role::kMixerOut).weight();
+    if (bias) out_bias_ = (site / "out").Declare("bias", {width}, Init::Constant(0));
+    if (options.Bool("talking_heads")) {
+      score_mixing_ = site.Declare("score_mixing", {heads, heads}, Init::Constant(0));
+      weight_mixing_ = site.Declare("weight_mixing", {heads, heads}, Init::Constant(0));
+    }
+    if (!kCross && options.Bool("value_residual")) {
+      if (site.config().layers == 1) site.NotApplicable("a value residual needs a second layer");
+      first_values_ = absl::StrCat("values of width ", key_heads * head_width);
+    }
   }
 
   Tensor Forward(const Tensor& x, Context& context) const override {
-    const Tensor q = SplitHeads(query_(x), heads_);
-    const Tensor k = Project(key_, x, context);
-    const Tensor v = Project(value_, x, context);
-    return out_(MergeHeads(core_(q, k, v, context)));
+    return MatMul(MergeHeads(Heads(x, context)), out_, out_bias_);
+  }
+
+  std::vector<Tensor> Branches(const Tensor& x, Context& context) const override {
+    const Tensor heads = Heads(x, context);
+    const int64_t width = heads.dim(3);
+    const Tensor bias = out_bias_ ? out_bias_ * (1.0 / heads.dim(2)) : Tensor();
+    std::vector<Tensor> branches(heads.dim(2));
+    for (int64_t head = 0; head < heads.dim(2); ++head) {
+      const Tensor rows = Slice(out_, 0, head * width, width);
+      branches[head] = MatMul(MergeHeads(Slice(heads, 2, head, 1)), rows, bias);
+    }
+    return branches;
   }
 
   bool DecodesStepwise() const override { return true; }
@@ -40,34 +143,71 @@ class Attention final : public Interface {
  private:
   static constexpr bool kCross = std::is_same_v<Interface, CrossAttention>;
 
+  // [batch, length, heads, head_width]
+  Tensor Heads(const Tensor& x, Context& context) const {
+    const Tensor q = query_(x, context);
+    const Tensor k = Project(key_, x, context);
+    const Tensor v = WithFirstValues(Project(value_, x, context), context);
+    if (!score_mixing_) return core_(q, k, v, context);
+    const Tensor scores = MixHeads(score_mixing_, core_.Scores(q, k, context));
+    return core_.Combine(MixHeads(weight_mixing_, core_.Weights(scores, context)), v, context);
+  }
+
   // Keys or values. The memory's are the same at every step of decoding.
-  Tensor Project(const Linear& projection, const Tensor& x, Context& context) const {
-    if (!kCross) return SplitHeads(projection(x), key_heads_);
+  Tensor Project(const Projection& projection, const Tensor& x, Context& context) const {
+    if (!kCross) return projection(x, context);
     Tensor fresh;
     Tensor& kept = context.decoding != nullptr ? context.decoding->Next() : fresh;
-    if (!kept) kept = SplitHeads(projection(context.memory.values), key_heads_);
+    if (!kept) kept = projection(context.memory.values, context);
     return kept;
   }
 
-  int64_t heads_, key_heads_;
+  // Where a stack shortens the sequence, the next layer counts as the first.
+  Tensor WithFirstValues(const Tensor& v, Context& context) const {
+    if (first_values_.empty()) return v;
+    Tensor& first = context.carried[first_values_];
+    if (!first || first.size() != v.size()) return first = v;
+    return (v + first.Reshaped(v.shape())) * 0.5;
+  }
+
   AttentionCore core_;
-  Linear query_, key_, value_, out_;
+  Projection query_, key_, value_;
+  Parameter out_, out_bias_, score_mixing_, weight_mixing_;
+  std::string first_values_;  // their key in Context::carried; empty without a value residual
 };
 
-std::vector<OptionSpec> SharedOptions() {
+std::vector<OptionSpec> CrossOptions() {
   return {
-      {"kv_heads", OptionType::kInt, "", "Heads of keys and values; by default, all.", 1},
+      {"kv_heads", OptionType::kReal, "",
+       "Heads of keys and values; below 1, a share of the heads. By default, all.", 0, 1e6},
       {"bias", OptionType::kBool, "false", "Add a bias after each projection."},
+      {"qk_norm", OptionType::kBool, "false", "RMSNorm on each head's queries and keys."},
+      {"talking_heads", OptionType::kBool, "false", "Mix heads before and after the softmax."},
+      {"soft_cap", OptionType::kReal, "0", "Bound scores smoothly by this, unless 0.", 0, 1e6},
   };
 }
 
+std::vector<OptionSpec> SelfOptions() {
+  std::vector<OptionSpec> options = CrossOptions();
+  options.insert(
+      options.end(),
+      {
+          {"window", OptionType::kReal, "",
+           "See only keys nearer than this; below 1, a share of the task's longest length, up to "
+           "128. By default, all keys.",
+           0, 1e9},
+          {"value_residual", OptionType::kBool, "false", "Average values with the first layer's."},
+          {"canon", OptionType::kBool, "false", "A Canon layer on queries, keys and values."},
+      });
+  return options;
+}
+
 const bool kRegistered =
-    Register<Attention<Mixer>>({.name = "attention",
-                                .summary = "Multi-head self-attention.",
-                                .options = SharedOptions()}) &&
+    Register<Attention<Mixer>>(
+        {.name = "attention", .summary = "Multi-head self-attention.", .options = SelfOptions()}) &&
     Register<Attention<CrossAttention>>({.name = "attention",
                                          .summary = "Multi-head attention to the encoder.",
-                                         .options = SharedOptions()});
+                                         .options = CrossOptions()});
 
 }  // namespace
 }  // namespace ablate

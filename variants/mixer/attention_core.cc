@@ -27,12 +27,10 @@ AttentionCore::AttentionCore(const Site& site, const AttentionSettings& settings
 
 Tensor AttentionCore::operator()(const Tensor& q, const Tensor& k, const Tensor& v,
                                  Context& context) const {
-  const Tensor queries = Rotate(q, context);
-  const Tensor keys = Remember(Rotate(k, context), context);
+  if (position_->NeedsScores()) return Combine(Weights(Scores(q, k, context), context), v, context);
+  const Tensor queries = position_->Rotate(q, context);
+  const Tensor keys = Remember(position_->Rotate(k, context), context);
   const Tensor values = Remember(v, context);
-  if (position_->NeedsScores()) {
-    return Combine(Weights(Scores(queries, keys, context), context), values, context);
-  }
   return Attend(queries, keys, values, Mask(q.dim(1), keys.dim(1), context),
                 {.scale = settings_.scale,
                  .soft_cap = settings_.soft_cap,
@@ -40,34 +38,32 @@ Tensor AttentionCore::operator()(const Tensor& q, const Tensor& k, const Tensor&
                  .noise = dropout_.noise(context)});
 }
 
-Tensor AttentionCore::Rotate(const Tensor& x, const Context& context) const {
-  return position_->Rotate(x, context);
+Tensor AttentionCore::Scores(const Tensor& q, const Tensor& k, Context& context) const {
+  const Tensor queries = SwapAxes(position_->Rotate(q, context) * settings_.scale, 1, 2);
+  const Tensor keys = ForEachGroup(Remember(position_->Rotate(k, context), context));
+  const Tensor scores = ByHead(BatchMatMul(ByGroup(queries, k.dim(2)), keys, {.b = true}));
+  const Tensor term = position_->ScoreTerm(queries, scores.dim(3), context);
+  return term ? scores + term : scores;
+}
+
+Tensor AttentionCore::Weights(const Tensor& scores, const Context& context) const {
+  const double cap = settings_.soft_cap;
+  const Tensor capped = cap > 0 ? Apply(Function::kTanh, scores * (1 / cap)) * cap : scores;
+  return AttentionWeights(capped, Mask(scores.dim(2), scores.dim(3), context));
+}
+
+Tensor AttentionCore::Combine(const Tensor& weights, const Tensor& v, Context& context) const {
+  const Tensor kept = dropout_(weights, context);
+  const Tensor values = ForEachGroup(Remember(v, context));
+  const Tensor mixed = ByHead(BatchMatMul(ByGroup(kept, v.dim(2)), values));
+  const Tensor term = position_->ValueTerm(kept, context);
+  return SwapAxes(term ? mixed + term : mixed, 1, 2);
 }
 
 Tensor AttentionCore::Remember(const Tensor& x, Context& context) const {
   if (context.decoding == nullptr || settings_.cross) return x;
   Tensor& all = context.decoding->Next();
   return all = Concat(all, x, 1);
-}
-
-Tensor AttentionCore::Scores(const Tensor& q, const Tensor& k, const Context& context) const {
-  const Tensor by_head = SwapAxes(q * settings_.scale, 1, 2);
-  Tensor scores = ByHead(BatchMatMul(ByGroup(by_head, k.dim(2)), ForEachGroup(k), {.b = true}));
-  if (const Tensor term = position_->ScoreTerm(by_head, k.dim(1), context)) scores = scores + term;
-  const double cap = settings_.soft_cap;
-  return cap > 0 ? Apply(Function::kTanh, scores * (1 / cap)) * cap : scores;
-}
-
-Tensor AttentionCore::Weights(const Tensor& scores, const Context& context) const {
-  return AttentionWeights(scores, Mask(scores.dim(2), scores.dim(3), context));
-}
-
-Tensor AttentionCore::Combine(const Tensor& weights, const Tensor& v,
-                              const Context& context) const {
-  const Tensor kept = dropout_(weights, context);
-  Tensor mixed = ByHead(BatchMatMul(ByGroup(kept, v.dim(2)), ForEachGroup(v)));
-  if (const Tensor term = position_->ValueTerm(kept, context)) mixed = mixed + term;
-  return SwapAxes(mixed, 1, 2);
 }
 
 AttentionMask AttentionCore::Mask(int64_t queries, int64_t keys, const Context& context) const {

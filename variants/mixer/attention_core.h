@@ -5,6 +5,7 @@
 #include <memory>
 
 #include "harness/model/component.h"
+#include "variants/position/effect.h"
 
 namespace ablate {
 
@@ -25,14 +26,16 @@ class AttentionCore {
   // q, k and v are the new positions' (in cross-attention, k and v are the whole memory's).
   Tensor operator()(const Tensor& q, const Tensor& k, const Tensor& v, Context& context) const;
 
-  // The steps of that, for variants that change the score matrix [batch, heads, queries, keys].
-  Tensor Rotate(const Tensor& x, const Context& context) const;
-  Tensor Remember(const Tensor& x, Context& context) const;  // x after those of earlier steps
-  Tensor Scores(const Tensor& q, const Tensor& k, const Context& context) const;
+  // That is Combine(Weights(Scores(q, k)), v). Variants that change the matrix between the steps,
+  // [batch, heads, queries, keys], take them one by one.
+  Tensor Scores(const Tensor& q, const Tensor& k, Context& context) const;
   Tensor Weights(const Tensor& scores, const Context& context) const;
-  Tensor Combine(const Tensor& weights, const Tensor& v, const Context& context) const;
+  Tensor Combine(const Tensor& weights, const Tensor& v, Context& context) const;
+
+  PositionEffect position_effect() const { return EffectOf(*position_); }
 
  private:
+  Tensor Remember(const Tensor& x, Context& context) const;  // x after those of earlier steps
   AttentionMask Mask(int64_t queries, int64_t keys, const Context& context) const;
 
   AttentionSettings settings_;

@@ -26,6 +26,11 @@ relative_bias_per_layer:
   paper: Raffel et al. 2020, arXiv 1910.10683
   model: {position: {kind: relative_bias, shared: false}}
 
+shaw:
+  summary: Trained vectors for each distance are added to keys and values.
+  paper: Shaw et al. 2018, arXiv 1803.02155
+  model: {position: shaw}
+
 rope:
   summary: Queries and keys are rotated by their position.
   paper: Su et al. 2021, arXiv 2104.09864

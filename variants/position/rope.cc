@@ -7,11 +7,12 @@
 
 #include "harness/model/component.h"
 #include "harness/ops/rotary.h"
+#include "variants/position/effect.h"
 
 namespace ablate {
 namespace {
 
-class Rotation final : public AttentionPosition {
+class Rotation final : public RotatingPosition {
  public:
   Rotation(int64_t length, int64_t width, double base) {
     for (int64_t t = 0; t < length; ++t) {

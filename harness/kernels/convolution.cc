@@ -1,0 +1,161 @@
+#include "harness/kernels/convolution.h"
+
+#include <algorithm>
+
+#include "harness/kernels/targets.h"
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "harness/kernels/convolution.cc"
+#include "hwy/foreach_target.h"
+
+#include "harness/kernels/simd-inl.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace ablate::kernels::HWY_NAMESPACE {
+
+// An output position, and those of its taps that fall inside x.
+struct Reach {
+  int64_t output;  // counted over the whole batch
+  int64_t input;   // likewise; where tap 0 reads
+  int64_t first_tap, end_tap;
+};
+
+template <typename Visit>
+HWY_INLINE void ForEachOutput(const Convolution& p, const Visit& visit) {
+  for (int64_t row = 0; row < p.batch; ++row) {
+    for (int64_t t = 0; t < p.outputs; ++t) {
+      const int64_t start = p.first + t;
+      visit(Reach{row * p.outputs + t, row * p.inputs + start, std::max<int64_t>(0, -start),
+                  std::min(p.taps, p.inputs - start)});
+    }
+  }
+}
+
+// Tap r's weights start at p.w + r · tap_step.
+void Slide(const Convolution& problem, int64_t tap_step, Destination y) {
+  const Convolution p = problem;  // a copy, which stores cannot alias
+  ForEachOutput(p, [&](const Reach at) HWY_ATTR {
+    ForEachVector(p.width, [&](auto place) HWY_ATTR {
+      Vector sum = Splat(0);
+      for (int64_t r = at.first_tap; r < at.end_tap; ++r) {
+        sum = hn::MulAdd(place.Load(p.w + r * tap_step), place.Load(p.x + (at.input + r) * p.width),
+                         sum);
+      }
+      place.Write(sum, y.data + at.output * p.width, y.accumulate);
+    });
+  });
+}
+
+void Convolve(const Convolution& problem, float* y) { Slide(problem, problem.width, {y}); }
+
+void ConvolveBackward(const Convolution& problem, const float* dy, Destination dx, float* dw) {
+  const Convolution p = problem;
+  if (dx.data != nullptr) {
+    // dx is dy convolved with the taps in reverse.
+    const int64_t last = p.taps - 1;
+    Slide(
+        {p.batch, p.outputs, p.inputs, p.width, p.taps, -p.first - last, dy, p.w + last * p.width},
+        -p.width, dx);
+  }
+  if (dw == nullptr) return;
+  ForEachOutput(p, [&](const Reach at) HWY_ATTR {
+    ForEachVector(p.width, [&](auto place) HWY_ATTR {
+      const Vector slope = place.Load(dy + at.output * p.width);
+      for (int64_t r = at.first_tap; r < at.end_tap; ++r) {
+        float* sums = dw + r * p.width;
+        place.Store(hn::MulAdd(slope, place.Load(p.x + (at.input + r) * p.width), place.Load(sums)),
+                    sums);
+      }
+    });
+  });
+}
+
+void ConvolveDynamically(const Convolution& problem, int64_t groups, float* y) {
+  const Convolution p = problem;
+  const int64_t run = p.width / groups;
+  ForEachOutput(p, [&](const Reach at) HWY_ATTR {
+    for (int64_t group = 0; group < groups; ++group) {
+      const float* w = p.w + (at.output * groups + group) * p.taps;
+      const float* x = p.x + group * run;
+      ForEachVector(run, [&](auto place) HWY_ATTR {
+        Vector sum = Splat(0);
+        for (int64_t r = at.first_tap; r < at.end_tap; ++r) {
+          sum = hn::MulAdd(Splat(w[r]), place.Load(x + (at.input + r) * p.width), sum);
+        }
+        place.Store(sum, y + at.output * p.width + group * run);
+      });
+    }
+  });
+}
+
+// One group's part of the gradient of the weights.
+HWY_INLINE void AddToTaps(const Convolution& p, const Reach& at, int64_t run, const float* x,
+                          const float* dy, float* dw) {
+  for (int64_t r = at.first_tap; r < at.end_tap; ++r) {
+    Vector sum = Splat(0);
+    ForEachVector(run, [&](auto place) HWY_ATTR {
+      sum = hn::MulAdd(place.Load(dy), place.Load(x + (at.input + r) * p.width), sum);
+    });
+    dw[r] += SumOf(sum);
+  }
+}
+
+void ConvolveDynamicallyBackward(const Convolution& problem, int64_t groups, const float* dy,
+                                 Destination dx, float* dw) {
+  const Convolution p = problem;
+  const int64_t run = p.width / groups;
+  if (dw != nullptr) {
+    ForEachOutput(p, [&](const Reach at) HWY_ATTR {
+      for (int64_t group = 0; group < groups; ++group) {
+        AddToTaps(p, at, run, p.x + group * run, dy + at.output * p.width + group * run,
+                  dw + (at.output * groups + group) * p.taps);
+      }
+    });
+  }
+  if (dx.data == nullptr) return;
+  // In reverse, x's positions are the outputs, and tap r reads dy through that place's tap last -
+  // r.
+  const int64_t last = p.taps - 1;
+  ForEachOutput({p.batch, p.outputs, p.inputs, p.width, p.taps, -p.first - last},
+                [&](const Reach at) HWY_ATTR {
+                  for (int64_t group = 0; group < groups; ++group) {
+                    ForEachVector(run, [&](auto place) HWY_ATTR {
+                      Vector sum = Splat(0);
+                      for (int64_t r = at.first_tap; r < at.end_tap; ++r) {
+                        const int64_t source = (at.input + r) * groups + group;
+                        sum = hn::MulAdd(Splat(p.w[source * p.taps + last - r]),
+                                         place.Load(dy + source * run), sum);
+                      }
+                      place.Write(sum, dx.data + at.output * p.width + group * run, dx.accumulate);
+                    });
+                  }
+                });
+}
+
+}  // namespace ablate::kernels::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace ablate::kernels {
+
+HWY_EXPORT(Convolve);
+void Convolve(const Convolution& problem, float* y) { HWY_DYNAMIC_DISPATCH(Convolve)(problem, y); }
+
+HWY_EXPORT(ConvolveBackward);
+void ConvolveBackward(const Convolution& problem, const float* dy, Destination dx, float* dw) {
+  HWY_DYNAMIC_DISPATCH(ConvolveBackward)(problem, dy, dx, dw);
+}
+
+HWY_EXPORT(ConvolveDynamically);
+void ConvolveDynamically(const Convolution& problem, int64_t groups, float* y) {
+  HWY_DYNAMIC_DISPATCH(ConvolveDynamically)(problem, groups, y);
+}
+
+HWY_EXPORT(ConvolveDynamicallyBackward);
+void ConvolveDynamicallyBackward(const Convolution& problem, int64_t groups, const float* dy,
+                                 Destination dx, float* dw) {
+  HWY_DYNAMIC_DISPATCH(ConvolveDynamicallyBackward)(problem, groups, dy, dx, dw);
+}
+
+}  // namespace ablate::kernels
+#endif
