@@ -10,6 +10,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
 #include "harness/kernels/platform.h"
+#include "results/store/machine.h"
 
 namespace ablate {
 namespace {
@@ -82,6 +83,7 @@ void SetLibraryFlags(const BenchSettings& settings) {
   arguments[0] = const_cast<char*>("ablate");  // the library keeps this pointer
   int count = arguments.size();
   benchmark::Initialize(&count, arguments.data());
+  benchmark::AddCustomContext("machine", ThisMachine().Type());
   benchmark::AddCustomContext("threads", absl::StrCat(settings.threads));
   benchmark::AddCustomContext("instruction_set", InstructionSet());
   benchmark::AddCustomContext("onednn", OneDnnVersion());

@@ -2,7 +2,6 @@
 
 #include <benchmark/benchmark.h>
 
-#include <algorithm>
 #include <chrono>
 
 #include "harness/bench/workload.h"
@@ -34,8 +33,8 @@ int64_t StepsEachRound(const Workload& workload, int64_t batches) {
   return batches * (1 + static_cast<int64_t>(kSecondsEachRound / (step.count() * batches)));
 }
 
-void AppendMedians(const std::vector<Workload>& workloads, const std::vector<int64_t>& steps,
-                   std::vector<double>& medians) {
+void AppendRounds(const std::vector<Workload>& workloads, const std::vector<int64_t>& steps,
+                   std::vector<std::vector<double>>& times) {
   for (int round = 0; round < kRounds; ++round) {
     for (size_t i = 0; i < workloads.size(); ++i) {
       benchmark::RegisterBenchmark("train_step",
@@ -51,19 +50,17 @@ void AppendMedians(const std::vector<Workload>& workloads, const std::vector<int
   benchmark::ClearRegisteredBenchmarks();
 
   for (size_t i = 0; i < workloads.size(); ++i) {
-    std::vector<double> rounds;
+    std::vector<double>& rounds = times.emplace_back();
     for (size_t at = i; at < collector.milliseconds.size(); at += workloads.size()) {
       rounds.push_back(collector.milliseconds[at]);
     }
-    std::ranges::sort(rounds);
-    medians.push_back(rounds.at(kRounds / 2));
   }
 }
 
 }  // namespace
 
-std::vector<double> MeasureStepMs(std::span<const StepCase> cases, int threads) {
-  std::vector<double> medians;
+std::vector<std::vector<double>> MeasureStepMs(std::span<const StepCase> cases, int threads) {
+  std::vector<std::vector<double>> times;
   for (auto next = cases.begin(); next != cases.end();) {
     std::vector<Workload> workloads;
     std::vector<int64_t> steps;
@@ -72,9 +69,9 @@ std::vector<double> MeasureStepMs(std::span<const StepCase> cases, int threads) 
       steps.push_back(StepsEachRound(workloads.back(), std::ssize(next->batches)));
       bytes += workloads.back().bytes;
     }
-    AppendMedians(workloads, steps, medians);
+    AppendRounds(workloads, steps, times);
   }
-  return medians;
+  return times;
 }
 
 }  // namespace ablate

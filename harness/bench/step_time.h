@@ -20,9 +20,9 @@ struct StepCase {
   std::vector<Batch> batches;
 };
 
-// The median milliseconds of a whole training step, for each case, by Google Benchmark. The cases
-// take turns, so that a slow spell of the machine falls on all alike. Takes about 0.3 s a case.
-std::vector<double> MeasureStepMs(std::span<const StepCase> cases, int threads);
+// For each case, seven timings of a whole training step, in milliseconds, by Google Benchmark. The
+// cases take turns, so that a slow spell of the machine falls on all alike. About 0.3 s a case.
+std::vector<std::vector<double>> MeasureStepMs(std::span<const StepCase> cases, int threads);
 
 }  // namespace ablate
 

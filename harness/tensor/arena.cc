@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <bit>
 
-#ifdef __SANITIZE_ADDRESS__
+#ifdef ABLATE_ADDRESS_SANITIZER
 #include <sanitizer/asan_interface.h>
 #endif
 
@@ -22,7 +22,7 @@ int64_t BlockSize(int64_t count) {
 // Lets AddressSanitizer see overruns and stale pointers inside a slab.
 void MarkUsable([[maybe_unused]] float* block, [[maybe_unused]] size_t floats,
                 [[maybe_unused]] bool usable) {
-#ifdef __SANITIZE_ADDRESS__
+#ifdef ABLATE_ADDRESS_SANITIZER
   if (block == nullptr) return;
   (usable ? __asan_unpoison_memory_region : __asan_poison_memory_region)(block,
                                                                          floats * sizeof(float));
