@@ -1,0 +1,20 @@
+#ifndef HARNESS_CLI_SWEEP_FLAGS_H_
+#define HARNESS_CLI_SWEEP_FLAGS_H_
+
+#include <vector>
+
+#include "absl/status/status.h"
+#include "harness/cli/command.h"
+#include "harness/sweep/request.h"
+
+namespace ablate {
+
+// `flags` and those that `run` and `confirm` share: where and how runs are done.
+std::vector<Flag> WithSweepFlags(std::vector<Flag> flags);
+
+// Completes `request` from the shared flags, and does what they say.
+absl::Status LaunchSweep(const Arguments& arguments, SweepRequest request);
+
+}  // namespace ablate
+
+#endif  // HARNESS_CLI_SWEEP_FLAGS_H_

@@ -1,0 +1,209 @@
+#include "harness/run/run.h"
+
+#include <algorithm>
+#include <bit>
+#include <cmath>
+#include <limits>
+#include <memory>
+#include <utility>
+
+#include "absl/status/status_macros.h"
+#include "absl/strings/str_cat.h"
+#include "base/json.h"
+#include "base/random.h"
+#include "harness/model/model.h"
+#include "harness/run/stopwatch.h"
+#include "harness/run/watched_predictor.h"
+#include "harness/run/weights.h"
+#include "harness/training/inference.h"
+#include "harness/training/trainer.h"
+
+namespace ablate {
+namespace {
+
+constexpr double kNotMeasured = std::numeric_limits<double>::quiet_NaN();
+
+// No stream depends on the variant, so variants share batches and initial values.
+Random BatchStream(int64_t seed) { return Random(seed).Fork("batches"); }
+Random NoiseStream(int64_t seed) { return Random(seed).Fork("noise"); }
+Random WeightStream(const RunSpec& spec) {
+  return Random(spec.seed).Fork("weights").Fork(spec.init_seed);
+}
+
+class Run {
+ public:
+  Run(const RunSpec& spec, const RunHooks& hooks, Model& model, RunRecord record)
+      : spec_(spec),
+        hooks_(hooks),
+        model_(model),
+        trainer_(model, spec.training, NoiseStream(spec.seed), spec.threads),
+        inference_(model, spec.threads),
+        curve_batches_(spec.task->CurveBatches()),
+        record_(std::move(record)) {}
+
+  absl::StatusOr<RunRecord> Execute() {
+    Resume();
+    if (record_.curve.empty()) AddCurvePoint();
+    while (record_.steps < spec_.training.steps) {
+      Step();
+      if (record_.status != RunStatus::kOk) break;
+      if (!CarryOn()) return Suspend();
+      if (since_checkpoint_.seconds() >= spec_.checkpoint_seconds) Checkpoint();
+    }
+    if (record_.status == RunStatus::kOk && !Evaluate()) return Suspend();
+    if (record_.status == RunStatus::kOk && !spec_.final_weights.empty()) {
+      ABSL_RETURN_IF_ERROR(SaveWeights(model_, spec_.final_weights));
+    }
+    return std::move(record_);
+  }
+
+ private:
+  TrainingState state() { return {model_.parameters().values(), trainer_.optimizer_state()}; }
+
+  bool CarryOn() const {
+    return hooks_.carry_on(static_cast<double>(record_.steps) /
+                           static_cast<double>(spec_.training.steps));
+  }
+
+  void Step() {
+    const Stopwatch stopwatch;
+    const int64_t step = record_.steps++;
+    const double loss = trainer_.Step(
+        step, spec_.task->TrainingBatch(BatchStream(spec_.seed), step, spec_.training.batch));
+    record_.training_seconds += stopwatch.seconds();
+    loss_sum_ += loss;
+
+    const auto interval = [&](int64_t done) {
+      return done * kCurveIntervals / spec_.training.steps;
+    };
+    if (!std::isfinite(loss)) {
+      record_.status = RunStatus::kDiverged;
+    } else if (interval(step + 1) > interval(step)) {
+      AddCurvePoint();
+    }
+  }
+
+  // Its training loss is the mean since the last point.
+  void AddCurvePoint() {
+    const Stopwatch stopwatch;
+    WatchedPredictor watched(inference_, [this](int64_t) {
+      CarryOn();  // only as a sign of life: a checkpoint must not hold half a point
+      return true;
+    });
+    const int64_t steps = record_.curve.empty() ? 0 : record_.steps - record_.curve.back().step;
+    record_.curve.push_back(
+        {.step = record_.steps,
+         .flops = static_cast<double>(record_.steps) * record_.flops_per_step,
+         .seconds = record_.training_seconds,
+         .training_loss = steps > 0 ? loss_sum_ / static_cast<double>(steps) : kNotMeasured,
+         .validation_loss = MeanLoss(curve_batches_, watched)});
+    loss_sum_ = 0;
+    record_.evaluation_seconds += stopwatch.seconds();
+  }
+
+  // False if it was stopped.
+  bool Evaluate() {
+    // The last update may have broken the model, which an accuracy would not show.
+    if (!curve_batches_.empty() && !std::isfinite(record_.curve.back().validation_loss)) {
+      record_.status = RunStatus::kDiverged;
+      return true;
+    }
+    const Stopwatch stopwatch;
+    bool stopped = false;
+    WatchedPredictor watched(inference_, [&](int64_t) {
+      stopped = stopped || !CarryOn();
+      return !stopped;
+    });
+    Scores scores = spec_.task->Evaluate(spec_.split, watched);
+    if (stopped) return false;
+    record_.evaluation_seconds += stopwatch.seconds();
+    if (!std::isfinite(scores.metrics.at(spec_.task->info().metric))) {
+      record_.status = RunStatus::kDiverged;
+    }
+    SplitScores& kept = spec_.split == Split::kTest ? record_.test : record_.validation;
+    kept.metrics = std::move(scores.metrics);
+    kept.by_length = std::move(scores.by_length);
+    return true;
+  }
+
+  absl::Status Suspend() {
+    Checkpoint();
+    return absl::CancelledError("the run was stopped");
+  }
+
+  void Checkpoint() {
+    if (spec_.checkpoint.empty()) return;
+    const Json note = Json::Object{{"record", SerializeRecord(record_)},
+                                   {"loss_sum_bits", std::bit_cast<int64_t>(loss_sum_)}};
+    const absl::Status saved = SaveCheckpoint(state(), note.Compact(), spec_.checkpoint);
+    if (!saved.ok()) hooks_.warn(absl::StrCat(saved.message(), "; going on without a checkpoint"));
+    since_checkpoint_ = {};
+  }
+
+  void Resume() {
+    if (spec_.checkpoint.empty()) return;
+    const auto accept = [this](const std::string& text) {
+      const Json note = Json::Parse(text).value_or(Json());
+      const std::string* const stored = note["record"].string();
+      absl::StatusOr<RunRecord> record = ParseRecord(stored == nullptr ? "" : *stored);
+      if (!record.ok() || record->id != record_.id || ForcedAt(*record) < ForcedAt(record_))
+        return false;
+      record_.steps = record->steps;
+      record_.curve = std::move(record->curve);
+      record_.training_seconds = record->training_seconds;
+      record_.evaluation_seconds = record->evaluation_seconds;
+      loss_sum_ = std::bit_cast<double>(note["loss_sum_bits"].integer().value_or(0));
+      return true;
+    };
+    const absl::Status loaded = LoadCheckpoint(spec_.checkpoint, accept, state());
+    if (!loaded.ok() && !absl::IsNotFound(loaded)) {
+      hooks_.warn(absl::StrCat(loaded.message(), "; starting its run again"));
+    }
+  }
+
+  const RunSpec& spec_;
+  const RunHooks& hooks_;
+  Model& model_;
+  Trainer trainer_;
+  Inference inference_;
+  std::vector<Batch> curve_batches_;
+  RunRecord record_;
+  double loss_sum_ = 0;  // since the last point of the curve
+  Stopwatch since_checkpoint_;
+};
+
+}  // namespace
+
+int64_t ForcedAt(const RunRecord& record) {
+  return record.configuration[kForcedKey].integer().value_or(0);
+}
+
+absl::StatusOr<RunRecord> ExecuteRun(const RunSpec& spec, RunRecord record, const RunHooks& hooks) {
+  ABSL_ASSIGN_OR_RETURN(const std::unique_ptr<Model> model, Model::Build(spec.model, spec.shape));
+  model->Initialize(WeightStream(spec));
+  if (!spec.initial_weights.empty()) {
+    ABSL_RETURN_IF_ERROR(LoadWeights(spec.initial_weights, *model));
+  }
+  return Run(spec, hooks, *model, std::move(record)).Execute();
+}
+
+std::vector<Batch> SampleBatches(const Task& task, int64_t rows, int64_t count) {
+  std::vector<Batch> batches;
+  batches.reserve(count);
+  for (int64_t step = 0; step < count; ++step) {
+    batches.push_back(task.TrainingBatch(BatchStream(0), step, rows));
+  }
+  return batches;
+}
+
+double MeanLoss(std::span<const Batch> batches, Predictor& model) {
+  double sum = 0;
+  int64_t scored = 0;
+  for (const Batch& batch : batches) {
+    for (const float loss : model.Predict(batch).losses) sum += loss;
+    scored += batch.CountScored();
+  }
+  return scored > 0 ? sum / static_cast<double>(scored) : kNotMeasured;
+}
+
+}  // namespace ablate

@@ -1,0 +1,46 @@
+#ifndef HARNESS_RUN_WATCHED_PREDICTOR_H_
+#define HARNESS_RUN_WATCHED_PREDICTOR_H_
+
+#include <cstdint>
+#include <functional>
+#include <utility>
+#include <vector>
+
+#include "harness/task/predictor.h"
+
+namespace ablate {
+
+// Lets its owner follow a task's evaluation, and cut it short. Before each call it asks `proceed`,
+// giving the call's size in positions. On a no it answers with blanks, so the scores mean nothing.
+class WatchedPredictor final : public Predictor {
+ public:
+  WatchedPredictor(Predictor& model, std::function<bool(int64_t positions)> proceed)
+      : model_(model), proceed_(std::move(proceed)) {}
+
+  Predictions Predict(const Batch& batch) override {
+    if (proceed_(Positions(batch))) return model_.Predict(batch);
+    return {.losses = std::vector<float>(batch.targets.size()),
+            .choices = std::vector<int32_t>(batch.targets.size()),
+            .values = std::vector<float>(batch.target_values.size())};
+  }
+
+  std::vector<std::vector<int32_t>> Generate(const Batch& prompts, int64_t most_tokens,
+                                             int32_t end_token) override {
+    if (proceed_(Positions(prompts) + prompts.rows() * most_tokens)) {
+      return model_.Generate(prompts, most_tokens, end_token);
+    }
+    return std::vector<std::vector<int32_t>>(prompts.rows());
+  }
+
+ private:
+  static int64_t Positions(const Batch& batch) {
+    return batch.rows() * (batch.source.length + batch.input.length);
+  }
+
+  Predictor& model_;
+  std::function<bool(int64_t)> proceed_;
+};
+
+}  // namespace ablate
+
+#endif  // HARNESS_RUN_WATCHED_PREDICTOR_H_

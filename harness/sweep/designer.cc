@@ -1,0 +1,147 @@
+#include "harness/sweep/designer.h"
+
+#include <algorithm>
+#include <cmath>
+#include <cstdlib>
+#include <optional>
+
+#include "absl/status/status_macros.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_format.h"
+#include "absl/strings/str_join.h"
+#include "harness/model/model.h"
+#include "harness/run/weights.h"
+
+namespace ablate {
+namespace {
+
+constexpr double kMatchTolerance = 0.01;
+constexpr int64_t kMostWidthFactor = 64;
+constexpr int64_t kWidthsToTry = 16;  // in a row, since a component may refuse some
+constexpr size_t kMostNamesShown = 4;
+
+absl::StatusOr<int64_t> CountParameters(const ModelConfig& model, const TaskShape& shape) {
+  ABSL_ASSIGN_OR_RETURN(const std::unique_ptr<Model> built, Model::Build(model, shape));
+  return built->parameters().count();
+}
+
+struct Sizing {
+  int64_t ffn_width = 0;
+  int64_t parameters = 0;
+};
+
+// The sizing nearest to `target`, by bisection: parameters never fall as the width grows.
+Sizing NearestSizing(Design design, Sizing best, int64_t target) {
+  int64_t low = 1;
+  int64_t high = best.ffn_width * kMostWidthFactor;
+  while (low <= high && best.parameters != target) {
+    const int64_t middle = (low + high) / 2;
+    std::optional<Sizing> tried;
+    for (int64_t width = middle; !tried && width < middle + kWidthsToTry; ++width) {
+      design.model.ffn_width = width;
+      const absl::StatusOr<int64_t> count = CountParameters(design.model, design.shape);
+      if (count.ok()) tried = {width, *count};
+    }
+    if (tried && std::abs(tried->parameters - target) < std::abs(best.parameters - target)) {
+      best = *tried;
+    }
+    if (tried && tried->parameters < target) {
+      low = tried->ffn_width + 1;
+    } else {
+      high = middle - 1;
+    }
+  }
+  return best;
+}
+
+// Gives `design` the size of the model that it starts from, and says what it cannot take from it.
+absl::Status Inherit(const Design& source, const std::string& source_name, bool matched,
+                     Design& design) {
+  if (matched) design.model.ffn_width = source.model.ffn_width;
+  ABSL_ASSIGN_OR_RETURN(const auto source_model, Model::Build(source.model, source.shape));
+  ABSL_ASSIGN_OR_RETURN(const auto model, Model::Build(design.model, design.shape));
+  std::vector<std::string> fresh = ParametersNotIn(*source_model, *model);
+  if (fresh.size() == model->parameters().entries().size()) {
+    return absl::InvalidArgumentError(absl::StrCat("no weight of task '", source_name,
+                                                   "' fits this model; give both the same size"));
+  }
+  if (fresh.empty()) return absl::OkStatus();
+  if (const size_t count = fresh.size(); count > kMostNamesShown) {
+    fresh.resize(kMostNamesShown);
+    fresh.back() = absl::StrCat(count - kMostNamesShown + 1, " more");
+  }
+  design.notes.push_back(absl::StrCat("not loaded from ", source_name,
+                                      ", so newly initialised: ", absl::StrJoin(fresh, ", ")));
+  return absl::OkStatus();
+}
+
+}  // namespace
+
+TaskShelf::~TaskShelf() {
+  while (!tasks_.empty()) tasks_.pop_back();  // a task may refer to an earlier one
+}
+
+absl::StatusOr<const Task*> TaskShelf::Get(size_t task) {
+  if (tasks_[task] == nullptr) {
+    const SuiteTask& written = grid_.suite().tasks[task];
+    TaskSetting setting{.architecture = written.architecture, .folder = grid_.suite().folder};
+    if (const std::optional<size_t> source = grid_.pretraining_task(task)) {
+      ABSL_ASSIGN_OR_RETURN(setting.pretraining, Get(*source));
+    }
+    ABSL_ASSIGN_OR_RETURN(tasks_[task], written.kind->load(written.options, setting));
+  }
+  return tasks_[task].get();
+}
+
+absl::StatusOr<Design> Designer::DesignRow(size_t row) const {
+  Design design{.model = grid_.setup(row).model, .shape = shapes_[grid_.task_index(row)]};
+  ABSL_RETURN_IF_ERROR(ShareLength(row, design));
+  const bool match = grid_.suite().match_parameters && row != grid_.baseline(row);
+  if (const std::optional<size_t> source_row = grid_.pretraining(row)) {
+    ABSL_ASSIGN_OR_RETURN(const Design source, DesignRow(*source_row));
+    ABSL_RETURN_IF_ERROR(Inherit(source, grid_.task(*source_row).name, match, design));
+  } else if (match) {
+    ABSL_RETURN_IF_ERROR(MatchParameters(row, design));
+  }
+  return design;
+}
+
+// Tables sized by length must have one shape along a chain of pre-training. A model without any
+// keeps its task's own length, so that adding a longer task does not retrain it.
+absl::Status Designer::ShareLength(size_t row, Design& design) const {
+  TaskShape common = design.shape;
+  for (size_t task = 0; task < shapes_.size(); ++task) {
+    if (grid_.OriginTask(task) == grid_.OriginTask(grid_.task_index(row))) {
+      common.max_length = std::max(common.max_length, shapes_[task].max_length);
+    }
+  }
+  if (common.max_length == design.shape.max_length) return absl::OkStatus();
+  ABSL_ASSIGN_OR_RETURN(const int64_t own_count, CountParameters(design.model, design.shape));
+  ABSL_ASSIGN_OR_RETURN(const int64_t common_count, CountParameters(design.model, common));
+  if (own_count != common_count) design.shape = common;
+  return absl::OkStatus();
+}
+
+absl::Status Designer::MatchParameters(size_t row, Design& design) const {
+  Sizing written{.ffn_width = design.model.ffn_width};
+  ABSL_ASSIGN_OR_RETURN(written.parameters, CountParameters(design.model, design.shape));
+  ABSL_ASSIGN_OR_RETURN(const Design baseline, DesignRow(grid_.baseline(row)));
+  ABSL_ASSIGN_OR_RETURN(const int64_t target, CountParameters(baseline.model, baseline.shape));
+
+  const Sizing nearest = NearestSizing(design, written, target);
+  const double ratio = static_cast<double>(nearest.parameters) / static_cast<double>(target);
+  if (std::abs(ratio - 1) > kMatchTolerance) {
+    design.notes.push_back(absl::StrFormat(
+        "cannot match the baseline's parameters: the nearest ffn_width, %d, gives %.2f times as "
+        "many, so it stays %d",
+        nearest.ffn_width, ratio, written.ffn_width));
+  } else if (nearest.ffn_width != written.ffn_width) {
+    design.model.ffn_width = nearest.ffn_width;
+    design.notes.push_back(
+        absl::StrFormat("ffn_width is %d, not %d, to match the baseline's parameters",
+                        nearest.ffn_width, written.ffn_width));
+  }
+  return absl::OkStatus();
+}
+
+}  // namespace ablate

@@ -1,0 +1,26 @@
+#ifndef HARNESS_SWEEP_RESOURCES_H_
+#define HARNESS_SWEEP_RESOURCES_H_
+
+#include <sys/types.h>
+
+#include <cstdint>
+#include <string>
+
+namespace ablate {
+
+// What this process may use of the machine.
+struct Resources {
+  int cores = 1;
+  int64_t memory_bytes = 0;
+};
+
+// The least of the hardware, the CPU affinity, and the limits of every enclosing cgroup (version 1
+// or 2). /proc and /sys are looked for under `root`.
+Resources AvailableResources(const std::string& root = "");
+
+// 0 if there is no such process.
+int64_t ResidentBytes(pid_t process);
+
+}  // namespace ablate
+
+#endif  // HARNESS_SWEEP_RESOURCES_H_
