@@ -91,7 +91,9 @@ absl::Status Run(const Arguments& arguments) {
     return absl::InvalidArgumentError("name the sets to fetch, or `all`; see `ablate data list`");
   }
   ABSL_ASSIGN_OR_RETURN(const Sets sets, ChooseSets(arguments.Texts("SET")));
-  if (fetch) ABSL_RETURN_IF_ERROR(Fetch(sets));
+  if (fetch) {
+    ABSL_RETURN_IF_ERROR(Fetch(sets));
+  }
   (arguments.Text("--format") == "json" ? PrintJson : PrintText)(sets);
   return absl::OkStatus();
 }

@@ -145,15 +145,17 @@ std::optional<Head> FindFirstRow(std::string_view text, std::string_view file) {
   return head;
 }
 
-absl::StatusOr<std::vector<DataRow>> ReadBody(RowScanner body, const Fields& names,
+absl::StatusOr<std::vector<DataRow>> ReadBody(const Head& head, bool header,
                                               std::span<const size_t> places) {
-  const size_t width = CountFilled(names);
+  RowScanner body = head.body;
+  const size_t width = CountFilled(head.fields);
   std::vector<DataRow> rows;
   while (!body.rest.empty()) {
     DataRow row{.line = body.line};
     ABSL_ASSIGN_OR_RETURN(const Fields fields, body.TakeRow());
     const size_t filled = CountFilled(fields);
-    if (filled == 0 || fields == names) continue;  // joined exports repeat their header
+    if (filled == 0) continue;
+    if (header && fields == head.fields) continue;  // joined exports repeat it
     if (filled > width || fields.size() < width) {
       return LineError(body.file, row.line,
                        absl::StrCat("this row has ", filled, filled == 1 ? " field" : " fields",
@@ -166,12 +168,26 @@ absl::StatusOr<std::vector<DataRow>> ReadBody(RowScanner body, const Fields& nam
   return rows;
 }
 
+// Much TSV has no quoting, which shows when quotes would break its rows.
+absl::StatusOr<std::vector<DataRow>> ChooseTsvReading(absl::StatusOr<std::vector<DataRow>> quoted,
+                                                      absl::StatusOr<std::vector<DataRow>> literal,
+                                                      std::string_view file) {
+  if (!literal.ok()) return quoted;
+  if (!quoted.ok()) return literal;
+  if (quoted->size() >= literal->size()) return quoted;
+  const auto joined = std::ranges::mismatch(*quoted, *literal, {}, &DataRow::line, &DataRow::line);
+  return LineError(file, joined.in2->line,
+                   "this line is a row of its own, or part of a quoted field from above; say which "
+                   "with `quotes: false` or `quotes: true` under `data`");
+}
+
 }  // namespace
 
 absl::StatusOr<std::vector<DataRow>> ReadDelimited(std::string_view text, std::string_view file,
                                                    std::span<const std::string> columns,
-                                                   bool header) {
-  std::optional<Head> head = header ? FindHeader(text, file, columns) : FindFirstRow(text, file);
+                                                   TableStyle style) {
+  std::optional<Head> head =
+      style.header ? FindHeader(text, file, columns) : FindFirstRow(text, file);
   if (!head) return LineError(file, 1, "no table starts in the first lines");
   std::vector<size_t> places;
   for (const std::string& column : columns) {
@@ -180,14 +196,12 @@ absl::StatusOr<std::vector<DataRow>> ReadDelimited(std::string_view text, std::s
     if (*place >= CountFilled(head->fields)) return LineError(file, head->line, "unnamed column");
     places.push_back(*place);
   }
-  absl::StatusOr<std::vector<DataRow>> quoted = ReadBody(head->body, head->fields, places);
-  if (head->body.separator != '\t') return quoted;
-
-  // Much TSV has no quoting. That shows when quotes would break rows, or join whole ones.
-  head->body.quoting = false;
-  absl::StatusOr<std::vector<DataRow>> literal = ReadBody(head->body, head->fields, places);
-  if (literal.ok() && (!quoted.ok() || quoted->size() < literal->size())) return literal;
-  return quoted;
+  const auto read = [&](bool quoting) {
+    head->body.quoting = quoting;
+    return ReadBody(*head, style.header, places);
+  };
+  if (style.quotes || head->body.separator != '\t') return read(style.quotes.value_or(true));
+  return ChooseTsvReading(read(true), read(false), file);
 }
 
 bool HasDelimitedHeader(std::string_view text, std::span<const std::string> columns) {

@@ -13,10 +13,10 @@ namespace ablate {
 
 // Reads `columns` from CSV or TSV text whose lines end in LF. The header is the first row that
 // names them all, and it settles the separator (comma, semicolon, tab or bar). Rows above it and
-// empty rows are passed over. Without a `header`, columns are numbers from 1. `file` is for errors.
+// empty rows are passed over. `file` is for errors.
 absl::StatusOr<std::vector<DataRow>> ReadDelimited(std::string_view text, std::string_view file,
                                                    std::span<const std::string> columns,
-                                                   bool header = true);
+                                                   TableStyle style = {});
 
 // Whether ReadDelimited would find a header.
 bool HasDelimitedHeader(std::string_view text, std::span<const std::string> columns);

@@ -87,8 +87,8 @@ absl::StatusOr<Rows> ReadRows(const DataSource& source, const std::string& file,
 
   DataFormat format = source.format == DataFormat::kDetect ? FormatOfName(file) : source.format;
   if (format == DataFormat::kDetect) {
-    format = source.header ? FormatOfContent(text.view(), names, columns.labels)
-                           : DataFormat::kDelimited;
+    format = source.style.header ? FormatOfContent(text.view(), names, columns.labels)
+                                 : DataFormat::kDelimited;
     if (format == DataFormat::kLabelFirst) {
       notes.push_back(absl::StrCat(FileName(file), " has no header with ",
                                    absl::StrJoin(names, " and "),
@@ -97,7 +97,7 @@ absl::StatusOr<Rows> ReadRows(const DataSource& source, const std::string& file,
   }
   if (format == DataFormat::kJson) return ReadJsonRows(text.view(), file, names);
   if (format == DataFormat::kLabelFirst) return ReadLabelFirst(text.view());
-  return ReadDelimited(text.view(), file, names, source.header);
+  return ReadDelimited(text.view(), file, names, source.style);
 }
 
 // Spreadsheets and pandas rewrite 1 as 1.0 or 1,00, and true as TRUE or True.
@@ -171,7 +171,7 @@ absl::StatusOr<std::vector<TextExample>> ReadExampleFiles(const DataSource& sour
                                                           std::vector<std::string>& notes) {
   std::vector<TextExample> examples;
   if (source.format == DataFormat::kAligned ||
-      (source.format == DataFormat::kDetect && source.header && files.size() > 1 &&
+      (source.format == DataFormat::kDetect && source.style.header && files.size() > 1 &&
        FormatOfName(files[0]) == DataFormat::kDetect)) {
     if (source.set == nullptr && files.size() < 2) {
       return source.written.Error("aligned files come as a list: [SOURCE, TARGET]");

@@ -97,6 +97,9 @@ absl::StatusOr<ExampleSplits> LoadExamples(const DataSource& source, const Examp
   if (source.format == DataFormat::kText) {
     return source.written.Error("this task needs examples, and the data is running text");
   }
+  if (source.set != nullptr && columns.labels && source.set->format == DataFormat::kJson) {
+    return source.written.Error("this set has texts for answers, not labels; use seq2seq");
+  }
   ExampleSplits splits{.notes = source.Notes()};
   for (const DataPart part : {kTrainPart, kValidationPart, kTestPart}) {
     if (source.files[part].empty()) continue;

@@ -2,6 +2,7 @@
 #define TASKS_DATA_ROWS_H_
 
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -13,6 +14,13 @@
 namespace ablate {
 
 enum class DataFormat : uint8_t { kDetect, kText, kDelimited, kJson, kLabelFirst, kAligned };
+
+// What the user says about a CSV or TSV file.
+struct TableStyle {
+  bool header = true;          // without one, columns are numbers from 1
+  std::optional<bool> quotes;  // whether they enclose fields; if unsaid, they do, but in TSV that
+                               // cannot be read so
+};
 
 // What a reader found in one row of a file, for the columns that it was asked for.
 struct DataRow {

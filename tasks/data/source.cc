@@ -13,7 +13,7 @@
 namespace ablate {
 namespace {
 
-constexpr std::array<OptionSpec, 6> kDataKeys = {{
+constexpr std::array<OptionSpec, 7> kDataKeys = {{
     {"path", OptionType::kTextList, "", "All the data."},
     {"train", OptionType::kTextList, "", "The training split."},
     {"validation", OptionType::kTextList, "", "The validation split."},
@@ -23,6 +23,7 @@ constexpr std::array<OptionSpec, 6> kDataKeys = {{
      .doc = "Overrides what the file's name and content suggest.",
      .choices = "text|csv|tsv|json|jsonl|label_first|aligned"},
     {"header", OptionType::kBool, "true", "Whether a table names its columns."},
+    {"quotes", OptionType::kBool, "", "Whether quotes enclose a table's fields."},
 }};
 
 DataFormat FormatNamed(std::string_view name) {
@@ -65,7 +66,8 @@ absl::Status ReadMapping(const std::string& folder, DataSource& source) {
     return source.written.Error("data needs one of `path` and `train`");
   }
   if (keys.Has("format")) source.format = FormatNamed(keys.Text("format"));
-  source.header = keys.Bool("header");
+  source.style.header = keys.Bool("header");
+  if (keys.Has("quotes")) source.style.quotes = keys.Bool("quotes");
   return absl::OkStatus();
 }
 

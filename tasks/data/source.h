@@ -27,7 +27,7 @@ struct DataSource {
   std::array<std::vector<std::string>, 3> files;  // by DataPart: paths, or the set's mirror paths
   std::array<double, 3> shares = {};              // to cut from train, for a part without files
   DataFormat format = DataFormat::kDetect;
-  bool header = true;
+  TableStyle style;
 
   // `folder` is that to which paths are relative.
   static absl::StatusOr<DataSource> FromOptions(const Options& options, const std::string& folder);
