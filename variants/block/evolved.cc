@@ -13,6 +13,7 @@
 #include <algorithm>
 #include <cmath>
 #include <memory>
+#include <string>
 
 #include "absl/strings/str_cat.h"
 #include "harness/model/component.h"
@@ -145,6 +146,13 @@ bool OpensCell(const ModelConfig& config, int64_t layer) {
   return layer % 2 == 0 && layer + 1 < config.layers;
 }
 
+bool LayersShareABlock(const Site& site) {
+  const Choice& stack = site.config().components[static_cast<size_t>(Slot::kStack)];
+  if (stack.kind != "plain") return stack.kind == "universal";
+  const std::string& shared = stack.options.Text("shared");
+  return shared == "both" || shared == (site.causal() ? "decoder" : "encoder");
+}
+
 // Refuses a rule whose component would be built nowhere.
 void RefuseIdleRules(const Site& site) {
   const auto opens_cell = [&](int64_t layer) { return OpensCell(site.config(), layer); };
@@ -164,8 +172,7 @@ void RefuseIdleRules(const Site& site) {
 class Evolved final : public Block {
  public:
   Evolved(const Site& site, const Options&) {
-    const std::string& stack = site.config().components[static_cast<size_t>(Slot::kStack)].kind;
-    if (site.config().layers == 1 || stack == "shared" || stack == "universal") {
+    if (site.config().layers == 1 || LayersShareABlock(site)) {
       site.NotApplicable("an evolved cell needs two layers, each with its own block");
     }
     if (!OpensCell(site.config(), site.layer())) {

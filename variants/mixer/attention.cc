@@ -11,7 +11,7 @@
 
 #include <algorithm>
 #include <cmath>
-#include <string>
+#include <string_view>
 #include <type_traits>
 #include <vector>
 
@@ -98,7 +98,8 @@ template <typename Interface>
 class Attention final : public Interface, public Branching {
  public:
   Attention(const Site& site, const Options& options)
-      : core_(site, {.cross = kCross,
+      : value_residual_(!kCross && options.Bool("value_residual")),
+        core_(site, {.cross = kCross,
                      .scale = 1 / std::sqrt(site.dims.head_width),
                      .window = kCross ? 0 : Window(site, options),
                      .soft_cap = options.Real("soft_cap")}) {
@@ -116,9 +117,8 @@ class Attention final : public Interface, public Branching {
       score_mixing_ = site.Declare("score_mixing", {heads, heads}, Init::Constant(0));
       weight_mixing_ = site.Declare("weight_mixing", {heads, heads}, Init::Constant(0));
     }
-    if (!kCross && options.Bool("value_residual")) {
-      if (site.config().layers == 1) site.NotApplicable("a value residual needs a second layer");
-      first_values_ = absl::StrCat("values of width ", key_heads * head_width);
+    if (value_residual_ && site.config().layers == 1) {
+      site.NotApplicable("a value residual needs a second layer");
     }
   }
 
@@ -162,18 +162,17 @@ class Attention final : public Interface, public Branching {
     return kept;
   }
 
-  // Where a stack shortens the sequence, the next layer counts as the first.
+  // A layer with fewer heads than the first reads its leading ones.
   Tensor WithFirstValues(const Tensor& v, Context& context) const {
-    if (first_values_.empty()) return v;
-    Tensor& first = context.carried[first_values_];
-    if (!first || first.size() != v.size()) return first = v;
-    return (v + first.Reshaped(v.shape())) * 0.5;
+    if (!value_residual_) return v;
+    const auto [first, is_first] = context.carried.try_emplace("first values", v);
+    return is_first ? v : (v + Slice(first->second, 2, 0, v.dim(2))) * 0.5;
   }
 
+  bool value_residual_;
   AttentionCore core_;
   Projection query_, key_, value_;
   Parameter out_, out_bias_, score_mixing_, weight_mixing_;
-  std::string first_values_;  // their key in Context::carried; empty without a value residual
 };
 
 std::vector<OptionSpec> CrossOptions() {

@@ -3,6 +3,7 @@ parallel_block:
   paper: Chowdhery et al. 2022, arXiv 2204.02311
   model: {block: parallel}
 
+# Its decoder's feed-forward uses Swish whatever the baseline's activation, which serves elsewhere.
 evolved:
   summary: Cells found by evolutionary search, with gates and wide separable convolutions.
   paper: So et al. 2019, arXiv 1901.11117
@@ -17,8 +18,9 @@ weighted:
   model: {block: weighted}
 
 canon:
-  summary: Residual convolutions of four taps before each sublayer and on queries, keys and values.
+  summary: Residual convolutions of four taps before and inside attention and the feed-forward.
   paper: Allen-Zhu 2025, Physics of Language Models, part 4.1
   model:
     block: {canon: true}
     mixer: {canon: true}
+    feed_forward: {canon: true}

@@ -54,15 +54,23 @@ TEST(Block, SequentialMatchesItsFormula) {
   });
 }
 
-TEST(Block, CanonLayersFollowTheNorms) {
-  ExpectBlock("vanilla", "{position: none, block: {canon: true}}", 0,
-              [](const Layer& l, const Matrix& x) {
-                const auto input = [&](const std::string& name, const Matrix& y) {
-                  return CanonLayer(l.fixture, l.Path(name + ".input_canon"), l.Normed(name, y));
-                };
-                const Matrix y = x + l.Self(input("mixer", x));
-                return y + l.Ffn(input("feed_forward", y));
-              });
+TEST(Block, CanonLayersStandAtAllFourSites) {
+  ExpectBlock("canon", kNoPosition, 0, [](const Layer& l, const Matrix& x) {
+    const auto input = [&](const std::string& name, const Matrix& y) {
+      return CanonLayer(l.fixture, l.Path(name + ".input_canon"), l.Normed(name, y));
+    };
+    const auto project = [&](const std::string& name, const Matrix& z) {
+      return CanonLayer(l.fixture, l.Path(name + ".canon"), l.Affine(name, z));
+    };
+    const Matrix z = input("mixer", x);
+    Projections p(l.fixture, l.Path("mixer"), z);
+    p.q = project("mixer.query", z);
+    p.k = project("mixer.key", z);
+    p.v = project("mixer.value", z);
+    const Matrix y = x + l.Affine("mixer.out", p.Heads(l.at.causal));
+    const Matrix hidden = Relu(project("feed_forward.up", input("feed_forward", y)));
+    return y + l.Affine("feed_forward.down", hidden);
+  });
 }
 
 TEST(Block, ParallelSublayersShareOneInput) {
@@ -148,8 +156,8 @@ TEST(Block, AnEvolvedCellEndsWithAnOrdinaryLayerWithSwishInDecoders) {
 
 TEST(Block, EvolvedRefusesHalfACellAndRulesThatWouldDoNothing) {
   ExpectRefusal("evolved", "{layers: 1}", kNotApplicable, "two layers");
-  ExpectRefusal("evolved+block_sharing", "{}", kNotApplicable, "two layers");
-  ExpectRefusal("evolved+universal", "{}", kNotApplicable, "two layers");
+  ExpectRefusal("block_sharing", "{block: evolved}", kNotApplicable, "its own block");
+  ExpectRefusal("universal", "{block: evolved}", kNotApplicable, "its own block");
   ExpectRefusal("evolved", "{by_layer: [{layers: [1], feed_forward: gated}]}", kNotApplicable,
                 "has no feed_forward");
   EXPECT_TRUE(BuildStatus("evolved", "{by_layer: [{layers: all, feed_forward: gated}]}").ok());
