@@ -43,9 +43,12 @@ StackResult Model::Run(Side side, const Sequences& input, Context& context) cons
   context.layer = 0;
   context.carried.clear();
 
-  Tensor x = vector_input_
-                 ? Tensor::Borrowed(places.Appended(task().input_width), input.vectors.data())
-                 : blueprint_.embedding(Indices::Borrowed(places, input.tokens.data()), side);
+  Tensor x;
+  if (vector_input_) {
+    x = Tensor::Borrowed(places.Appended(task().input_width), input.vectors.data());
+  } else {
+    x = blueprint_.embedding(Indices::Borrowed(places, input.tokens.data()), side);
+  }
   if (context.on_input) x = context.on_input(x, side);
   if (vector_input_) x = vector_input_(x);
   x = blueprint_.position(x, context);

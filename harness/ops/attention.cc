@@ -4,6 +4,7 @@
 
 #include "absl/log/check.h"
 #include "harness/kernels/arithmetic.h"
+#include "harness/kernels/attention_one_query.h"
 #include "harness/kernels/softmax.h"
 #include "harness/tensor/op.h"
 
@@ -91,7 +92,8 @@ Tensor Attend(const Tensor& q, const Tensor& k, const Tensor& v, const Attention
                                      .y = y.data(),
                                      .log_totals = log_totals.data()};
   };
-  if (op.computes()) kernels::Attention(problem());
+  const bool decodes = queries == 1 && !dropout_keys && !op.Differentiates({q, k, v, mask.bias});
+  if (op.computes()) (decodes ? kernels::AttentionOfOneQuery : kernels::Attention)(problem());
   return op.Result(y, {q, k, v, mask.bias}, [=](const float* dy) {
     // dq comes last: if q is k or v as well, it then adds to their zeros.
     float* dk = k.gradient().ForAdding();

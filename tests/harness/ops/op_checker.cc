@@ -78,6 +78,14 @@ Outcome RunOp(const OpCase& op_case, const Twins& inputs, Arena& arena) {
   return outcome;
 }
 
+std::vector<double> RunWithoutGradients(const OpCase& op_case, const Twins& inputs, Arena& arena) {
+  const Pass pass(arena, {});
+  Tensors constants;
+  for (const Doubles& input : inputs) constants.push_back(ToTensor(input));
+  const Tensor y = op_case.op(constants);
+  return {y.values().begin(), y.values().end()};
+}
+
 double Slope(const OpCase& op_case, const Twins& inputs, size_t which,
              const std::vector<double>& direction, const Doubles& weights) {
   constexpr double kStep = 1e-7;
@@ -128,8 +136,10 @@ void CheckOp(const OpCase& op_case) {
   const std::vector<double> expected = op_case.twin(inputs);
   ASSERT_EQ(outcome.values.size(), expected.size()) << "result " << outcome.shape;
   const double tolerance = kValueTolerance * Largest(expected);
-  for (size_t i = 0; i < expected.size(); ++i) {
-    ASSERT_NEAR(outcome.values[i], expected[i], tolerance) << "at " << i << " of " << outcome.shape;
+  for (const auto& values : {outcome.values, RunWithoutGradients(op_case, inputs, arena)}) {
+    for (size_t i = 0; i < expected.size(); ++i) {
+      ASSERT_NEAR(values.at(i), expected[i], tolerance) << "at " << i << " of " << outcome.shape;
+    }
   }
   for (size_t which = 0; which < inputs.size(); ++which) {
     CheckGradient(op_case, inputs, which, outcome);
