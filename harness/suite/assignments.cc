@@ -50,6 +50,7 @@ absl::Status Assign(std::string_view path, const Node& value, Node& parent) {
   if (first.empty()) return value.Error("a key is missing");
   if (child == nullptr && parent.IsList()) {
     std::vector<std::string> names;
+    names.reserve(parent.children.size());
     for (const Node& item : parent.children) names.emplace_back(NameIn(parent, item));
     return value.Error(UnknownName(absl::StripSuffix(parent.key, "s"), first, names));
   }

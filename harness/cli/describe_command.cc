@@ -1,0 +1,229 @@
+#include <algorithm>
+#include <iostream>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "absl/status/status_macros.h"
+#include "absl/strings/ascii.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_format.h"
+#include "absl/strings/str_join.h"
+#include "absl/strings/str_split.h"
+#include "base/json.h"
+#include "base/names.h"
+#include "harness/cli/command.h"
+#include "harness/model/model.h"
+#include "harness/suite/suite.h"
+#include "harness/sweep/amounts.h"
+#include "harness/sweep/designer.h"
+#include "harness/sweep/grid.h"
+#include "harness/training/cost.h"
+
+namespace ablate {
+namespace {
+
+// What a row's model is fitted to.
+struct Workload {
+  std::vector<TaskShape> shapes;  // of each task
+  Batch batch;
+};
+
+Sequences BlankRows(int64_t rows, int64_t length) {
+  return {.length = length,
+          .lengths = std::vector<int32_t>(rows, static_cast<int32_t>(length)),
+          .tokens = std::vector<int32_t>(rows * length)};
+}
+
+absl::StatusOr<Workload> StatedWorkload(const Grid& grid, size_t row) {
+  constexpr int64_t kMostTokens = 1 << 26;
+  const StatedShape& stated = *grid.suite().stated_shape;
+  const bool paired = grid.task(row).architecture == Architecture::kEncoderDecoder;
+  const int64_t rows = grid.setup(row).training.batch;
+  const int64_t length = paired ? stated.target_length : stated.length;
+  const TaskShape shape = {.vocabulary = stated.vocabulary,
+                           .max_length = std::max(stated.length, length)};
+  if (rows * shape.max_length > kMostTokens) {
+    return absl::InvalidArgumentError(absl::StrCat("a batch of over ", kMostTokens, " tokens"));
+  }
+  return Workload{std::vector(grid.suite().tasks.size(), shape),
+                  {.source = paired ? BlankRows(rows, stated.length) : Sequences(),
+                   .input = BlankRows(rows, length),
+                   .targets = std::vector<int32_t>(rows * length)}};
+}
+
+// Loads the row's task, and those that share weights with it.
+absl::StatusOr<Workload> LoadedWorkload(const Grid& grid, size_t row) {
+  Workload workload = {.shapes = std::vector<TaskShape>(grid.suite().tasks.size())};
+  TaskShelf shelf(grid);
+  for (size_t index = 0; index < workload.shapes.size(); ++index) {
+    if (grid.OriginTask(index) != grid.OriginTask(grid.task_index(row))) continue;
+    ABSL_ASSIGN_OR_RETURN(const Task* task, shelf.Get(index));
+    workload.shapes[index] = task->info().shape;
+    if (index == grid.task_index(row)) {
+      workload.batch = task->TrainingBatch(Random(0), 0, grid.setup(row).training.batch);
+    }
+  }
+  return workload;
+}
+
+// "decoder.3.mixer.query" counts towards "decoder.mixer".
+Json ParametersByPart(const Model& model) {
+  Json parts = Json::Object();
+  for (const ParameterStore::Entry& entry : model.parameters().entries()) {
+    std::vector<std::string_view> path = absl::StrSplit(entry.name, '.');
+    std::erase_if(path, [](auto word) { return std::ranges::all_of(word, absl::ascii_isdigit); });
+    const bool in_stack = path.size() > 1 && (path[0] == "encoder" || path[0] == "decoder");
+    path.resize(in_stack ? 2 : 1);
+    const std::string part = absl::StrJoin(path, ".");
+    parts.Set(part, parts[part].integer().value_or(0) + entry.shape.size());
+  }
+  return parts;
+}
+
+absl::StatusOr<Json> DescribeRow(const Grid& grid, size_t row, bool stated) {
+  ABSL_ASSIGN_OR_RETURN(const Workload workload,
+                        stated ? StatedWorkload(grid, row) : LoadedWorkload(grid, row));
+  const absl::StatusOr<Design> design = Designer(grid, workload.shapes).DesignRow(row);
+  const auto model = design.ok() ? Model::Build(design->model, design->shape) : design.status();
+  if (!model.ok()) {
+    return absl::Status(model.status().code(),
+                        absl::StrCat(grid.variant(row), ": ", model.status().message()));
+  }
+  const TrainingConfig& training = grid.setup(row).training;
+  const Cost cost = EstimateCost(**model, training, workload.batch, /*threads=*/1);
+  Json data = Json::Object{{"task", stated ? Json() : grid.task(row).name},
+                           {"vocabulary", design->shape.vocabulary},
+                           {"batch", workload.batch.rows()},
+                           {"length", workload.batch.input.length}};
+  if (workload.batch.source.length > 0) data.Set("source_length", workload.batch.source.length);
+  return Json::Object{{"variant", grid.variant(row)},
+                      {"summary", grid.suite().variants[row - grid.baseline(row)].summary},
+                      {"parameters", cost.parameters},
+                      {"parameters_by_part", ParametersByPart(**model)},
+                      {"flops_per_step", cost.flops_per_step},
+                      {"peak_bytes", cost.peak_bytes},
+                      {"data", data},
+                      {"model", ToJson(design->model)},
+                      {"training", ToJson(training)},
+                      {"notes", Json::ArrayOf(design->notes)}};
+}
+
+// The first name is the default.
+absl::StatusOr<size_t> Pick(std::string_view noun, const std::string& name,
+                            const std::vector<std::string>& names) {
+  const auto found = name.empty() ? names.begin() : std::ranges::find(names, name);
+  if (found == names.end()) return absl::InvalidArgumentError(UnknownName(noun, name, names));
+  return found - names.begin();
+}
+
+absl::StatusOr<Json> DescribeIn(Suite suite, const Arguments& arguments) {
+  std::vector<std::string> tasks;
+  tasks.reserve(suite.tasks.size());
+  for (const SuiteTask& task : suite.tasks) tasks.push_back(task.name);
+  ABSL_ASSIGN_OR_RETURN(const size_t task, Pick("task", arguments.Text("--task"), tasks));
+  ABSL_ASSIGN_OR_RETURN(const size_t size, Pick("size", arguments.Text("--size"), suite.sizes));
+  // The variant is the last of the rows, which are it and the baseline, or the baseline alone.
+  const size_t row = (task * suite.sizes.size() + size + 1) * suite.variants.size() - 1;
+  const bool stated = suite.stated_shape && !arguments.Has("--task");
+  return DescribeRow(Grid(std::move(suite)), row, stated);
+}
+
+absl::StatusOr<Json> Description(const Arguments& arguments) {
+  const SuiteOverrides overrides = {.variants = {arguments.Text("VARIANT")},
+                                    .sets = arguments.Texts("--set")};
+  if (overrides.variants.front() == "all") {
+    return absl::InvalidArgumentError(
+        "describe takes one variant; `ablate list variants` names them");
+  }
+  if (arguments.Has("--suite")) {
+    ABSL_ASSIGN_OR_RETURN(Suite suite, LoadSuite(arguments.Text("--suite"), overrides));
+    return DescribeIn(std::move(suite), arguments);
+  }
+  if (arguments.Has("--task") || arguments.Has("--size")) {
+    return absl::InvalidArgumentError("--task and --size need --suite");
+  }
+  // The first architecture in which the variant has a meaning. The task is never loaded.
+  absl::StatusOr<Json> description;
+  for (const std::string_view architecture : {"decoder", "encoder", "encoder_decoder"}) {
+    const std::string text =
+        absl::StrFormat("{model: {architecture: %s}, describe: {}, tasks: [%s]}", architecture,
+                        TaskKinds().front().name);
+    ABSL_ASSIGN_OR_RETURN(Suite suite, ParseSuite(text, "", overrides));
+    description = DescribeIn(std::move(suite), arguments);
+    if (!absl::IsFailedPrecondition(description.status())) break;
+  }
+  return description;
+}
+
+std::string WithCommas(int64_t number) {
+  std::string digits = absl::StrCat(number);
+  for (size_t end = digits.size(); end > 3; end -= 3) digits.insert(end - 3, ",");
+  return digits;
+}
+
+// As flow YAML, with a component's kind before its options.
+std::string Flow(const Json& value) {
+  if (const std::string* text = value.string()) return *text;
+  if (value.object() == nullptr) return value.Compact();
+  if (value.object()->size() == 1 && !value["kind"].is_null()) return Flow(value["kind"]);
+  std::vector<std::string> members;
+  for (const auto& [key, member] : *value.object()) members.push_back(key + ": " + Flow(member));
+  return absl::StrCat("{", absl::StrJoin(members, ", "), "}");
+}
+
+std::string Section(std::string_view title, const Json& members) {
+  std::string text = absl::StrCat("\n", title, ":\n");
+  for (const auto& [key, value] : *members.object()) {
+    if (value.is_null() || value == Json(Json::Array())) continue;
+    if (value.array() == nullptr) {
+      absl::StrAppend(&text, "  ", key, ": ", Flow(value), "\n");
+      continue;
+    }
+    absl::StrAppend(&text, "  ", key, ":\n");
+    for (const Json& item : *value.array()) absl::StrAppend(&text, "    - ", Flow(item), "\n");
+  }
+  return text;
+}
+
+std::string AsText(const Json& json) {
+  std::string text = absl::StrCat(Flow(json["variant"]), ": ", Flow(json["summary"]), "\n\n");
+  const auto line = [&text](std::string_view label, std::string_view value) {
+    absl::StrAppendFormat(&text, "%-32s %15s\n", label, value);
+  };
+  line("Parameters", WithCommas(*json["parameters"].integer()));
+  for (const auto& [part, count] : *json["parameters_by_part"].object()) {
+    line("  " + part, WithCommas(*count.integer()));
+  }
+  line("FLOPs per training step", absl::StrFormat("%.3g", *json["flops_per_step"].number()));
+  line("Peak memory on one thread", FormatBytes(*json["peak_bytes"].integer()));
+  for (const std::string_view key : {"data", "model", "training"}) text += Section(key, json[key]);
+  for (const Json& note : *json["notes"].array())
+    absl::StrAppend(&text, "\nNote: ", Flow(note), "\n");
+  return text;
+}
+
+absl::Status Describe(const Arguments& arguments) {
+  ABSL_ASSIGN_OR_RETURN(const Json json, Description(arguments));
+  std::cout << (arguments.Text("--format") == "json" ? json.Pretty() + "\n" : AsText(json));
+  return absl::OkStatus();
+}
+
+const bool kRegistered = RegisterCommand({
+    .name = "describe",
+    .summary = "Show a variant's resolved model, parameters, FLOPs and memory, without training.",
+    .flags = {{"VARIANT", FlagType::kText, "A name, or several joined by +.", "", "", true},
+              {"--suite", FlagType::kText,
+               "Use this suite's baseline, size and variant_options. Unless it has a `describe` "
+               "key, its task is loaded, for the vocabulary and the length."},
+              {"--task", FlagType::kText, "The suite's task to load. Default: its first."},
+              {"--size", FlagType::kText, "One of the suite's sizes. Default: its first."},
+              {"--set", FlagType::kRepeated, "Change a suite key, as in model.width=128."},
+              {"--format", FlagType::kText, "How to print it.", "text", "text|json"}},
+    .examples = {"ablate describe rope+swiglu", "ablate describe switch --suite narang_full",
+                 "ablate describe llama --set model.width=512 --set model.layers=8 --format json"},
+    .run = Describe,
+});
+
+}  // namespace
+}  // namespace ablate
