@@ -71,8 +71,9 @@ struct ReportRow {
   std::vector<RunResult> runs;  // in seed order
   std::optional<double> mean;   // only if every seed has a score
   std::optional<double> sd;
-  std::optional<double> rank;          // from 1; diverged rows share the last
-  std::optional<Judgement> judgement;  // once both it and the baseline have finished
+  std::optional<double> rank;           // from 1; diverged rows share the last
+  std::optional<Judgement> judgement;   // once both it and the baseline have finished
+  std::optional<int64_t> seeds_needed;  // to settle an inconclusive t-test
   bool at_floor = false;
   std::optional<int64_t> solved;  // seeds
   bool promising = false;

@@ -67,7 +67,7 @@ void SetStatusFromRuns(ReportRow& row) {
     std::vector<std::string> seeds;
     for (const RunResult& run : row.runs) {
       seeds.push_back(run.score ? absl::StrCat("seed ", run.seed, " scored ", *run.score)
-                                : absl::StrCat("seed ", run.seed, " ", run.detail));
+                                : absl::StrCat("seed ", run.seed, " stopped ", run.detail));
     }
     row.status = RowStatus::kDiverged;
     row.detail = absl::StrJoin(seeds, ", ");

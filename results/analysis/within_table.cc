@@ -92,7 +92,12 @@ void JudgeRows(const ReportRow& baseline, ReportTable& table) {
   table.family_size = std::ssize(members);
   const std::vector<Judgement> judgements = JudgeFamily(differences, table.rule);
   for (size_t i = 0; i < members.size(); ++i) {
-    if (members[i]->finished() && baseline.finished()) members[i]->judgement = judgements[i];
+    if (!members[i]->finished() || !baseline.finished()) continue;
+    const Judgement& seen = members[i]->judgement.emplace(judgements[i]);
+    if (seen.verdict != Verdict::kInconclusive || seen.evidence != Evidence::kTTest) continue;
+    members[i]->seeds_needed =
+        std::max(seen.seeds + 1, SeedsNeeded(seen.delta.value_or(0), seen.sd.value_or(0),
+                                             table.rule.margin, table.family_size));
   }
 }
 

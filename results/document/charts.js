@@ -13,6 +13,7 @@ function chartConfig(theme) {
     background: null,
     font: "system-ui, sans-serif",
     view: { stroke: null },
+    scale: { zero: false },
     axis: {
       ...text,
       titleFontWeight: "normal",
@@ -28,7 +29,7 @@ function chartConfig(theme) {
 }
 
 const quantity = (field, title, scale = {}, axis = {}) =>
-  ({ field, title, type: "quantitative", scale: { zero: false, ...scale }, axis });
+  ({ field, title, type: "quantitative", scale, axis });
 const tooltip = (...fields) => fields.map((field) => ({ field }));
 const variantsOf = (data) => [...new Set(data.rows.map((row) => row.variant))];
 
@@ -38,12 +39,27 @@ function verdictColour(theme) {
   return { field: "verdict", title: null, type: "nominal", scale: { domain, range } };
 }
 
+const coloursGiven = new Map();
+
+// A variant keeps its colour from chart to chart, unless another in this chart has taken it.
+function coloursFor(names) {
+  const free = new Set(PALETTE);
+  const kept = names.map((name) => free.delete(coloursGiven.get(name)));
+  return names.map((name, index) => {
+    if (kept[index]) return coloursGiven.get(name);
+    const [colour] = free;
+    free.delete(colour);
+    if (!coloursGiven.has(name)) coloursGiven.set(name, colour);
+    return colour;
+  });
+}
+
 // The baseline and the first variants get a colour each. The rest are faint and lie beneath.
 function seriesStyle(data, theme) {
   const variants = variantsOf(data).filter((name) => name !== data.baseline);
   const named = [data.baseline, ...variants.slice(0, PALETTE.length)];
   const domain = variants.length > PALETTE.length ? [...named, OTHERS] : named;
-  const range = [theme.ink, ...PALETTE.slice(0, named.length - 1), `${theme.muted}38`];
+  const range = [theme.ink, ...coloursFor(named.slice(1)), `${theme.muted}26`];
   const layer = (name) => (named.includes(name) ? named.indexOf(name) : named.length);
   const rows = data.rows
     .map((row) => ({ ...row, series: named.includes(row.variant) ? row.variant : OTHERS }))
@@ -59,11 +75,30 @@ function reference(channel, value, label, theme) {
   const common = { data: { values: [{ value, label }] } };
   const encoding = { [channel]: { field: "value", type: "quantitative" } };
   const edge = { [channel === "x" ? "y" : "x"]: { value: 0 } };
-  const text = { type: "text", color: theme.muted, align: "left", dx: 4, dy: channel === "x" ? 8 : -7 };
+  const text = { type: "text", color: theme.muted, align: "left", dx: 4, dy: -8 };
   return [
     { ...common, mark: { type: "rule", color: theme.muted, strokeDash: [4, 4] }, encoding },
     { ...common, mark: text, encoding: { ...encoding, ...edge, text: { field: "label" } } },
   ];
+}
+
+// Labels the baseline, the front and then, if the points are few, any other whose label has room.
+function withLabels(data, width, height) {
+  const pixels = (field, size) => {
+    const values = data.rows.map((row) => row[field]);
+    return size / (Math.max(...values) - Math.min(...values) || 1);
+  };
+  const [perTime, perScore] = [pixels("time", width), pixels("score", height)];
+  const clash = (a, b) =>
+    Math.abs(a.time - b.time) * perTime < 8 + 3.5 * (a.variant.length + b.variant.length) &&
+    Math.abs(a.score - b.score) * perScore < 13;
+  const priority = (row) => (row.variant === data.baseline ? 2 : Number(row.front));
+  const labelled = [];
+  for (const row of [...data.rows].sort((a, b) => priority(b) - priority(a))) {
+    const wanted = priority(row) > 0 || data.rows.length <= 20;
+    if (wanted && !labelled.some((other) => clash(row, other))) labelled.push(row);
+  }
+  return data.rows.map((row) => ({ ...row, label: labelled.includes(row) ? row.variant : "" }));
 }
 
 const charts = {
@@ -75,12 +110,14 @@ const charts = {
     // Beyond a few margins the scale is logarithmic, so one disaster does not flatten the rest.
     const reach = Math.max(...data.rows.flatMap((row) => [row.delta, row.low, row.high]).map(Math.abs));
     const compress = data.margin > 0 && reach > 20 * data.margin;
-    const decades = [-2, -1, 0, 1, 2, 3, 4].map((k) => 10 ** (Math.ceil(Math.log10(data.margin)) + k));
-    const ticks = decades.filter((tick) => tick >= data.margin).flatMap((tick) => [-tick, tick]);
+    const ticks = [0, 1, 2, 3, 4, 5]
+      .map((power) => 10 ** (Math.floor(Math.log10(data.margin)) + power))
+      .flatMap((decade) => [decade, 3 * decade, -decade, -3 * decade])
+      .filter((tick) => Math.abs(tick) > 1.5 * data.margin);
     const x = (field) => compress
       ? quantity(field, `${data.axis}, logarithmic away from zero`,
         { type: "symlog", constant: 2 * data.margin, padding: 12, nice: false },
-        { values: [0, ...ticks], format: "~g" })
+        { values: [0, ...ticks].sort((a, b) => a - b), format: "~g", tickCount: 25 })
       : quantity(field, data.axis, { padding: 12 });
     const color = verdictColour(theme);
     const band = { values: [{ low: -data.margin, high: data.margin, zero: 0 }] };
@@ -139,11 +176,9 @@ const charts = {
     };
   },
 
-  // {x, y, reverse, floor, baseline, rows: [{variant, verdict, time, score, front}]}
+  // {x, y, reverse, baseline, rows: [{variant, verdict, time, score, front}]}
   tradeoff(data, theme, width) {
-    const few = data.rows.length <= 12;
-    const rows = data.rows.map((row) =>
-      ({ ...row, label: few || row.front || row.variant === data.baseline ? row.variant : "" }));
+    const rows = withLabels(data, width - 380, 260);
     const x = quantity("time", data.x, { padding: 50, nice: false });
     const y = quantity("score", data.y, { padding: 20, reverse: data.reverse });
     const color = data.rows.some((row) => row.verdict) ? verdictColour(theme) : { value: theme.accent };

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <numeric>
+#include <utility>
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
@@ -119,7 +120,11 @@ class TextWriter {
   }
 
   void Row(const DocumentTable& table, const std::vector<int64_t>& widths,
-           const std::vector<TableCell>& cells) {
+           std::vector<TableCell> cells) {
+    // A long name gets a line of its own, so that it stays in one piece.
+    if (DisplayWidth(cells.front().text) > widths.front()) {
+      Line(absl::StrJoin(Wrap(std::exchange(cells.front().text, ""), kColumns), "\n"));
+    }
     std::vector<std::vector<std::string>> wrapped;
     size_t height = 0;
     for (size_t i = 0; i < cells.size(); ++i) {

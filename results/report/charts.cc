@@ -170,6 +170,7 @@ void AddLines(const ReportTable& table, const ReportRow& baseline, std::vector<C
   };
   Json by_length = axes("length", MetricAxis(table, ""), true);
   if (table.task.training_length > 0) by_length.Set("mark", table.task.training_length);
+  by_length.Set("floor", table.task.floor);
   by_length.Set("mark_label", "longest in training");
   Add("Score against length, as the mean over seeds.", "lines", by_length,
       LineRows(table, PointsByLength), charts);

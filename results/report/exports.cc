@@ -85,7 +85,7 @@ Json RowJson(const ReportTable& table, const ReportRow& row) {
                       {"p", judgement.p},
                       {"p_adjusted", judgement.p_adjusted},
                       {"verdict", verdict.empty() ? Json() : Json(verdict)},
-                      {"seeds_needed", judgement.seeds_needed},
+                      {"seeds_needed", row.seeds_needed},
                       {"rank", row.rank},
                       {"promising", row.promising},
                       {"at_floor", row.at_floor},

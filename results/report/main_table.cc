@@ -39,9 +39,9 @@ TableCell VerdictCell(const ReportRow& row) {
   return cell;
 }
 
-TableCell SeedsNeededCell(const Judgement& judgement) {
-  if (!judgement.seeds_needed) return {};
-  const int64_t seeds = *judgement.seeds_needed;
+TableCell SeedsNeededCell(const ReportRow& row) {
+  if (!row.seeds_needed) return {};
+  const int64_t seeds = *row.seeds_needed;
   return {seeds > kMostSeedsWorthNaming ? "1000+" : absl::StrCat(seeds), seeds};
 }
 
@@ -67,7 +67,7 @@ std::vector<TableCell> RowCells(const ReportRow& row, int decimals, bool show_st
       full && judgement.p_adjusted ? TableCell{FormatP(*judgement.p_adjusted), judgement.p_adjusted}
                                    : TableCell(),
       VerdictCell(row),
-      SeedsNeededCell(judgement),
+      SeedsNeededCell(row),
       CostCell(row.parameters, row.cost.parameters, detail),
       CostCell(row.flops_per_step, row.cost.flops, detail),
       CostCell(row.step_ms, row.cost.time, detail),
@@ -154,7 +154,7 @@ std::vector<std::string> Footnotes(const ReportTable& table, Detail detail) {
             : "A percentage is a whole run's cost against the baseline's, if over 5%.");
   }
   if (detail == Detail::kBrief &&
-      any([](const ReportRow& row) { return row.judgement && row.judgement->seeds_needed; })) {
+      any([](const ReportRow& row) { return row.seeds_needed.has_value(); })) {
     notes.emplace_back("need: the seeds that would settle the row, if this estimate is right.");
   }
   AddRowNotes(table, detail, notes);

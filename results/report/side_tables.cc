@@ -69,7 +69,7 @@ DocumentSection TuningSection(const ReportTable& table) {
 
 DocumentSection AdditivitySection(const ReportTable& table) {
   DocumentSection section{
-      .title = table.Title() + ": do the parts add up?",
+      .title = table.Title() + ": combinations against their parts",
       .minor = true,
       .paragraphs = {"The interaction is the combination's difference from the baseline, minus the "
                      "sum of its parts' differences."},

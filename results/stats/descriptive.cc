@@ -33,7 +33,13 @@ double MedianOf(std::span<const double> values) {
   return std::midpoint(sorted[(sorted.size() - 1) / 2], sorted[sorted.size() / 2]);
 }
 
-double SampleSd(std::span<const double> values) { return std::sqrt(Covariance(values, values)); }
+double SampleSd(std::span<const double> values) {
+  CHECK(values.size() >= 2);
+  const double mean = MeanOf(values);
+  double norm = 0;
+  for (const double value : values) norm = std::hypot(norm, value - mean);  // cannot overflow
+  return norm / std::sqrt(static_cast<double>(values.size() - 1));
+}
 
 std::vector<double> RanksOf(std::span<const double> values) {
   std::vector<double> sorted(values.begin(), values.end());

@@ -85,10 +85,6 @@ std::vector<Judgement> JudgeFamily(std::span<const std::vector<double>> differen
     } else if (p_different[i] < kAlpha) {
       judgement.verdict =
           tests[i].positive == rule.higher_is_better ? Verdict::kBetter : Verdict::kWorse;
-    } else if (judgement.evidence == Evidence::kTTest && judgement.delta && judgement.sd) {
-      judgement.seeds_needed =
-          std::max(judgement.seeds + 1,
-                   SeedsNeeded(*judgement.delta, *judgement.sd, rule.margin, std::ssize(tests)));
     }
   }
   return judgements;

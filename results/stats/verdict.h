@@ -36,8 +36,6 @@ struct Judgement {
   std::optional<ConfidenceInterval> interval;  // 95%, for this row alone
   std::optional<double> p;
   std::optional<double> p_adjusted;
-  // For an inconclusive t-test: see SeedsNeeded.
-  std::optional<int64_t> seeds_needed;
 };
 
 struct VerdictRule {

@@ -1,0 +1,45 @@
+#ifndef RESULTS_TRACKING_MEASURES_H_
+#define RESULTS_TRACKING_MEASURES_H_
+
+#include <array>
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "absl/status/statusor.h"
+
+namespace ablate {
+
+enum class MeasureKind : uint8_t { kSpeed, kMemory, kQuality };
+
+inline constexpr std::array<std::string_view, 3> kMeasureKindNames = {"time", "memory", "quality"};
+
+// Repeated readings of one quantity.
+struct Measure {
+  std::string name;
+  MeasureKind kind = MeasureKind::kSpeed;
+  std::string unit;  // "ms", "bytes" or a metric
+  bool higher_is_better = false;
+  // What must be equal for readings to be comparable: the machine type and threads for speed, the
+  // data for quality.
+  std::string basis;
+  std::string host;            // of a timing, if known
+  std::vector<double> values;  // never empty; positive for speed and memory
+  std::vector<int64_t> seeds;  // for quality, that of each value
+
+  std::string Key() const;  // "<name> (time)", unique within a source
+  double Typical() const;   // the mean for quality, else the median
+};
+
+// Google Benchmark's JSON: the time of each repetition, and `peak_bytes` or `max_bytes_used`.
+// A benchmark that ended in an error is left out. `file` is for messages.
+absl::StatusOr<std::vector<Measure>> ParseBenchmarkJson(std::string text, std::string_view file);
+
+// From such a file, or from the rows of a results folder whose status is ok. Having no measure at
+// all is not an error here.
+absl::StatusOr<std::vector<Measure>> LoadMeasures(const std::string& path);
+
+}  // namespace ablate
+
+#endif  // RESULTS_TRACKING_MEASURES_H_

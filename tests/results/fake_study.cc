@@ -1,0 +1,165 @@
+#include "tests/results/fake_study.h"
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+
+#include "absl/log/check.h"
+#include "absl/strings/str_cat.h"
+#include "base/random.h"
+#include "base/sha256.h"
+
+namespace ablate {
+namespace {
+
+constexpr double kRate = 0.003;
+constexpr int64_t kSteps = 600;
+
+// As large as a real one.
+Json Configuration() {
+  Json configuration;
+  for (const char* part : {"model", "training", "task", "mixer", "position", "norm"}) {
+    Json options;
+    for (int i = 0; i < 10; ++i) options.Set(absl::StrCat("option_", i), 64 * i);
+    configuration.Set(part, options);
+  }
+  return configuration;
+}
+
+std::string VariantName(int64_t index) {
+  constexpr std::array<const char*, 8> kNames = {"base",        "rope",    "swiglu",
+                                                 "rope+swiglu", "rmsnorm", "lightweight_conv",
+                                                 kHostileName,  "switch"};
+  return index < std::ssize(kNames) ? kNames[index] : absl::StrCat("synthesizer_variant_", index);
+}
+
+// Its loss minus the baseline's.
+double TrueEffect(int64_t index, Random random) {
+  constexpr std::array<double, 8> kEffects = {0, -0.1, -0.03, -0.13, 0, 0.85, 0.03, -0.02};
+  return index < std::ssize(kEffects) ? kEffects[index] : 0.02 + 0.06 * random.Normal();
+}
+
+void AddRandomRow(int64_t index, int64_t seeds, Random random, FakeStudy& study) {
+  const bool accuracy = study.plan.tasks.back().higher_is_better;
+  const double effect = TrueEffect(index, random.Fork("effect"));
+  const auto draw = [&](int64_t count) {
+    std::vector<double> scores(count);
+    for (double& score : scores) {
+      const double loss = effect + (index == 2 ? 0.008 : 0.002) * random.Normal();
+      score = accuracy ? std::clamp(0.86 - loss, 0.0, 1.0) : 1.9 + loss;
+    }
+    return scores;
+  };
+  std::vector<double> scores = draw(seeds);
+  if (index == 7 && accuracy) scores.back() = kDiverges;
+  const double cost = index == 0 ? 1 : std::exp(0.12 * random.Normal());
+  PlanCell& cell = study.AddRow(VariantName(index), scores, 6 * cost);
+  if (index == 7) cell.parameters *= 4;
+  if (accuracy) return;
+  study.AddTuning({{kRate / 3, scores[0] + 0.1},
+                   {kRate, scores[0]},
+                   {kRate * 3, index == 1 ? kDiverges : scores[0] + 0.2 * random.Uniform()}});
+  if (index < 2) study.AddConfirmation(draw(5));
+}
+
+}  // namespace
+
+FakeStudy::FakeStudy(const std::string& folder)
+    : store(folder), plan{.suite = "fake", .command = "ablate run fake.yaml", .baseline = "base"} {}
+
+PlanTask& FakeStudy::AddTask(const std::string& name, const std::string& metric) {
+  return plan.tasks.emplace_back(
+      PlanTask{.name = name, .metric = metric, .higher_is_better = metric != "loss"});
+}
+
+PlanRun FakeStudy::AddRun(int64_t seed, double rate, double score) {
+  const PlanCell& cell = plan.cells.back();
+  const PlanTask& task = plan.tasks.back();
+  RunRecord record{.id = Sha256(absl::StrCat(cell.fingerprint, " ", seed, " ", rate)).substr(0, 32),
+                   .task = cell.task,
+                   .variant = cell.variant,
+                   .seed = seed,
+                   .learning_rate = rate,
+                   .configuration = Configuration(),
+                   .steps = kSteps,
+                   .peak_bytes = 1 << 20,
+                   .machine = machine,
+                   .versions = {{"ablate", "0.1"}}};
+  if (score == kDiverges) {
+    record.status = RunStatus::kDiverged;
+    record.steps = 17;
+  } else if (score == kFails) {
+    record.status = RunStatus::kFailed;
+    record.message = "crashed";
+  } else {
+    SplitScores& scores = seed == 0 ? record.validation : record.test;
+    scores.metrics = {{task.metric, score}, {"doubled", 2 * score}};
+    if (task.higher_is_better) {
+      scores.by_length = {{32, score}, {64, score * score}, {128, std::pow(score, 6)}};
+      scores.metrics.insert({{"attacked@0.1", score / 2}, {"attacked@0.2", score / 3}});
+    }
+    const double end = task.higher_is_better ? 2 * (1 - score) : score;
+    for (int64_t step = 30; step <= kSteps; step += 30) {
+      const auto done = static_cast<double>(step);
+      const double loss = end + 3 * std::exp(-done / 90);
+      record.curve.push_back({step, done * cell.flops_per_step, done * 0.00612345678, loss, loss});
+    }
+  }
+  if (score != kNotRun) CHECK_OK(store.SaveRecord(record));
+  return {record.id, seed, rate};
+}
+
+PlanCell& FakeStudy::AddRow(const std::string& variant, const std::vector<double>& scores,
+                            double step_ms) {
+  const std::string& task = plan.tasks.back().name;
+  const std::string hash = Sha256(absl::StrCat(task, "/", size, "/", variant));
+  PlanCell& cell = plan.cells.emplace_back(PlanCell{.task = task,
+                                                    .size = size,
+                                                    .variant = variant,
+                                                    .fingerprint = hash,
+                                                    .timing_id = hash,
+                                                    .parameters = 108'000,
+                                                    .flops_per_step = 7.3e8,
+                                                    .steps = kSteps});
+  for (const double score : scores) {
+    cell.learning_rate = kRate;
+    cell.runs.push_back(AddRun(std::ssize(cell.runs) + 1, kRate, score));
+  }
+  CHECK_OK(store.SaveTiming(
+      {hash, machine, 1, {step_ms * 0.99, step_ms, step_ms, step_ms, step_ms * 1.01}}));
+  return cell;
+}
+
+void FakeStudy::AddTuning(const std::map<double, double>& scores_by_rate) {
+  for (const auto& [rate, score] : scores_by_rate) {
+    plan.cells.back().tuning.push_back(AddRun(0, rate, score));
+  }
+}
+
+void FakeStudy::AddConfirmation(const std::vector<double>& scores) {
+  std::vector<PlanRun>& runs = plan.cells.back().confirmation;
+  for (const double score : scores) runs.push_back(AddRun(1000 + std::ssize(runs), kRate, score));
+}
+
+Report FakeStudy::Load() const {
+  CHECK_OK(store.SavePlan(plan));
+  return LoadReport({&store.folder(), 1}).value();
+}
+
+void FillWithEverything(int64_t variants, int64_t tasks, int64_t seeds, FakeStudy& study) {
+  for (int64_t index = 0; index < tasks; ++index) {
+    const bool recall = index % 2 == 1;
+    PlanTask& task = study.AddTask(absl::StrCat(recall ? "recall_" : "text_", index),
+                                   recall ? "accuracy" : "loss");
+    task.floor = recall ? 0.016 : 3.1;
+    task.floor_rule = recall ? "chance" : "unigram";
+    task.training_length = 32;
+    if (recall) task.solved_at = 0.9;
+    if (!recall) task.data_hash = Sha256(task.name);
+    for (int64_t variant = 0; variant < variants; ++variant) {
+      AddRandomRow(variant, seeds, Random(index).Fork(variant), study);
+    }
+  }
+}
+
+}  // namespace ablate
