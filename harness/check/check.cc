@@ -183,4 +183,19 @@ CheckReport CheckModel(const ModelConfig& model, const TaskShape& shape,
   return check::Check(model, shape, baseline);
 }
 
+absl::StatusOr<CheckReport> CheckOnStandardTask(const ModelConfig& model,
+                                                const ModelConfig* baseline) {
+  absl::Status objection;
+  for (const Prediction prediction : {Prediction::kTokens, Prediction::kClass}) {
+    const TaskShape shape = {.vocabulary = 96,
+                             .prediction = prediction,
+                             .outputs = 5,
+                             .max_length = check::kShortLength + 1};
+    const absl::Status built = Model::Build(model, shape).status();
+    if (built.ok()) return CheckModel(model, shape, baseline);
+    objection.Update(built);
+  }
+  return objection;
+}
+
 }  // namespace ablate

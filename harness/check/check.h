@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "absl/status/statusor.h"
 #include "harness/model/config.h"
 #include "harness/task/batch.h"
 
@@ -21,6 +22,11 @@ struct CheckReport {
 // training steps. A model that cannot be built fails, so ask Model::Build first to tell n/a apart.
 CheckReport CheckModel(const ModelConfig& model, const TaskShape& shape,
                        const ModelConfig* baseline);
+
+// The same where no task is given: predicting tokens or, if the model cannot, a class. Errors are
+// those of Model::Build.
+absl::StatusOr<CheckReport> CheckOnStandardTask(const ModelConfig& model,
+                                                const ModelConfig* baseline);
 
 }  // namespace ablate
 
