@@ -16,10 +16,12 @@ using kernels::Destination;
 using kernels::Matrix;
 using kernels::Product;
 
-// About a quarter of a group's expected rows, so that its last, partly filled tile wastes little.
-int64_t TileRows(int64_t choices, double expected_rows) {
-  constexpr int64_t kGrain = 32;
-  return std::min(choices, std::max<int64_t>(1, expected_rows / 4 / kGrain) * kGrain);
+// About half of a group's expected rows, so that its last, partly filled tile wastes little. The
+// grain is a multiple of the rows that oneDNN's kernels take at once: any left over would be summed
+// in another order.
+int64_t TileRows(double expected_rows) {
+  constexpr int64_t kGrain = 24;
+  return std::clamp<int64_t>(expected_rows / 2 / kGrain, 1, 8) * kGrain;
 }
 
 // oneDNN's order of summation depends on the number of rows. If that followed the data, a later
@@ -74,7 +76,7 @@ Indices Admit(const Indices& choices, const Tensor& wanted, const Capacity& capa
 
 Groups::Groups(const Indices& choices, int64_t groups, double share)
     : counted(share * choices.size()),
-      tile(TileRows(choices.size(), counted / groups)),
+      tile(TileRows(counted / groups)),
       sizes(Indices::Empty({groups})),
       slots(Indices::Empty(choices.shape())),
       sources(Indices::Empty({choices.size() + tile})),

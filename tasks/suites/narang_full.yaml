@@ -57,7 +57,33 @@ variants:
   - product_key_memory
 
 # The paper's settings, where our defaults scale with the model or follow the original work.
-variant_options: {}
+variant_options:
+  block_sharing: &untied_output {model: {embedding: {tie_output: false}}}
+  encoder_block_sharing: *untied_output
+  decoder_block_sharing: *untied_output
+  adaptive_input: &clusters {model: {embedding: {cutoffs: [2500, 8500], shares: [1, 1/3, 1/12]}}}
+  adaptive_softmax: *clusters
+  adaptive_softmax_no_projection: {model: {embedding: {cutoffs: [2500, 8500]}}}
+  mixture_of_softmaxes: {model: {output: {softmaxes: 15}}}
+  universal:
+    model:
+      stack: {steps: 28, halting: false}
+      residual: recurrent_gate
+      embedding: {tie_output: false}
+  moe: {model: {by_layer: [{layers: every 4, feed_forward: {experts: 32}}]}}
+  switch: {model: {by_layer: [{layers: every 4, feed_forward: {experts: 32, capacity_factor: 1.2}}]}}
+  product_key_memory:
+    model:
+      by_layer: [{side: decoder, feed_forward: {keys: 512, key_width: 64, chosen: 32}}]
+  lightweight_conv: {model: {mixer: {channels: 768, groups: 768, extra_projection: true}}}
+  dynamic_conv: {model: {ffn_width: 512, mixer: {channels: 768, groups: 768, extra_projection: true}}}
+  synthesizer_dense: {model: {mixer: {heads: 8, head_width: 128}}}
+  synthesizer_dense_plus: {model: {mixer: {heads: 8, head_width: 128}}}
+  synthesizer_dense_plus_alpha: {model: {mixer: {heads: 8, head_width: 128}}}
+  synthesizer_factorized: {model: {mixer: {heads: 8, head_width: 128}}}
+  synthesizer_random: {model: {mixer: {heads: 8, head_width: 128}}}
+  synthesizer_random_plus: {model: {mixer: {heads: 8, head_width: 128}}}
+  synthesizer_random_plus_alpha: {model: {mixer: {heads: 8, head_width: 128}}}
 
 seeds: 5
 model: {architecture: encoder_decoder, layers: 12, width: 768, heads: 12, ffn_width: 3072}
@@ -85,4 +111,5 @@ tasks:
     kind: span_corruption
     data: {path: c4}
     tokenizer: sentencepiece
+    vocabulary: 32128
     length: 512

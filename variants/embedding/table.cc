@@ -1,9 +1,11 @@
 // A table with a row for each token, and by default one table for all uses (Press and Wolf 2017).
 // Its entries have deviation 1/√width, so inputs are multiplied by √width and logits are unscaled.
+// Input tables may be factorized (Lan et al. 2020); an untied output table never is.
 
 #include <cmath>
 
 #include "harness/model/component.h"
+#include "variants/embedding/token_table.h"
 
 namespace ablate {
 namespace {
@@ -12,26 +14,29 @@ class Table final : public Embedding {
  public:
   Table(const Site& site, const Options& options)
       : scale_(options.Bool("scaled") ? std::sqrt(site.dims.width) : 1) {
-    const auto declare = [&](std::string_view name) {
-      return site.Declare(name, {site.task().vocabulary, site.dims.width},
-                          site.MatrixInit(Role::kTable, site.dims.width));
-    };
-    const bool has_two_inputs = site.config().architecture == Architecture::kEncoderDecoder;
-    const bool has_output = site.task().prediction == Prediction::kTokens;
-    decoder_ = declare("table");
-    encoder_ = has_two_inputs && !options.Bool("tie_inputs") ? declare("encoder_table") : decoder_;
-    output_ = has_output && !options.Bool("tie_output") ? declare("output_table") : decoder_;
+    const int64_t tokens = site.task().vocabulary;
+    const double share = options.Real("share");
+    const bool own_encoder =
+        site.config().architecture == Architecture::kEncoderDecoder && !options.Bool("tie_inputs");
+    const bool own_output =
+        site.task().prediction == Prediction::kTokens && !options.Bool("tie_output");
+    if (!options.Bool("tie_inputs") && !own_encoder && !own_output) {
+      site.NotApplicable("only an encoder-decoder has two input tables to untie");
+    }
+    decoder_ = TokenTable(site, "table", tokens, share);
+    encoder_ = own_encoder ? TokenTable(site, "encoder_table", tokens, share) : decoder_;
+    output_ = own_output ? TokenTable(site, "output_table", tokens) : decoder_;
   }
 
   Tensor Forward(const Indices& ids, Side side) const override {
-    return GatherRows(side == Side::kEncoder ? encoder_ : decoder_, ids) * scale_;
+    return (side == Side::kEncoder ? encoder_ : decoder_).Read(ids) * scale_;
   }
 
-  Tensor Logits(const Tensor& h) const override { return MatMulTransposed(h, output_); }
+  Tensor Logits(const Tensor& h) const override { return output_.Logits(h); }
 
  private:
   double scale_;
-  Parameter encoder_, decoder_, output_;
+  TokenTable encoder_, decoder_, output_;
 };
 
 const bool kRegistered = Register<Table>(
@@ -41,6 +46,8 @@ const bool kRegistered = Register<Table>(
          {"tie_inputs", OptionType::kBool, "true", "Encoder and decoder read one table."},
          {"tie_output", OptionType::kBool, "true", "The logits use the decoder's input table."},
          {"scaled", OptionType::kBool, "true", "Multiply inputs by the root of the width."},
+         {"share", OptionType::kReal, "1",
+          "Below 1, input tables are factorized through this share of the width.", 0, 1},
      }});
 
 }  // namespace

@@ -13,3 +13,11 @@ switch:
     by_layer:
       - layers: every 2
         feed_forward: {kind: experts, jitter: 0.01}
+
+product_key_memory:
+  summary: The feed-forward of the last layer but one is a large, sparsely read memory.
+  paper: Lample et al. 2019, arXiv 1907.05242
+  model:
+    by_layer:
+      - layers: -2
+        feed_forward: product_keys
