@@ -20,12 +20,11 @@ namespace {
 std::vector<int32_t> BucketsByDistance(int64_t buckets, int64_t farthest) {
   const int64_t exact = buckets / 2;
   std::vector<int32_t> result;
-  for (double distance = 0; distance <= farthest; ++distance) {
+  const double span = std::log(static_cast<double>(farthest) / exact);
+  for (int64_t distance = 0; distance <= farthest; ++distance) {
     // The nudge keeps a distance on a bucket's very edge, such as 16 or 32, from rounding down.
-    const double far = exact +
-                       (buckets - exact) * std::log(distance / exact) /
-                           std::log(static_cast<double>(farthest) / exact) +
-                       1e-9;
+    const double far =
+        exact + (buckets - exact) * std::log(static_cast<double>(distance) / exact) / span + 1e-9;
     result.push_back(distance < exact ? distance : std::min<double>(buckets - 1, far));
   }
   return result;
