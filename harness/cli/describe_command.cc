@@ -122,6 +122,9 @@ absl::StatusOr<Json> DescribeIn(Suite suite, const Arguments& arguments) {
   tasks.reserve(suite.tasks.size());
   for (const SuiteTask& task : suite.tasks) tasks.push_back(task.name);
   ABSL_ASSIGN_OR_RETURN(const size_t task, Pick("task", arguments.Text("--task"), tasks));
+  if (arguments.Has("--size") && suite.sizes.front().empty()) {
+    return absl::InvalidArgumentError("--size needs a suite that lists `sizes`");
+  }
   ABSL_ASSIGN_OR_RETURN(const size_t size, Pick("size", arguments.Text("--size"), suite.sizes));
   // The variant is the last of the rows, which are it and the baseline, or the baseline alone.
   const size_t row = (task * suite.sizes.size() + size + 1) * suite.variants.size() - 1;

@@ -190,6 +190,8 @@ std::string_view HintAtLine(std::string_view text, int line) {
     if (--line > 0) continue;
     const std::string_view indent = content.substr(0, content.find_first_not_of(" \t"));
     if (indent.find('\t') != std::string_view::npos) return " (indent with spaces, not tabs)";
+    if (content.starts_with("```")) return " (remove the Markdown fence)";
+    if (content.find("\u00A0") != std::string_view::npos) return " (a no-break space is no space)";
     break;
   }
   return "";

@@ -25,8 +25,7 @@ const std::vector<std::string> kLines = {
     "name: study",
     "baseline: llama",
     "variants: [alibi, switch+gated, {name: mine, extends: gqa, model: {layers: x2}}]",
-    "variant_options: {switch: {model: {by_layer: [{layers: [1, -1], feed_forward: {experts: "
-    "3}}]}}}",
+    "variant_options: {switch: {model: {by_layer: [{layers: [1, -1], feed_forward: gated}]}}}",
     "model: {layers: 4, width: 48, norm: {kind: plain, bias: false}}",
     "training: {steps: 1e3, learning_rate: [1e-3, 3e-3]}",
     "sizes: {small: &s {heads: 2}, large: {<<: *s, width: 96}}",
