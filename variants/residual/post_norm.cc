@@ -8,6 +8,9 @@
 //   that decoder                 (3L)^(1/4)      (12L)^(-1/4)
 //
 // β multiplies the baseline's deviation, 1/√fan_in, where the paper has Glorot's.
+//
+// DeepNorm starts close to the identity, so a tied output first predicts each token to be its own
+// successor. A short run barely recovers from that; `deepnorm+tied_inputs` unties the output.
 
 #include <cmath>
 
