@@ -158,7 +158,7 @@ std::vector<std::string> Footnotes(const ReportTable& table, Detail detail) {
     notes.emplace_back("need: the seeds that would settle the row, if this estimate is right.");
   }
   AddRowNotes(table, detail, notes);
-  notes.insert(notes.end(), table.task.notes.begin(), table.task.notes.end());
+  for (const std::string& note : table.task.notes) notes.push_back("Data: " + note + ".");
   return notes;
 }
 

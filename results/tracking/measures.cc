@@ -3,10 +3,13 @@
 #include <cmath>
 #include <filesystem>
 #include <map>
+#include <optional>
 #include <utility>
 
 #include "absl/status/status_macros.h"
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_format.h"
+#include "absl/strings/str_join.h"
 #include "absl/strings/str_replace.h"
 #include "base/files.h"
 #include "base/json.h"
@@ -19,22 +22,25 @@ namespace ablate {
 namespace {
 
 std::string TextOf(const Json& value) {
-  if (value.is_null()) return "";
-  return value.string() != nullptr ? *value.string() : value.Compact();
+  if (const std::optional<double> number = value.number()) return absl::StrFormat("%.15g", *number);
+  return value.string() != nullptr ? *value.string() : "";
 }
 
 // `ablate bench` adds the machine type and the threads. Other programs give only cores and caches.
 // The clock rate is left out: it moves from one minute to the next.
 std::string BasisOf(const Json& context) {
-  std::string basis = TextOf(context["machine"]);
-  absl::StrAppend(&basis, basis.empty() ? "" : ", ", TextOf(context["num_cpus"]), " CPUs");
-  if (const Json::Array* caches = context["caches"].array();
-      caches != nullptr && !caches->empty()) {
-    absl::StrAppend(&basis, ", ", caches->back()["size"].number().value_or(0) / 1024, " KiB cache");
+  std::vector<std::string> parts;
+  const auto add = [&](std::string_view label, const Json& value) {
+    if (!value.is_null()) parts.push_back(absl::StrCat(label, TextOf(value)));
+  };
+  add("", context["machine"]);
+  add("CPUs: ", context["num_cpus"]);
+  const Json::Array* caches = context["caches"].array();
+  if (caches != nullptr && !caches->empty()) {
+    add("cache: ", caches->back()["size"]);
   }
-  if (!context["threads"].is_null())
-    absl::StrAppend(&basis, ", threads: ", TextOf(context["threads"]));
-  return basis;
+  add("threads: ", context["threads"]);
+  return absl::StrJoin(parts, ", ");
 }
 
 double MillisecondsOf(const JsonFields& row) {
