@@ -126,8 +126,8 @@ void CheckGradientsInBothModes(Subject& subject, CheckReport& report) {
   }
   if (resolved) return;
   report.notes.emplace_back(
-      "too rough for finite differences, so only gross errors in its gradients would show; does "
-      "an op make a discrete choice without Op::Freeze?");
+      "too rough for finite differences, so only gross errors in its gradients would show; either "
+      "its weights are very large, or an op makes a discrete choice without Op::Freeze");
 }
 
 ModelConfig WithDropout(ModelConfig config) {

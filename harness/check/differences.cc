@@ -10,7 +10,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <numeric>
 #include <span>
 #include <vector>
 
@@ -24,11 +23,9 @@ namespace {
 
 using Entry = ParameterStore::Entry;
 
-// Changes are shares of a signal's norm.
-constexpr double kJointChange = 3e-3;
-constexpr double kMostChange = 1e-3;    // by one tensor
-constexpr double kLongestStep = 30;     // over a tensor's change, as a share of its weights' size
-constexpr double kAllowedError = 0.01;  // of one tensor's change
+constexpr double kJointChange = 2e-3;    // by all tensors, as a share of a signal's norm
+constexpr double kLongestStep = 0.03;    // as a share of the size of a tensor's weights
+constexpr double kAllowedError = 0.005;  // of one tensor's change
 constexpr double kDeviations = 6;
 constexpr double kLeastUncertainty = 1e-7;
 constexpr double kCoarsestUseful = 0.25;  // tolerance, over one tensor's change
@@ -41,6 +38,23 @@ double Dot(std::span<const float> a, std::span<const float> b) {
 }
 
 double Magnitude(std::span<const float> values) { return std::sqrt(Dot(values, values)); }
+
+// Sizes vary, so that two equal errors do not cancel.
+double AroundPlusOrMinusOne(Random& random) {
+  const double draw = random.Uniform() - 0.5;
+  return draw + std::copysign(0.75, draw);
+}
+
+// How far a direction goes along a tensor's gradient. In the first, a fault that every layer has
+// adds up.
+double Lean(int direction, Random& random) {
+  return direction == 0 ? 1 : AroundPlusOrMinusOne(random);
+}
+
+// A tensor's step ends at whichever of these it meets first.
+struct Limits {
+  double change, step;
+};
 
 // The objective's change over one step.
 struct Comparison {
@@ -67,11 +81,16 @@ class Differences {
   // `direction` names the random directions; `stretch` multiplies the step.
   Comparison Compare(std::span<const Entry> tensors, int direction, double stretch) {
     const double change =
-        stretch * std::min(kMostChange, kJointChange / std::sqrt(std::ssize(tensors)));
+        stretch * kJointChange / std::sqrt(subject_.parameters().entries().size());
+    const Limits limits = {change, stretch * kLongestStep};
     Comparison result;
+    double largest = 0;
     for (const Entry& tensor : tensors) {
-      const Random random = Random(direction).Fork(static_cast<int>(mode_)).Fork(tensor.name);
-      result.predicted += ChooseStep(tensor, change, random);
+      Random random = Random(direction).Fork(static_cast<int>(mode_)).Fork(tensor.name);
+      const double lean = Lean(direction, random);
+      const double predicted = ChooseStep(tensor, limits, lean, random);
+      result.predicted += predicted;
+      largest = std::max(largest, std::abs(predicted));
     }
     const std::vector<double> near = CentralDifference(tensors, 1);
     const std::vector<double> far = CentralDifference(tensors, 2);
@@ -80,7 +99,7 @@ class Differences {
       result.measured += weights_[i] * (4 * near[i] - far[i]) / 3;
       variance += std::pow(weights_[i] * (near[i] - far[i]), 2);
     }
-    result.tolerance = kDeviations * std::sqrt(variance) + kAllowedError * change;
+    result.tolerance = kDeviations * std::sqrt(variance) + kAllowedError * largest;
     result.resolved = result.tolerance < kCoarsestUseful * change;
     return result;
   }
@@ -104,7 +123,7 @@ class Differences {
       const double norm = Magnitude(signal.values());
       const float size = norm > 0 ? 1 / norm : 0;
       const Tensor weights = Tensor::Filled(signal.shape(), [&](std::span<float> all) {
-        for (float& weight : all) weight = random.Below(2) == 0 ? size : -size;
+        for (float& weight : all) weight = size * AroundPlusOrMinusOne(random);
         weights_.insert(weights_.end(), all.begin(), all.end());
       });
       objective = objective + Sum(signal * weights);
@@ -114,17 +133,16 @@ class Differences {
   }
 
   // Sets the tensor's step, and returns the change that its gradient predicts. The direction has
-  // variance 1 in each weight, and exactly ±1 along the gradient, where chance could leave nothing.
-  double ChooseStep(const Entry& tensor, double change, Random random) {
+  // variance 1 in each weight, and `lean` along the gradient, where chance could leave nothing.
+  double ChooseStep(const Entry& tensor, const Limits& limits, double lean, Random random) {
     const std::span<float> step = Of(tensor, step_);
     const std::span<const float> origin = Of(tensor, origin_);
     const std::span<const float> gradient = Of(tensor, gradient_.floats());
     for (float& value : step) value = std::sqrt(12.0) * (random.Uniform() - 0.5);
     const double slope = Magnitude(gradient);
-    const double sign = random.Below(2) == 0 ? 1 : -1;
-    const double along = slope > 0 ? (sign - Dot(step, gradient) / slope) / slope : 0;
-    const double longest = kLongestStep * change * Magnitude(origin) / std::sqrt(origin.size());
-    const double length = slope * longest > change ? change / slope : longest;
+    const double along = slope > 0 ? (lean - Dot(step, gradient) / slope) / slope : 0;
+    const double longest = limits.step * Magnitude(origin) / std::sqrt(origin.size());
+    const double length = slope * longest > limits.change ? limits.change / slope : longest;
     for (size_t i = 0; i < step.size(); ++i) {
       const float moved = origin[i] + length * (step[i] + along * gradient[i]);
       step[i] = moved - origin[i];  // as rounding will leave it
