@@ -44,7 +44,7 @@ constexpr std::string_view kFinishedSuffix =
 // libraries beside it, so that its copy does not start, and it runs where it is.
 std::string PinProgram(const std::string& folder) {
   std::error_code error;
-  const std::string copy = folder + "/ablate";
+  std::string copy = folder + "/ablate";
   if (fs::copy_file("/proc/self/exe", copy, error) && OutputOf({copy, "--version"}).ok())
     return copy;
   fs::remove(copy, error);
@@ -81,7 +81,7 @@ class Submitter {
                            absl::FormatTime("%Y%m%d-%H%M%E6S", absl::Now(), absl::UTCTimeZone()));
     ABSL_RETURN_IF_ERROR(WriteFileAtomically(folder_ + "/job.sh", kScript));
     program_ = PinProgram(folder_);
-    const absl::Status status = SubmitStages(goals, needs_budget);
+    absl::Status status = SubmitStages(goals, needs_budget);
     if (!status.ok()) {
       CancelSlurmJobs(ids_);
       return status;
@@ -200,7 +200,7 @@ class Submitter {
 
 absl::Status TrainGoal(SweepRequest request, const Goal& goal) {
   ABSL_ASSIGN_OR_RETURN(const std::unique_ptr<Sweep> sweep, Sweep::Open(std::move(request), goal));
-  const absl::Status prepared = sweep->Prepare();
+  absl::Status prepared = sweep->Prepare();
   if (absl::IsCancelled(prepared)) return prepared;
   if (!prepared.ok()) sweep->study().rows[goal.row].failure = prepared.message();  // for the report
   Agenda agenda = sweep->NewAgenda(Agenda::Failures::kRetry);

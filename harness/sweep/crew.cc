@@ -3,6 +3,7 @@
 #include <sys/prctl.h>
 
 #include <algorithm>
+#include <cstdio>
 #include <fstream>
 #include <string>
 #include <utility>
@@ -77,7 +78,7 @@ absl::Status Crew::Wait() {
   return status;
 }
 
-PoolJob Crew::JobFor(Errand errand) {
+PoolJob Crew::JobFor(const Errand& errand) {
   Json request = errand.details;
   request.Set("errand", errand.name);
   request.Set("row", errand.row);
@@ -109,6 +110,7 @@ void Crew::Receive(const Errand& errand, const absl::StatusOr<std::string>& repl
 absl::Status ServeErrands() {
   DeferInterrupts();
   prctl(PR_SET_NAME, "ablate worker");
+  setvbuf(stdout, nullptr, _IOLBF, 0);  // so that a crash loses nothing that was printed
   std::ofstream("/proc/self/oom_score_adj") << 1000;  // if memory runs out, lose only a run
 
   LineChannel parent(Subprocess::kMessageDescriptor);

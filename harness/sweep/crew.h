@@ -42,13 +42,13 @@ class Crew {
   int workers() const { return workers_; }
   int64_t memory_bytes() const { return memory_bytes_; }
 
-  void Send(Errand errand) { pool_.Submit(JobFor(std::move(errand))); }
+  void Send(const Errand& errand) { pool_.Submit(JobFor(errand)); }
 
   // Until every errand is done; see Pool::Drain.
   absl::Status Wait();
 
  private:
-  PoolJob JobFor(Errand errand);
+  PoolJob JobFor(const Errand& errand);
   void Receive(const Errand& errand, const absl::StatusOr<std::string>& reply);
 
   const Study& study_;

@@ -54,6 +54,18 @@ Sizing NearestSizing(Design design, Sizing best, int64_t target) {
   return best;
 }
 
+// `config`, with `filler`'s components in the slots that `model` has no use for.
+Json UsedPart(ModelConfig config, const Model& model, const ModelConfig& filler) {
+  const auto unused = [&](Slot slot) {
+    return std::ranges::count(model.kinds_used(), slot, &ComponentKind::slot) == 0;
+  };
+  for (size_t slot = 0; slot < config.components.size(); ++slot) {
+    if (unused(static_cast<Slot>(slot))) config.components[slot] = filler.components[slot];
+  }
+  std::erase_if(config.by_layer, [&](const LayerChoice& rule) { return unused(rule.slot); });
+  return ToJson(config);
+}
+
 // Gives `design` the size of the model that it starts from, and says what it cannot take from it.
 absl::Status Inherit(const Design& source, const std::string& source_name, bool matched,
                      Design& design) {
@@ -100,10 +112,31 @@ absl::StatusOr<Design> Designer::DesignRow(size_t row) const {
   if (const std::optional<size_t> source_row = grid_.pretraining(row)) {
     ABSL_ASSIGN_OR_RETURN(const Design source, DesignRow(*source_row));
     ABSL_RETURN_IF_ERROR(Inherit(source, grid_.task(*source_row).name, match, design));
-  } else if (match) {
+    return design;
+  }
+  ABSL_RETURN_IF_ERROR(RefuseIdleVariant(row, design));
+  if (match) {
     ABSL_RETURN_IF_ERROR(MatchParameters(row, design));
   }
   return design;
+}
+
+// A variant that changes only slots which this task never builds would be the baseline under
+// another name. Along a chain of pre-training it can still matter, through the weights.
+absl::Status Designer::RefuseIdleVariant(size_t row, const Design& design) const {
+  const Setup& own = grid_.setup(row);
+  const Setup& baseline = grid_.setup(grid_.baseline(row));
+  if (ToJson(own.model) == ToJson(baseline.model) ||
+      ToJson(own.training) != ToJson(baseline.training) || own.init_seed != baseline.init_seed ||
+      !grid_.Dependents(row).empty()) {
+    return absl::OkStatus();
+  }
+  ABSL_ASSIGN_OR_RETURN(const auto model, Model::Build(design.model, design.shape));
+  if (UsedPart(own.model, *model, baseline.model) !=
+      UsedPart(baseline.model, *model, baseline.model))
+    return absl::OkStatus();
+  return absl::FailedPreconditionError(
+      "it changes only parts that this task's model does not have");
 }
 
 // Tables sized by length must have one shape along a chain of pre-training. A model without any

@@ -47,6 +47,7 @@ class Designer {
 
  private:
   absl::Status ShareLength(size_t row, Design& design) const;
+  absl::Status RefuseIdleVariant(size_t row, const Design& design) const;
   absl::Status MatchParameters(size_t row, Design& design) const;
 
   const Grid& grid_;

@@ -26,7 +26,8 @@ namespace {
 
 // Batches differ in length, so costs are taken over several.
 constexpr int64_t kBatchesForCost = 16;
-constexpr int64_t kBatchesForTiming = 8;
+constexpr int64_t kBatchesForTiming = 4;
+constexpr int64_t kMostRowsForCost = 1 << 14;
 
 // Requests come from this same program, so a missing member is a programmer's error.
 template <typename T>
@@ -45,6 +46,17 @@ Cost CostOver(const std::vector<Batch>& batches, const Model& model, const RunSp
     total.peak_bytes = std::max(total.peak_bytes, cost.peak_bytes);
   }
   return total;
+}
+
+// Each round of a timing goes through them all, so one is enough where they have one shape.
+std::vector<Batch> TimingBatches(const RunSpec& spec) {
+  std::vector<Batch> batches = SampleBatches(*spec.task, spec.training.batch, kBatchesForTiming);
+  const bool alike = std::ranges::all_of(batches, [&](const Batch& batch) {
+    return batch.input.length == batches[0].input.length &&
+           batch.source.length == batches[0].source.length;
+  });
+  if (alike) batches.resize(1);
+  return batches;
 }
 
 Json SourceHashes(const Model& model) {
@@ -93,8 +105,9 @@ absl::StatusOr<Json> Errands::Describe(size_t row) {
   ABSL_ASSIGN_OR_RETURN(const Design design, designer_.DesignRow(row));
   ABSL_ASSIGN_OR_RETURN(const RunSpec spec, SpecOf(row));
   ABSL_ASSIGN_OR_RETURN(const std::unique_ptr<Model> model, Model::Build(spec.model, spec.shape));
-  const Cost cost =
-      CostOver(SampleBatches(*spec.task, spec.training.batch, kBatchesForCost), *model, spec);
+  const int64_t batches =
+      std::clamp<int64_t>(kMostRowsForCost / spec.training.batch, 1, kBatchesForCost);
+  const Cost cost = CostOver(SampleBatches(*spec.task, spec.training.batch, batches), *model, spec);
   return Json::Object{
       {"model", Json::Object{{"model", ToJson(spec.model)}, {"shape", ShapeToJson(spec.shape)}}},
       {"source_hashes", SourceHashes(*model)},
@@ -135,12 +148,12 @@ absl::StatusOr<Json> Errands::TimeSteps(const Json& errand) {
                      .model = spec.model,
                      .shape = spec.shape,
                      .training = spec.training,
-                     .batches = SampleBatches(*spec.task, spec.training.batch, kBatchesForTiming)});
+                     .batches = TimingBatches(spec)});
   }
   const auto threads = static_cast<int>(Given(errand["threads"].integer()));
   Json::Array timings;
-  for (const auto& rounds : MeasureStepMs(cases, threads)) {
-    timings.emplace_back(Json::Object{{"step_ms", Json::ArrayOf(std::vector<double>{rounds})}});
+  for (const std::vector<double>& rounds : MeasureStepMs(cases, threads)) {
+    timings.emplace_back(Json::Object{{"step_ms", Json::ArrayOf(rounds)}});
   }
   return Json::Object{{"timings", timings}};
 }

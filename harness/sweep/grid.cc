@@ -15,7 +15,7 @@ Grid::Grid(Suite suite) : suite_(std::move(suite)) {
 }
 
 std::string Grid::Name(size_t row) const {
-  const std::string name = absl::StrCat(variant(row), " on ", task(row).name);
+  std::string name = absl::StrCat(variant(row), " on ", task(row).name);
   return size(row).empty() ? name : absl::StrCat(name, " (", size(row), ")");
 }
 

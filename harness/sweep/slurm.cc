@@ -40,7 +40,7 @@ absl::StatusOr<std::string> SubmitSlurmJob(const SlurmJob& job) {
   const absl::StatusOr<std::vector<std::string>> lines = OutputOf(command);
   if (!lines.ok()) return absl::InvalidArgumentError(lines.status().message());
   for (const std::string& line : *lines) {  // "ID" or "ID;CLUSTER", among any warnings
-    const std::string id = line.substr(0, line.find(';'));
+    std::string id = line.substr(0, line.find(';'));
     if (!id.empty() && std::ranges::all_of(id, absl::ascii_isdigit)) return id;
   }
   return absl::InvalidArgumentError("sbatch gave no job id: " + absl::StrJoin(*lines, "\n"));

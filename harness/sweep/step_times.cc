@@ -192,11 +192,12 @@ absl::Status TimeRows(const std::vector<size_t>& rows, const Study& study, Crew&
     while (!group.empty()) {
       const std::span<const size_t> batch = NextBatch(group, study, crew);
       group = group.subspan(batch.size());
-      const absl::Status status = TimeTogether(batch, study, crew);
+      absl::Status status = TimeTogether(batch, study, crew);
       if (absl::IsCancelled(status)) return status;
       if (status.ok()) continue;
-      progress.Say(absl::StrCat("warning: steps on ", study.grid.task(batch[0]).name,
-                                " were not timed: ", status.message()));
+      progress.Say(
+          absl::StrCat("warning: steps on ", study.grid.task(batch[0]).name,
+                       " were not timed, which the same command tries again: ", status.message()));
     }
   }
   return absl::OkStatus();

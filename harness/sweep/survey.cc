@@ -85,7 +85,7 @@ bool ApplyCheck(const Json& result, const std::vector<size_t>& rows, Study& stud
 
 // Applies the kept results. Returns the other checks, each with the rows that share it.
 std::map<std::string, std::vector<size_t>> RecallOrList(const std::vector<size_t>& rows,
-                                                        Study& study) {
+                                                        bool redo_failures, Study& study) {
   std::map<std::string, std::vector<size_t>> checks;
   for (const size_t row : rows) {
     if (study.request.check && study.rows[row].trainable())
@@ -94,6 +94,7 @@ std::map<std::string, std::vector<size_t>> RecallOrList(const std::vector<size_t
   std::erase_if(checks, [&](const auto& check) {
     const std::string text = ReadFile(CheckPath(study, check.first)).value_or("");
     const Json kept = ParseDocument(text, "check", kCheckVersion).value_or(Json());
+    if (redo_failures && kept["failures"] != Json::Array{}) return false;
     return kept["forced_at"].integer() >= study.request.forced_at &&
            ApplyCheck(kept, check.second, study);
   });
@@ -149,7 +150,7 @@ absl::Status RefuseOversized(const std::vector<size_t>& rows, const Study& study
 
 absl::Status CheckRows(const std::vector<size_t>& rows, Study& study, Crew& crew,
                        Progress& progress) {
-  const std::map<std::string, std::vector<size_t>> checks = RecallOrList(rows, study);
+  const std::map<std::string, std::vector<size_t>> checks = RecallOrList(rows, true, study);
   if (!checks.empty())
     progress.Say(absl::StrCat("Checking ", FormatCount(std::ssize(checks), "model"), "."));
   progress.Begin("checking", std::ssize(checks), static_cast<double>(checks.size()));
@@ -175,7 +176,8 @@ absl::Status CheckRows(const std::vector<size_t>& rows, Study& study, Crew& crew
 
 std::vector<size_t> RecallChecks(const std::vector<size_t>& rows, Study& study) {
   std::vector<size_t> missing;
-  for (const auto& [id, sharers] : RecallOrList(rows, study)) missing.push_back(sharers.front());
+  for (const auto& [id, sharers] : RecallOrList(rows, false, study))
+    missing.push_back(sharers.front());
   PassOnTroubles(rows, study);
   return missing;
 }

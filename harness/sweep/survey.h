@@ -21,7 +21,8 @@ absl::Status DescribeRows(const std::vector<size_t>& rows, Study& study, Crew& c
 // InvalidArgument, with the estimate, if one of the models cannot be trained in the memory.
 absl::Status RefuseOversized(const std::vector<size_t>& rows, const Study& study, const Crew& crew);
 
-// Marks each row whose model fails the checks as invalid. Results are kept in the folder.
+// Marks each row whose model fails the checks as invalid. Results are kept in the folder, and
+// only a failed check is done again.
 absl::Status CheckRows(const std::vector<size_t>& rows, Study& study, Crew& crew,
                        Progress& progress);
 

@@ -1,0 +1,148 @@
+#include "harness/run/run.h"
+
+#include <filesystem>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "absl/strings/match.h"
+#include "base/files.h"
+#include "gtest/gtest.h"
+#include "harness/config/yaml.h"
+#include "harness/model/model.h"
+#include "harness/run/safetensors.h"
+#include "harness/run/weights.h"
+#include "harness/suite/variants.h"
+#include "harness/task/registry.h"
+#include "harness/training/inference.h"
+
+namespace ablate {
+namespace {
+
+class RunTest : public testing::Test {
+ protected:
+  RunTest() {
+    std::filesystem::remove_all(folder_);
+    const TaskKind& kind = *FindTaskKind("recall");
+    const Node given = ParseYaml("{held_out: 64}", "test").value();
+    task_ = kind.load(Options::Parse(given, kind.options, "recall").value(), {}).value();
+    spec_ = {.task = task_.get(),
+             .model = Variant("vanilla"),
+             .shape = task_->info().shape,
+             .training = {.steps = 25, .batch = 4},
+             .seed = 1};
+  }
+
+  static ModelConfig Variant(std::string_view name) {
+    return ResolveVariant(name, "{layers: 1, width: 16, heads: 2, ffn_width: 32, dropout: 0.1}")
+        .value();
+  }
+
+  // The record without its times, and the trained weights.
+  std::string Bits(RunSpec spec, const RunHooks& hooks = {}) const {
+    spec.final_weights = weights_;
+    RunRecord record = ExecuteRun(spec, {.id = "a"}, hooks).value();
+    record.training_seconds = record.evaluation_seconds = 0;
+    for (CurvePoint& point : record.curve) point.seconds = 0;
+    return SerializeRecord(record) + ReadFile(weights_).value();
+  }
+
+  // Stops at sign of life number `calls`. False if the run ended before it.
+  bool StopAt(int calls, const RunRecord& record = {.id = "a"}) const {
+    const RunHooks hooks = {.carry_on = [&](double) { return --calls > 0; }};
+    return absl::IsCancelled(ExecuteRun(spec_, record, hooks).status());
+  }
+
+  const std::string folder_ = testing::TempDir() + "/run";
+  const std::string weights_ = folder_ + "/weights.safetensors";
+  const std::string checkpoint_ = folder_ + "/checkpoint.safetensors";
+  std::unique_ptr<Task> task_;
+  RunSpec spec_;
+};
+
+TEST_F(RunTest, ResumesFromAnyMomentToTheSameBits) {
+  for (const OptimizerKind optimizer : {OptimizerKind::kAdamW, OptimizerKind::kAdafactor}) {
+    spec_.training.optimizer = optimizer;
+    spec_.checkpoint = checkpoint_;
+    int unbroken_calls = 0;
+    const std::string unbroken =
+        Bits(spec_, {.carry_on = [&](double) { return ++unbroken_calls > 0; }});
+    for (const int moment : {1, 7, unbroken_calls / 2, unbroken_calls}) {
+      ASSERT_TRUE(StopAt(moment));
+      int calls = 0;
+      EXPECT_TRUE(Bits(spec_, {.carry_on = [&](double) { return ++calls > 0; }}) == unbroken)
+          << moment;
+      EXPECT_LT(calls, unbroken_calls);  // so it did not simply start again
+      std::filesystem::remove(checkpoint_);
+    }
+  }
+}
+
+TEST_F(RunTest, IgnoresACheckpointThatIsDamagedOrFromBeforeAForce) {
+  const std::string unbroken = Bits(spec_);
+  spec_.checkpoint = checkpoint_;
+  ASSERT_TRUE(StopAt(20));
+  const RunRecord forced = {.id = "a", .configuration = Json::Object{{std::string(kForcedKey), 1}}};
+  double first_share = -1;
+  ASSERT_TRUE(ExecuteRun(spec_, forced,
+                         {.carry_on =
+                              [&](double share) {
+                                if (first_share < 0) first_share = share;
+                                return true;
+                              }})
+                  .ok());
+  EXPECT_EQ(first_share, 0);
+
+  std::string file = ReadFile(checkpoint_).value();
+  file[file.size() / 2] ^= 1;
+  ASSERT_TRUE(WriteFileAtomically(checkpoint_, file).ok());
+  std::string warning;
+  EXPECT_TRUE(Bits(spec_, {.warn = [&](std::string_view text) { warning = text; }}) == unbroken);
+  EXPECT_TRUE(absl::StrContains(warning, "checksum is wrong")) << warning;
+}
+
+TEST_F(RunTest, GoesOnWhenACheckpointCannotBeWritten) {
+  const std::string unbroken = Bits(spec_);
+  spec_.checkpoint = weights_ + "/under_a_file";
+  spec_.checkpoint_seconds = 0;
+  std::string warning;
+  EXPECT_TRUE(Bits(spec_, {.warn = [&](std::string_view text) { warning = text; }}) == unbroken);
+  EXPECT_TRUE(absl::StrContains(warning, "going on without a checkpoint")) << warning;
+}
+
+TEST_F(RunTest, VariantsShareInitialValuesUnlessTheInitSeedDiffers) {
+  spec_.training.learning_rate = 0;
+  const auto table = [&](std::string_view variant, int64_t init_seed) {
+    spec_.model = Variant(variant);
+    spec_.init_seed = init_seed;
+    Bits(spec_);
+    const std::string file = ReadFile(weights_).value();
+    const Safetensors weights = ParseSafetensors(file).value();
+    return std::string(weights.tensors.at("embedding.table").bytes);
+  };
+  EXPECT_TRUE(table("vanilla", 0) == table("rope+swiglu", 0));
+  EXPECT_FALSE(table("vanilla", 0) == table("vanilla", 1));
+}
+
+TEST_F(RunTest, SavedWeightsScoreWhatTheRunScored) {
+  spec_.final_weights = weights_;
+  const RunRecord record = ExecuteRun(spec_, {.id = "a"}).value();
+  EXPECT_EQ(record.curve.size(), kCurveIntervals + 1);
+  EXPECT_LT(record.curve.back().validation_loss, record.curve.front().validation_loss);
+
+  const auto model = Model::Build(spec_.model, spec_.shape).value();
+  model->Initialize(Random(99));
+  ASSERT_TRUE(LoadWeights(weights_, *model).ok());
+  Inference inference(*model, 1);
+  EXPECT_EQ(task_->Evaluate(Split::kTest, inference).metrics, record.test.metrics);
+}
+
+TEST_F(RunTest, ALastUpdateThatBreaksTheModelIsADivergence) {
+  spec_.training = {.steps = 1, .batch = 4, .learning_rate = 1e38, .warmup = 0};
+  const RunRecord record = ExecuteRun(spec_, {.id = "a"}).value();
+  EXPECT_EQ(record.status, RunStatus::kDiverged);
+  EXPECT_TRUE(record.test.metrics.empty());
+}
+
+}  // namespace
+}  // namespace ablate
