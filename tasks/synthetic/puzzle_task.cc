@@ -2,10 +2,12 @@
 
 #include <algorithm>
 #include <array>
+#include <iterator>
 #include <map>
 #include <set>
 
 #include "absl/strings/str_cat.h"
+#include "tasks/common/sampling.h"
 #include "tasks/synthetic/split_rule.h"
 
 namespace ablate {
@@ -21,15 +23,18 @@ const Tokens& PromptOf(const TokenExample& example) {
 struct HeldOutPuzzles {
   std::vector<TokenExample> examples;
   std::vector<int64_t> sizes;
-  std::vector<ExampleOutcome> guessed;  // by the floor's rule
+  std::vector<Tokens> guesses;  // by the floor's rule
 };
 
-ExampleOutcome GuessOutcome(const Puzzle& puzzle) {
-  ExampleOutcome outcome{.choices = puzzle.guesses};
-  auto guess = puzzle.guesses.begin();
-  for (const int32_t target : puzzle.example.targets) {
-    if (target != kUnscored && target == *guess++) ++outcome.correct;
-  }
+Tokens AnswerOf(const TokenExample& example) {
+  Tokens answer = example.targets;
+  std::erase(answer, kUnscored);
+  return answer;
+}
+
+ExampleOutcome OutcomeOf(const Tokens& guesses, const Tokens& answer) {
+  ExampleOutcome outcome{.choices = guesses};
+  for (size_t i = 0; i < answer.size(); ++i) outcome.correct += guesses[i] == answer[i] ? 1 : 0;
   return outcome;
 }
 
@@ -50,7 +55,7 @@ class PuzzleTask final : public Task {
              .training_length = training_.longest};
     if (!FillsEverySplit()) return;
     const HeldOutPuzzles& test = HeldOut(Split::kTest);
-    info_.floor = {Score(test, test.guessed).metrics[info_.metric], family_.floor_rule};
+    info_.floor = FindFloor(test);
     NoteRepeats(test);
   }
 
@@ -118,7 +123,7 @@ class PuzzleTask final : public Task {
       for (int misses = 0; wanted > 0 && misses < kMostDraws; ++misses) {
         std::optional<Puzzle> puzzle = Draw(random, size, split);
         if (!puzzle) continue;
-        puzzles.guessed.push_back(GuessOutcome(*puzzle));
+        puzzles.guesses.push_back(std::move(puzzle->guesses));
         puzzles.examples.push_back(std::move(puzzle->example));
         puzzles.sizes.push_back(size);
         --wanted;
@@ -147,6 +152,26 @@ class PuzzleTask final : public Task {
       scores.by_length[size] = info_.metric == "accuracy" ? tally.Accuracy() : tally.ExactMatch();
     }
     return scores;
+  }
+
+  // The family's rule, unless one constant does better, as it can when test prompts are few.
+  Floor FindFloor(const HeldOutPuzzles& test) const {
+    Tokens due;
+    for (size_t i = 0; i < test.sizes.size(); ++i) {
+      if (IsScored(test.sizes[i]))
+        std::ranges::copy(AnswerOf(test.examples[i]), std::back_inserter(due));
+    }
+    const int32_t commonest = CommonestToken(due);
+    std::vector<ExampleOutcome> by_rule;
+    std::vector<ExampleOutcome> by_constant;
+    for (size_t i = 0; i < test.sizes.size(); ++i) {
+      const Tokens answer = AnswerOf(test.examples[i]);
+      by_rule.push_back(OutcomeOf(test.guesses[i], answer));
+      by_constant.push_back(OutcomeOf(Tokens(answer.size(), commonest), answer));
+    }
+    return std::max(Floor{Score(test, by_rule).metrics[info_.metric], family_.floor_rule},
+                    Floor{Score(test, by_constant).metrics[info_.metric], "the commonest answer"},
+                    [](const Floor& a, const Floor& b) { return a.score < b.score; });
   }
 
   void NoteRepeats(const HeldOutPuzzles& test) {

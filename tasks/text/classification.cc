@@ -3,17 +3,27 @@
 
 #include <algorithm>
 #include <map>
-#include <set>
 
 #include "absl/status/status_macros.h"
 #include "absl/strings/str_cat.h"
 #include "tasks/common/sampling.h"
-#include "tasks/data/unicode.h"
 #include "tasks/metrics/class_metrics.h"
 #include "tasks/text/example_task.h"
 
 namespace ablate {
 namespace {
+
+// Rarest first, as a misspelt label or an "n/a" becomes a class of its own.
+std::string DescribeClasses(const std::vector<TextExample>& train) {
+  constexpr size_t kMostShown = 8;
+  const std::vector<AnswerCount> classes = CountAnswers(train);
+  std::string note = absl::StrCat(classes.size(), " classes in train:");
+  for (size_t i = 0; i < std::min(classes.size(), kMostShown); ++i) {
+    const auto& [rows, label] = classes[i];
+    absl::StrAppend(&note, i > 0 ? ", '" : " '", label, "' (", rows, ")");
+  }
+  return classes.size() > kMostShown ? note + " and commoner ones" : note;
+}
 
 class ClassificationTask final : public ExampleTask {
  public:
@@ -21,6 +31,7 @@ class ClassificationTask final : public ExampleTask {
                      const TaskSetting& setting)
       : ExampleTask(splits, options,
                     {.architecture = setting.architecture, .prediction = Prediction::kClass}) {
+    info_.notes.push_back(DescribeClasses(splits.texts.parts[kTrainPart]));
     NumberLabels(splits.texts);
     auto texts = EncodeTexts(splits.texts, options.Int("length") - 1);
     for (size_t part = 0; part < texts.size(); ++part) {
@@ -32,7 +43,8 @@ class ClassificationTask final : public ExampleTask {
       }
     }
     FitLengths(setting);
-    const Tokens majority(labels_[kTestPart].size(), CommonestToken(labels_[kTrainPart]));
+    // The test split's own majority, which may not be that of train: no constant does better.
+    const Tokens majority(labels_[kTestPart].size(), CommonestToken(labels_[kTestPart]));
     info_.floor = {ClassMetrics(labels_[kTestPart], majority)[info_.metric], "majority class"};
   }
 
@@ -89,17 +101,6 @@ class ClassificationTask final : public ExampleTask {
       info_.notes.push_back(absl::StrCat(
           unseen.size(), " of ", labels_[part].size(), " ", kDataPartNames[part],
           " rows have a label that train lacks, such as '", unseen[0], "', and count as wrong"));
-    }
-    NoteLikeLabels(ids);
-  }
-
-  void NoteLikeLabels(const std::map<std::string, int32_t>& ids) {
-    std::set<std::string> folded;
-    for (const auto& [label, id] : ids) {
-      if (folded.insert(LowerCase(label)).second) continue;
-      info_.notes.push_back(absl::StrCat("labels that differ only in letter case, such as '", label,
-                                         "', are separate classes"));
-      return;
     }
   }
 

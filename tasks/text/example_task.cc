@@ -1,6 +1,7 @@
 #include "tasks/text/example_task.h"
 
 #include <algorithm>
+#include <map>
 #include <utility>
 
 #include "absl/status/status_macros.h"
@@ -55,6 +56,18 @@ absl::StatusOr<TokenizedSplits> LoadTokenizedSplits(const ExampleColumns& column
                         ObtainTokenizer(options, setting, {.kind = "words"},
                                         TrainingText(splits.texts, !columns.labels)));
   return splits;
+}
+
+std::vector<AnswerCount> CountAnswers(const std::vector<TextExample>& examples) {
+  std::map<std::string_view, int64_t> counts;
+  for (const TextExample& example : examples) {
+    for (const std::string& answer : example.answers) ++counts[answer];
+  }
+  std::vector<AnswerCount> ranked;
+  ranked.reserve(counts.size());
+  for (const auto& [answer, count] : counts) ranked.emplace_back(count, answer);
+  std::ranges::sort(ranked);
+  return ranked;
 }
 
 ExampleTask::ExampleTask(const TokenizedSplits& splits, const Options& options, Batcher batcher)

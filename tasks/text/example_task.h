@@ -6,6 +6,7 @@
 #include <memory>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include "absl/status/statusor.h"
@@ -27,6 +28,11 @@ std::vector<OptionSpec> ExampleOptions(std::vector<OptionSpec> own, std::string_
 absl::StatusOr<TokenizedSplits> LoadTokenizedSplits(const ExampleColumns& columns,
                                                     const Options& options,
                                                     const TaskSetting& setting);
+
+using AnswerCount = std::pair<int64_t, std::string_view>;
+
+// Each distinct answer with its count, rarest first.
+std::vector<AnswerCount> CountAnswers(const std::vector<TextExample>& examples);
 
 // A task on a finite set of examples, which it visits in a new order each epoch.
 class ExampleTask : public TextTask {

@@ -2,7 +2,6 @@
 // on every reference, and is scored on greedy decoding against the references as they were written.
 
 #include <algorithm>
-#include <map>
 
 #include "absl/status/status_macros.h"
 #include "tasks/metrics/text_metrics.h"
@@ -13,20 +12,6 @@ namespace {
 
 // The floor tries so many of the commonest training targets as a constant answer.
 constexpr size_t kConstantsTried = 8;
-
-std::vector<std::string> CommonestTargets(const std::vector<TextExample>& train) {
-  std::map<std::string_view, int64_t> counts;
-  for (const TextExample& example : train) {
-    for (const std::string& answer : example.answers) ++counts[answer];
-  }
-  std::vector<std::pair<int64_t, std::string_view>> ranked;
-  ranked.reserve(counts.size());
-  for (const auto& [target, count] : counts) ranked.emplace_back(-count, target);
-  std::ranges::sort(ranked);
-  std::vector<std::string> targets(std::min(ranked.size(), kConstantsTried));
-  for (size_t i = 0; i < targets.size(); ++i) targets[i] = ranked[i].second;
-  return targets;
-}
 
 class Seq2SeqTask final : public ExampleTask {
  public:
@@ -86,7 +71,9 @@ class Seq2SeqTask final : public ExampleTask {
     }
     std::vector<JudgedText> judged = judged_[kTestPart];
     Floor floor{.rule = "a common training target"};
-    for (const std::string& constant : CommonestTargets(splits.parts[kTrainPart])) {
+    const std::vector<AnswerCount> targets = CountAnswers(splits.parts[kTrainPart]);
+    for (const auto& [count, constant] :
+         std::span(targets).last(std::min(targets.size(), kConstantsTried))) {
       for (JudgedText& text : judged) text.output = constant;
       floor.score = std::max(floor.score, TextMetric(info_.metric, judged));
     }

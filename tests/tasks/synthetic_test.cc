@@ -207,6 +207,7 @@ TEST(SyntheticTest, AdditionIsBalancedOverDigitCounts) {
 
 TEST(SyntheticTest, FloorsMatchTheirKnownValues) {
   EXPECT_EQ(MakeTask("recall", "")->info().floor.score, 0.25);
+  EXPECT_GE(MakeTask("parity", "length: 10, test_length: 10")->info().floor.score, 0.5);
   EXPECT_NEAR(MakeTask("parity", "held_out: 4000")->info().floor.score, 0.5, 0.04);
   EXPECT_NEAR(MakeTask("listops", "depth: 4, length: 200")->info().floor.score, 0.24, 0.04);
 }

@@ -142,7 +142,7 @@ TEST(ClassificationTest, ScoresAndCountsWhatItCannotUse) {
                  architecture);
     EXPECT_EQ(task->info().shape.outputs, 2);
     EXPECT_FALSE(task->info().has_validation);
-    EXPECT_EQ(task->info().floor.score, 0.25);
+    EXPECT_EQ(task->info().floor.score, 0.5);
     ScriptedModel model(*task);
     const int32_t woof = TokenizerOf(*task).Encode("woof")[0];
     model.answer = [&](const Tokens& row) { return Tokens{row[0] == woof ? 0 : 1}; };
@@ -151,7 +151,8 @@ TEST(ClassificationTest, ScoresAndCountsWhatItCannotUse) {
     EXPECT_DOUBLE_EQ(scores.metrics.at("macro_f1"), (2.0 / 3 + 1 + 0) / 3);
     for (const char* note :
          {"dropped 1 of 6 rows for lack of a text or a label, the first at line 7",
-          "1 of 4 test rows also occur in train", "such as 'fox'", "and 1 of 4 test rows",
+          "1 of 4 test rows also occur in train", "such as 'fox'",
+          "2 classes in train: 'cat' (2), 'dog' (3)", "and 1 of 4 test rows",
           "2 of 9 test tokens are outside"}) {
       EXPECT_SAYS(NotesOf(*task), note);
     }
