@@ -26,7 +26,7 @@ struct Halting {
   // This step's ω. With no `p`, every token halts.
   Tensor Step(const Tensor& p, double threshold) {
     const Tensor goes_on = p ? running * (1 - Above(spent + p, threshold)) : running * 0;
-    const Tensor remainder = (running - goes_on) * (1 - spent);
+    Tensor remainder = (running - goes_on) * (1 - spent);
     cost = cost + running + remainder;
     running = goes_on;
     if (!p) return remainder;

@@ -21,7 +21,7 @@ Matrix Hidden() { return Matrix::Gaussian(kCount, 12); }
 
 // A whole table, multiplied out if it is factorized.
 Matrix Table(const ComponentFixture& f, const std::string& name) {
-  const Matrix rows = f.Weights("embedding." + name);
+  Matrix rows = f.Weights("embedding." + name);
   if (rows.columns == 12) return rows;
   return Dot(rows, f.Weights("embedding." + name + "_projection").Transposed());
 }
