@@ -86,12 +86,8 @@ absl::Status Fetch(const Sets& sets) {
 }
 
 absl::Status Run(const Arguments& arguments) {
-  const bool fetch = arguments.Text("ACTION") == "fetch";
-  if (fetch && arguments.Texts("SET").empty()) {
-    return absl::InvalidArgumentError("name the sets to fetch, or `all`; see `ablate data list`");
-  }
   ABSL_ASSIGN_OR_RETURN(const Sets sets, ChooseSets(arguments.Texts("SET")));
-  if (fetch) {
+  if (arguments.Text("ACTION") == "fetch") {
     ABSL_RETURN_IF_ERROR(Fetch(sets));
   }
   (arguments.Text("--format") == "json" ? PrintJson : PrintText)(sets);
@@ -106,7 +102,7 @@ const bool kRegistered = RegisterCommand({
                .help = "What to do.",
                .choices = "list|fetch",
                .required = true},
-              {"SET", FlagType::kRepeated, "Names of data sets, or `all`."},
+              {"SET", FlagType::kRepeated, "Names of data sets. By default, all of them."},
               {"--format", FlagType::kText, "How to print the sets.", "text", "text|json"}},
     .examples = {"ablate data list", "ablate data fetch tinyshakespeare sst2"},
     .run = Run,

@@ -48,7 +48,8 @@ absl::StatusOr<std::string> FetchPublicFile(const PublicSet& set, const PublicFi
                                           : ReadVerified(origin, file);
   if (!bytes.ok()) {
     return absl::InvalidArgumentError(
-        absl::StrCat("data set '", set.name, "' needs ", origin, ": ", bytes.status().message(),
+        absl::StrCat("data set '", set.name, "' needs ", origin, ": ",
+                     absl::StripPrefix(bytes.status().message(), origin + ": "),
                      "\nSet ABLATE_DATA_MIRROR to a folder or URL that holds ",
                      set.MirrorPath(file), ", or save\n  ", set.Address(file), "\nas\n  ", cached));
   }

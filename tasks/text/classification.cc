@@ -42,7 +42,7 @@ class ClassificationTask final : public ExampleTask {
                                    .targets = {IsTrained(label) ? label : kUnscored}});
       }
     }
-    FitLengths(setting);
+    FitLengths();
     // The test split's own majority, which may not be that of train: no constant does better.
     const Tokens majority(labels_[kTestPart].size(), CommonestToken(labels_[kTestPart]));
     info_.floor = {ClassMetrics(labels_[kTestPart], majority)[info_.metric], "majority class"};

@@ -120,7 +120,7 @@ std::array<std::vector<Tokens>, 3> ExampleTask::EncodeTexts(const ExampleSplits&
   return encoded;
 }
 
-void ExampleTask::FitLengths(const TaskSetting& setting, int64_t longest_decoded) {
+void ExampleTask::FitLengths(int64_t longest_decoded) {
   for (size_t part = 0; part < examples_.size(); ++part) {
     for (const TokenExample& example : examples_[part]) {
       testing_.longest = std::max(testing_.longest, testing_.LengthOf(example));
@@ -128,7 +128,8 @@ void ExampleTask::FitLengths(const TaskSetting& setting, int64_t longest_decoded
     if (part == kTrainPart) training_.longest = testing_.longest;
   }
   testing_.longest = std::max(testing_.longest, longest_decoded);
-  SetLengths(training_.longest, testing_.longest, setting);
+  info_.training_length = training_.longest;
+  info_.shape.max_length = testing_.longest;
 }
 
 void ExampleTask::NoteCuts(const std::array<int64_t, 3>& cuts, const ExampleSplits& splits,

@@ -52,7 +52,7 @@ class ExampleTask : public TextTask {
   std::array<std::vector<Tokens>, 3> EncodeTexts(const ExampleSplits& splits, int64_t most);
 
   // Call once `examples_` is filled. In decoding, a sequence may grow to `longest_decoded`.
-  void FitLengths(const TaskSetting& setting, int64_t longest_decoded = 0);
+  void FitLengths(int64_t longest_decoded = 0);
 
   // `what` is "texts" or "targets", and `option` the limit's name.
   void NoteCuts(const std::array<int64_t, 3>& cuts, const ExampleSplits& splits,

@@ -31,7 +31,7 @@ class Seq2SeqTask final : public ExampleTask {
       }
     }
     NoteCuts(cuts, splits.texts, "targets", "target_length");
-    FitLengths(setting, testing_.LengthOf(longest_source, 1 + most_tokens_));
+    FitLengths(testing_.LengthOf(longest_source, 1 + most_tokens_));
     info_.floor = FindFloor(splits.texts);
   }
 

@@ -51,13 +51,6 @@ void ForEachBigram(std::span<const TokenExample> examples, int32_t reserved,
 
 }  // namespace
 
-void TextTask::SetLengths(int64_t training, int64_t testing, const TaskSetting& setting) {
-  const Task* before = setting.pretraining;
-  info_.training_length = training;
-  info_.shape.max_length =
-      std::max({training, testing, before != nullptr ? before->info().shape.max_length : 0});
-}
-
 void TextTask::NoteUnknownTokens(int64_t unknown, int64_t all) {
   if (unknown == 0) return;
   info_.notes.push_back(absl::StrCat(

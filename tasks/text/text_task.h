@@ -29,9 +29,6 @@ class TextTask : public Task {
     info_.shape.vocabulary = tokenizer_->size();
   }
 
-  // Sets both lengths. Tables by position keep their size from pre-training if that will do.
-  void SetLengths(int64_t training, int64_t testing, const TaskSetting& setting);
-
   // Tells the user what share of the test tokens is unknown, if any is.
   void NoteUnknownTokens(int64_t unknown, int64_t all);
 

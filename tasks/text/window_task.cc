@@ -38,7 +38,7 @@ class WindowTask final : public TextTask {
     Random random(0);
     batcher_ = {.architecture = setting.architecture};
     batcher_.longest = batcher_.LengthOf(rule_.make(first, random, *tokenizer()));
-    SetLengths(batcher_.longest, batcher_.longest, setting);
+    info_.training_length = info_.shape.max_length = batcher_.longest;
 
     for (const DataPart part : {kValidationPart, kTestPart}) {
       Windows& windows = held_out_[part == kTestPart];

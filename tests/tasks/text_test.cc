@@ -221,7 +221,7 @@ TEST(TransferTest, FineTuningKeepsThePretrainingVocabulary) {
   const auto second = MakeTask("seq2seq", "data: echo.jsonl", both, first.get());
   EXPECT_EQ(&TokenizerOf(*second), &TokenizerOf(*first));
   EXPECT_EQ(second->info().shape.vocabulary, first->info().shape.vocabulary);
-  EXPECT_EQ(second->info().shape.max_length, first->info().shape.max_length);
+
   EXPECT_SAYS(Refusal("seq2seq", "data: echo.jsonl, tokenizer: bytes", both, first.get()),
               "uses words");
   EXPECT_SAYS(Refusal("seq2seq", "data: echo.jsonl", both, MakeTask("copy", "").get()),
