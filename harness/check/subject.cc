@@ -13,7 +13,7 @@ namespace ablate::check {
 namespace {
 
 constexpr double kMostNoise = 0.3;
-constexpr double kTameState = 100;
+constexpr double kTameState = 20;
 
 double NoiseBound(const Shape& shape) {
   if (shape.rank() < 2) return kMostNoise;

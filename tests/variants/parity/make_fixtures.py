@@ -99,13 +99,15 @@ def llama_layout(read: Read) -> Layout:
     for i in range(LAYERS):
         ours, theirs = f"decoder.{i}", f"model.layers.{i}"
         for name, source in (("mixer", "input"), ("feed_forward", "post_attention")):
-            yield f"{ours}.{name}.residual.norm.gain", read(f"{theirs}.{source}_layernorm.weight"), 1
+            gain = read(f"{theirs}.{source}_layernorm.weight")
+            yield f"{ours}.{name}.residual.norm.gain", gain, 1
         for name in ("query", "key", "value", "out"):
             weight = read(f"{theirs}.self_attn.{name[0]}_proj.weight")
             rotated = name in ("query", "key")
             yield f"{ours}.mixer.{name}.weight", (interleaved(weight) if rotated else weight).T, 1
         for name in ("gate", "up", "down"):
-            yield f"{ours}.feed_forward.{name}.weight", read(f"{theirs}.mlp.{name}_proj.weight").T, 1
+            weight = read(f"{theirs}.mlp.{name}_proj.weight")
+            yield f"{ours}.feed_forward.{name}.weight", weight.T, 1
 
 
 def t5_attention(read: Read, ours: str, theirs: str) -> Layout:
