@@ -45,28 +45,31 @@ class Scratch {
   size_t used_ = 0;
 };
 
-// What both directions share: the walk over heads, rows and tiles, and a chunk's scores.
+// What both directions share: the walk over rows, heads and tiles, and a chunk's scores.
 class Tiles {
  protected:
-  explicit Tiles(const AttentionProblem& problem) : p_(problem) {}
+  explicit Tiles(const AttentionProblem& problem) : p_(problem) {
+    for (head_ = 0; head_ < p_.heads; ++head_) DrawLine();
+  }
 
-  // The bias and the mask both depend only on query - key, so one line holds them.
-  void StartHead(int64_t head) {
-    head_ = head;
+  // The bias and the mask both depend only on query - key, so one line for each head holds them.
+  void DrawLine() {
     const Visibility& sees = p_.visibility;
+    float* line = lines_ + head_ * line_size_;
     for (int64_t at = 0; at < line_size_; ++at) {
       const int64_t behind = at - (p_.keys - 1) + sees.offset;
       const bool hidden =
           (sees.causal && behind < 0) || (sees.window > 0 && std::abs(behind) >= sees.window);
-      const bool biased = p_.bias != nullptr && at < offsets_;
-      line_[at] = biased ? p_.bias[BiasIndex(at)] : 0;
-      if (hidden) line_[at] = -std::numeric_limits<float>::infinity();
+      if (p_.bias != nullptr && at < offsets_) line[at] = p_.bias[BiasIndex(at)];
+      if (hidden) line[at] = -std::numeric_limits<float>::infinity();
     }
   }
 
-  void StartRow(int64_t row) {
-    row_ = row;
-    length_ = std::min<int64_t>(p_.key_lengths[row], p_.keys);
+  // A row's heads lie side by side in memory, so they are taken one after another.
+  void StartHead(int64_t row_and_head) {
+    row_ = row_and_head / p_.heads;
+    head_ = row_and_head % p_.heads;
+    length_ = std::min<int64_t>(p_.key_lengths[row_], p_.keys);
     CopyRows(p_.k + KeyAt(p_.key_width), p_.key_heads * p_.key_width, length_, p_.key_width, 1, k_,
              p_.key_width);
     CopyRows(p_.v + KeyAt(p_.value_width), p_.key_heads * p_.value_width, length_, p_.value_width,
@@ -106,8 +109,8 @@ class Tiles {
     }
   }
 
-  // Places in the line, the bias, and the problem's arrays for the current head, row and tile.
-  int64_t LineAt(int64_t key) const { return first_ - key + p_.keys - 1; }
+  // Places in the lines, the bias, and the problem's arrays for the current head, row and tile.
+  int64_t LineAt(int64_t key) const { return head_ * line_size_ + first_ - key + p_.keys - 1; }
   int64_t BiasIndex(int64_t line_at) const { return (head_ + 1) * offsets_ - 1 - line_at; }
   int64_t TileAt() const { return (row_ * p_.heads + head_) * p_.queries + first_; }
   int64_t QueryAt(int64_t width) const {
@@ -123,7 +126,7 @@ class Tiles {
   int64_t head_ = 0, row_ = 0, length_ = 0, first_ = 0, count_ = 0, first_key_ = 0, end_key_ = 0;
 
   Scratch scratch_;
-  float* const line_ = scratch_.Take(line_size_);
+  float* const lines_ = scratch_.Take(p_.heads * line_size_);
   float* const k_ = scratch_.Take(p_.keys * p_.key_width);
   float* const v_ = scratch_.Take(p_.keys * p_.value_width);
   float* const q_t_ = scratch_.Take(p_.key_width * kPanel);
@@ -137,12 +140,9 @@ class Forward : Tiles {
   explicit Forward(const AttentionProblem& problem) : Tiles(problem) {}
 
   void Run() {
-    for (int64_t head = 0; head < p_.heads; ++head) {
-      StartHead(head);
-      for (int64_t row = 0; row < p_.batch; ++row) {
-        StartRow(row);
-        for (int64_t first = 0; first < p_.queries; first += kPanel) RunTile(first);
-      }
+    for (int64_t i = 0; i < p_.batch * p_.heads; ++i) {
+      StartHead(i);
+      for (int64_t first = 0; first < p_.queries; first += kPanel) RunTile(first);
     }
   }
 
@@ -175,7 +175,7 @@ class Forward : Tiles {
   // The running softmax: scores_ = exp(score - top), and earlier chunks move to the new top.
   void Exponentiate(int64_t key, int64_t rows) {
     float* const end = scores_ + rows * kPanel;
-    const float* line = line_ + LineAt(key);
+    const float* line = lines_ + LineAt(key);
     Vector left_top = Load(top_);
     Vector right_top = Load(top_ + kLanes);
     for (float* s = scores_; s < end; s += kPanel, --line) {
@@ -225,16 +225,13 @@ class Backward : Tiles {
       : Tiles(problem), dy_(dy), out_(gradients) {}
 
   void Run() {
-    for (int64_t head = 0; head < p_.heads; ++head) {
-      StartHead(head);
-      for (int64_t row = 0; row < p_.batch; ++row) {
-        StartRow(row);
-        for (int64_t first = 0; first < p_.queries; first += kPanel) RunTile(first);
-        Flush(dk_, p_.key_width, out_.dk);
-        Flush(dv_, p_.value_width, out_.dv);
-      }
-      if (out_.dbias != nullptr) FlushBias();
+    for (int64_t i = 0; i < p_.batch * p_.heads; ++i) {
+      StartHead(i);
+      for (int64_t first = 0; first < p_.queries; first += kPanel) RunTile(first);
+      Flush(dk_, p_.key_width, out_.dk);
+      Flush(dv_, p_.value_width, out_.dv);
     }
+    for (head_ = 0; out_.dbias != nullptr && head_ < p_.heads; ++head_) FlushBias();
   }
 
  private:
@@ -287,7 +284,7 @@ class Backward : Tiles {
     for (int64_t lane = 0; lane < kPanel; lane += kLanes) {
       const Vector log_total = Load(log_totals_ + lane);
       const Vector dy_dot_y = Load(dy_dot_y_ + lane);
-      const float* line = line_ + LineAt(key) + lane;
+      const float* line = lines_ + LineAt(key) + lane;
       HWY_UNROLL(2)
       for (int64_t at = lane; at < size; at += kPanel, --line) {
         const Vector weight = Exp(Load(scores + at) + Load(line) - log_total);
@@ -296,7 +293,7 @@ class Backward : Tiles {
       }
     }
     if (out_.dbias != nullptr) {
-      CopyRows(ds, kPanel, rows, kPanel, 1, dline_ + LineAt(key) * kPanel, -kPanel, true);
+      CopyRows(ds, kPanel, rows, kPanel, 1, dlines_ + LineAt(key) * kPanel, -kPanel, true);
     }
     if (p_.soft_cap == 0) return;
     for (int64_t at = 0; at < size; at += kLanes) {
@@ -322,17 +319,16 @@ class Backward : Tiles {
     std::fill_n(sums, length_ * WholePanels(width), 0.0F);
   }
 
-  // Row `at` of dline_ is the gradient of line_[at, at + kPanel). Adding straight to the line would
-  // make each load wait for the overlapping store before it.
+  // Row `at` of dlines_ is the gradient of lines_[at, at + kPanel). Adding straight to the line
+  // would make each load wait for the overlapping store before it.
   void FlushBias() {
     for (int64_t at = 0; at < offsets_; ++at) {
       float sum = 0;
       for (int64_t lane = 0; lane <= std::min(at, kPanel - 1); ++lane) {
-        sum += dline_[(at - lane) * kPanel + lane];
+        sum += dlines_[(head_ * line_size_ + at - lane) * kPanel + lane];
       }
       out_.dbias[BiasIndex(at)] += sum;
     }
-    std::fill_n(dline_, line_size_ * kPanel, 0.0F);
   }
 
   const float* const dy_;
@@ -344,7 +340,7 @@ class Backward : Tiles {
   float* const q_rows_ = scratch_.Take(kPanel * WholePanels(p_.key_width));
   float* const dk_ = scratch_.Take(p_.keys * WholePanels(p_.key_width));
   float* const dv_ = scratch_.Take(p_.keys * WholePanels(p_.value_width));
-  float* const dline_ = scratch_.Take(out_.dbias != nullptr ? line_size_ * kPanel : 0);
+  float* const dlines_ = scratch_.Take(out_.dbias != nullptr ? p_.heads * line_size_ * kPanel : 0);
   float* const log_totals_ = scratch_.Take(kPanel);
   float* const dy_dot_y_ = scratch_.Take(kPanel);
 };
