@@ -1,4 +1,4 @@
-// Preloaded into a program, makes it take SLOWDOWN_PERCENT longer: every millisecond a signal
+// Preloaded into a program, makes it take SLOWDOWN_PERCENT longer: every 5 ms a signal
 // interrupts it and spins. tools/gate/trials plants a slowdown this way, with no hook in ablate.
 
 #include <sys/time.h>
@@ -10,7 +10,8 @@
 
 namespace {
 
-constexpr int64_t kPeriodMicroseconds = 1000;
+// A signal itself costs up to 40 µs in a virtual machine, which at a shorter period would add much.
+constexpr int64_t kPeriodMicroseconds = 5000;
 
 int64_t spin_nanoseconds = 0;
 
