@@ -34,7 +34,7 @@ int64_t StepsEachRound(const Workload& workload, int64_t batches) {
 }
 
 void AppendRounds(const std::vector<Workload>& workloads, const std::vector<int64_t>& steps,
-                   std::vector<std::vector<double>>& times) {
+                  std::vector<std::vector<double>>& times) {
   for (int round = 0; round < kRounds; ++round) {
     for (size_t i = 0; i < workloads.size(); ++i) {
       benchmark::RegisterBenchmark("train_step",

@@ -48,7 +48,7 @@ Tensor Readout::Features(const States& states) const {
   const Tensor& h = states.values;
   const int64_t batch = h.dim(0);
   const int64_t length = h.dim(1);
-  const Tensor flat = h.Reshaped({batch * length, h.dim(2)});
+  Tensor flat = h.Reshaped({batch * length, h.dim(2)});
   if (prediction_ != Prediction::kClass) return flat;
   if (causal_) {
     return GatherRows(flat, Indices::Filled({batch}, [&](std::span<int32_t> last) {

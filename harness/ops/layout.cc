@@ -44,7 +44,7 @@ Tensor Slice(const Tensor& x, int axis, int64_t begin, int64_t count) {
   const Shape shape = from.With(axis, count);
   const int64_t first = std::max<int64_t>(begin, 0);
   const int64_t shared = std::min(begin + count, from[axis]) - first;
-  const Tensor y = shared < count ? Full(shape, 0) : Tensor::Empty(shape);
+  Tensor y = shared < count ? Full(shape, 0) : Tensor::Empty(shape);
   if (shared <= 0) return y;
   const Shape overlap = from.With(axis, shared);
   if (op.computes()) {

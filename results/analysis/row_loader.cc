@@ -65,6 +65,7 @@ void SetStatusFromRuns(ReportRow& row) {
     row.detail = absl::StrCat(missing, " of ", row.runs.size(), " seeds to go");
   } else if (FirstWith(row.runs, RowStatus::kDiverged)) {
     std::vector<std::string> seeds;
+    seeds.reserve(row.runs.size());
     for (const RunResult& run : row.runs) {
       seeds.push_back(run.score ? absl::StrCat("seed ", run.seed, " scored ", *run.score)
                                 : absl::StrCat("seed ", run.seed, " stopped ", run.detail));

@@ -27,6 +27,7 @@ const RunResult* RunOfSeed(const ReportRow& row, int64_t seed) {
 void Describe(const PlanTask& task, ReportRow& row) {
   if (!row.finished() || row.runs.empty()) return;
   std::vector<double> scores;
+  scores.reserve(row.runs.size());
   for (const RunResult& run : row.runs) scores.push_back(ScoreOrWorst(run, task.higher_is_better));
   if (task.solved_at) {
     row.solved = std::ranges::count_if(scores, [&, bar = *task.solved_at](double score) {

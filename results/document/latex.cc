@@ -85,6 +85,7 @@ void AppendTabular(const std::vector<TableColumn>& columns,
                   absl::StrJoin(titles, " & "), " \\\\\n\\midrule\n");
   for (const std::vector<TableCell>& row : rows) {
     std::vector<std::string> cells;
+    cells.reserve(row.size());
     for (size_t i = 0; i < row.size(); ++i) cells.push_back(FormatCell(row[i], columns[i]));
     absl::StrAppend(&out, absl::StrJoin(cells, " & "), " \\\\\n");
   }

@@ -100,6 +100,7 @@ class TextWriter {
   // Narrows the widest column until the table fits: text first, then numbers.
   static std::vector<int64_t> Widths(const DocumentTable& table) {
     std::vector<int64_t> widths;
+    widths.reserve(table.columns.size());
     for (const TableColumn& column : table.columns) widths.push_back(DisplayWidth(column.title));
     for (const std::vector<TableCell>& row : table.rows) {
       for (size_t i = 0; i < row.size(); ++i) {
@@ -145,6 +146,7 @@ class TextWriter {
   void Table(const DocumentTable& table) {
     const std::vector<int64_t> widths = Widths(table);
     std::vector<TableCell> titles;
+    titles.reserve(table.columns.size());
     for (const TableColumn& column : table.columns) titles.push_back({column.title});
     Line("");
     Row(table, widths, titles);

@@ -19,6 +19,7 @@ namespace {
 UChar32 TakeCodePoint(std::string_view& text) {
   int32_t length = 0;
   UChar32 code = 0;
+  // NOLINTNEXTLINE(bugprone-inc-dec-in-conditions): inside ICU's macro
   U8_NEXT(text.data(), length, static_cast<int32_t>(std::min<size_t>(text.size(), 4)), code);
   text.remove_prefix(length);
   return code;

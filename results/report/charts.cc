@@ -77,8 +77,8 @@ void AddCurves(const ReportTable& table, const ReportRow& baseline, std::vector<
       const auto column = [&](auto member) {
         Json::Array values;
         for (size_t i = 1; i <= kept; ++i) {
-          values.push_back(
-              Rounded(static_cast<double>(curve[i * curve.size() / kept - 1].*member)));
+          const auto& point = curve[i * curve.size() / kept - 1];
+          values.push_back(Rounded(static_cast<double>(point.*member)));
         }
         return values;
       };

@@ -53,8 +53,9 @@ class Axis {
     std::vector<double> ticks = {0};
     for (const double sign : {-1, 1}) {
       double last = 0;
-      for (double decade = std::pow(10, std::floor(std::log10(unit_)));
-           decade <= std::max(-low_, high_); decade *= 10) {
+      for (int power = static_cast<int>(std::floor(std::log10(unit_)));
+           std::pow(10, power) <= std::max(-low_, high_); ++power) {
+        const double decade = std::pow(10, power);
         for (const double tick : {sign * decade, sign * 3 * decade}) {
           if (tick < low_ || tick > high_ || std::abs(X(tick) - X(last)) < 44) continue;
           ticks.push_back(last = tick);

@@ -139,7 +139,7 @@ absl::Status PrintReport(const Report& report, std::string_view format,
 absl::Status PublishReport(const std::string& folder) {
   ABSL_ASSIGN_OR_RETURN(const Report report, LoadReport({&folder, 1}));
   // A full disk should not hide the table.
-  const absl::Status written = WriteReportFiles(report, folder);
+  absl::Status written = WriteReportFiles(report, folder);
   ABSL_RETURN_IF_ERROR(PrintReport(report, "text", written.ok() ? folder : ""));
   return written;
 }

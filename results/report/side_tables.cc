@@ -207,6 +207,7 @@ DocumentSection ProvenanceSection(const Report& report) {
                                  Counted(report.timing_threads, "thread"), "."));
   }
   std::vector<std::string> versions;
+  versions.reserve(report.versions.size());
   for (const auto& [name, seen] : report.versions) {
     versions.push_back(absl::StrCat(name, " ", absl::StrJoin(seen, " and ")));
   }

@@ -13,6 +13,7 @@ constexpr size_t kShortestLevel = 2;
 
 std::vector<double> WithoutSpikes(std::span<const double> series) {
   std::vector<double> medians;
+  medians.reserve(series.size());
   for (size_t i = 0; i < series.size(); ++i) {
     medians.push_back(MedianOf(series.subspan(std::clamp<size_t>(i, 1, series.size() - 2) - 1, 3)));
   }

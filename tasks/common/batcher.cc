@@ -35,6 +35,7 @@ Sequences PadRows(const std::vector<Tokens>& rows, int64_t longest) {
 void ForEachBatch(const Batcher& batcher, std::span<const TokenExample> examples,
                   absl::FunctionRef<void(Batch, std::span<const size_t>)> visit) {
   std::vector<std::pair<int64_t, size_t>> longest_first;
+  longest_first.reserve(examples.size());
   for (size_t i = 0; i < examples.size(); ++i) {
     longest_first.emplace_back(-batcher.LengthOf(examples[i]), i);
   }

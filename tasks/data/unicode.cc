@@ -22,6 +22,7 @@ UChar32 TakeCharacter(std::string_view& text) {
   const auto available = static_cast<int32_t>(std::min<size_t>(text.size(), U8_MAX_LENGTH));
   int32_t size = 0;
   UChar32 character = 0;
+  // NOLINTNEXTLINE(bugprone-inc-dec-in-conditions): inside ICU's macro
   U8_NEXT(bytes, size, available, character);
   text.remove_prefix(size);
   return character;

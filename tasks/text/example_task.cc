@@ -100,6 +100,7 @@ std::array<std::vector<Tokens>, 3> ExampleTask::EncodeTexts(const ExampleSplits&
   for (size_t part = 0; part < encoded.size(); ++part) {
     for (const TextExample& example : splits.parts[part]) {
       std::vector<Tokens> texts;
+      texts.reserve(example.texts.size());
       for (const std::string& text : example.texts) texts.push_back(tokenizer()->Encode(text));
       cuts[part] += CutLongestFirst(texts, most - (std::ssize(texts) - 1)) ? 1 : 0;
       Tokens& joined = encoded[part].emplace_back();

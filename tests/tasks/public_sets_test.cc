@@ -35,6 +35,7 @@ TEST_F(PublicSetsTest, EverySetOfExamplesHasItsRows) {
     if (set.format == DataFormat::kText) continue;
     const ExampleSplits splits = Load(std::string(set.name));
     std::vector<size_t> found;
+    found.reserve(splits.parts.size());
     for (const auto& part : splits.parts) found.push_back(part.size());
     EXPECT_EQ(found, sizes.at(std::string(set.name))) << set.name;
   }

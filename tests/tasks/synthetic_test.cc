@@ -120,7 +120,7 @@ std::set<Tokens> CheckedRows(const std::vector<Batch>& batches, const Solver& so
 TEST(SyntheticTest, SolversAgreeWithEveryTargetAndNoSplitsShareARow) {
   for (const auto& [kind, options, solve] : SolvedKinds()) {
     for (const Architecture architecture : kAllArchitectures) {
-      SCOPED_TRACE(kind + " " + options);
+      SCOPED_TRACE(testing::Message() << kind << " " << options);
       const auto task = MakeTask(kind, "held_out: 128, " + options, architecture);
       ScriptedModel model(*task);
       model.answer = solve;

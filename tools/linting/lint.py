@@ -15,7 +15,7 @@ ROOT = Path(__file__).resolve().parents[2]
 BUILDIFIER = [
     "buildifier",
     "--warnings=-attr-licenses,-native-cc-binary,-native-cc-library,-native-cc-test,"
-    "-native-sh-binary,-native-sh-library,-native-sh-test",
+    "-native-cc-common,-native-cc-info,-native-sh-binary,-native-sh-library,-native-sh-test",
 ]
 
 KERNEL_FOLDERS = ("harness/kernels/", "tests/harness/kernels/")

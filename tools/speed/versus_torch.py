@@ -47,7 +47,14 @@ def time_ours(program: str, shape: str, threads: int) -> tuple[float, float, flo
     """Our step's milliseconds and GFLOP/s, and the limit's GFLOP/s."""
     with tempfile.NamedTemporaryFile() as out:
         flags = f"--variants nanogpt --shapes {shape} --threads {threads} --repetitions 5"
-        command = [program, "bench", *flags.split(), "--measure=train_step,limit", "--out", out.name]
+        command = [
+            program,
+            "bench",
+            *flags.split(),
+            "--measure=train_step,limit",
+            "--out",
+            out.name,
+        ]
         subprocess.run(command, check=True, stdout=subprocess.DEVNULL)
         rows = json.loads(Path(out.name).read_text())["benchmarks"]
     medians = {row["name"].split("/")[0]: row for row in rows if row["name"].endswith("_median")}
@@ -64,9 +71,10 @@ def compare(program: str, shape: str, threads: int, rounds: int) -> str:
     for peer in peers:
         peer.process.communicate()
     ours, gflops, limit, eager, compiled = map(statistics.median, zip(*turns, strict=True))
+    speed_up = min(eager, compiled) / ours
     return (
         f"| {shape} | {ours:.1f} | {eager:.1f} | {compiled:.1f} "
-        f"| {min(eager, compiled) / ours:.2f}x | {gflops:.0f} | {gflops / limit:.0%} of {limit:.0f} |"
+        f"| {speed_up:.2f}x | {gflops:.0f} | {gflops / limit:.0%} of {limit:.0f} |"
     )
 
 
