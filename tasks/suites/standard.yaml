@@ -1,6 +1,6 @@
 name: standard
 summary: Language modelling, classification, SCAN and three diagnostics.
-cost: about 6 minutes on 2 cores, and 9 MB of downloads
+cost: about 5 minutes on 2 cores, and 9 MB of downloads
 baseline: vanilla
 variants: [rope]
 seeds: 3
