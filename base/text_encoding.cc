@@ -1,5 +1,7 @@
 #include "base/text_encoding.h"
 
+#include <unicode/utf8.h>
+
 #include <iconv.h>
 
 #include <algorithm>
@@ -153,5 +155,16 @@ absl::StatusOr<DecodedText> DecodeText(std::string bytes, std::string_view file)
 }
 
 bool IsUtf8(std::string_view bytes) { return CountUtf8(bytes).stray_bytes == 0; }
+
+int32_t TakeCodePoint(std::string_view& text) {
+  const auto* bytes = reinterpret_cast<const uint8_t*>(text.data());
+  const auto available = static_cast<int32_t>(std::min<size_t>(text.size(), U8_MAX_LENGTH));
+  int32_t size = 0;
+  UChar32 code = 0;
+  // NOLINTNEXTLINE(bugprone-inc-dec-in-conditions): inside ICU's macro
+  U8_NEXT(bytes, size, available, code);
+  text.remove_prefix(size);
+  return code;
+}
 
 }  // namespace ablate

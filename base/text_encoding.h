@@ -1,6 +1,7 @@
 #ifndef BASE_TEXT_ENCODING_H_
 #define BASE_TEXT_ENCODING_H_
 
+#include <cstdint>
 #include <string>
 #include <string_view>
 
@@ -19,6 +20,9 @@ struct DecodedText {
 absl::StatusOr<DecodedText> DecodeText(std::string bytes, std::string_view file);
 
 bool IsUtf8(std::string_view bytes);
+
+// Removes the first character of a UTF-8 `text` that is not empty. Negative if it is malformed.
+int32_t TakeCodePoint(std::string_view& text);
 
 }  // namespace ablate
 

@@ -87,7 +87,7 @@ Fault ChangesWithLength(const Trial& trial) {
   const int64_t length = batch.input.length;
   const int64_t cut = (length * 2 + 2) / 3;
   batch.input.lengths[0] = cut;
-  if (trial.subject.task().prediction != Prediction::kClass) {
+  if (!IsPooled(trial.subject.task().prediction)) {
     std::fill(batch.targets.begin() + cut, batch.targets.begin() + length, kUnscored);
   }
   return Changes(trial.outputs[0].Prefix(cut),

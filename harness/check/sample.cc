@@ -47,12 +47,12 @@ void DrawTargets(const TaskShape& task, Random random, Batch& batch) {
     for (int64_t row = 0; row < kRows; ++row) batch.targets.push_back(random.Below(task.outputs));
     return;
   }
-  const bool real_valued = task.prediction == Prediction::kValues;
-  const int64_t length = batch.input.length;
+  const bool real_valued = IsRealValued(task.prediction);
+  const int64_t length = IsPooled(task.prediction) ? 1 : batch.input.length;
   const int64_t stride = (length + kMostScoredInRow - 1) / kMostScoredInRow;
   batch.targets.assign(kRows * length, kUnscored);
   for (int64_t row = 0; row < kRows; ++row) {
-    for (int64_t t = batch.input.lengths[row] - 1; t >= 0; t -= stride) {
+    for (int64_t t = std::min<int64_t>(length, batch.input.lengths[row]) - 1; t >= 0; t -= stride) {
       batch.targets[row * length + t] = real_valued ? 0 : DrawId(task.vocabulary, random);
     }
   }
@@ -105,7 +105,7 @@ void Retarget(const TaskShape& task, int64_t row, int64_t begin, Batch& batch) {
   for (int64_t place = row * per_row + begin; place < (row + 1) * per_row; ++place) {
     int32_t& target = batch.targets[place];
     if (target == kUnscored) continue;
-    if (task.prediction == Prediction::kValues) {
+    if (IsRealValued(task.prediction)) {
       batch.target_values[place * task.outputs] += 1;
     } else {
       target = (target + (Classes(task) + 1) / 2) % Classes(task);
@@ -116,7 +116,7 @@ void Retarget(const TaskShape& task, int64_t row, int64_t begin, Batch& batch) {
 Batch Trimmed(const TaskShape& task, Batch row) {
   Trim(task, row.source);
   Trim(task, row.input);
-  if (task.prediction != Prediction::kClass) row.targets.resize(row.input.length);
+  if (!IsPooled(task.prediction)) row.targets.resize(row.input.length);
   if (task.prediction == Prediction::kValues) {
     row.target_values.resize(row.input.length * task.outputs);
   }

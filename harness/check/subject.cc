@@ -84,7 +84,7 @@ std::vector<Outputs> Subject::Observe(const Batch& batch, Mode mode, int64_t fir
   const Forward forward(*model_, batch, ContextFor(mode, first_row));
   const Tensor& h = forward.states.values;
   const int64_t targets_in_row = std::ssize(batch.targets) / batch.rows();
-  const bool per_position = task().prediction != Prediction::kClass;
+  const bool per_position = !IsPooled(task().prediction);
 
   std::vector<Outputs> rows(batch.rows());
   for (int64_t row = 0; row < batch.rows(); ++row) {

@@ -7,8 +7,8 @@
 #include "absl/strings/str_cat.h"
 #include "harness/cli/command.h"
 #include "harness/cli/sweep_flags.h"
+#include "harness/sweep/earlier_plan.h"
 #include "harness/sweep/request.h"
-#include "results/store/store.h"
 
 namespace ablate {
 namespace {
@@ -37,18 +37,13 @@ absl::Status Confirm(const Arguments& arguments) {
   SweepRequest request{.out = arguments.Text("DIR"),
                        .confirmation = {arguments.Texts("--variants"), arguments.Int("--seeds")},
                        .check = false};  // the screen's checks stand
-  const absl::StatusOr<StoredPlan> screen = ResultStore(request.out).LoadPlan();
-  if (absl::IsNotFound(screen.status())) {
-    return absl::NotFoundError(
-        absl::StrCat(request.out, " holds no results; give the folder that `ablate run` wrote"));
-  }
-  ABSL_RETURN_IF_ERROR(screen.status());
-  std::erase(request.confirmation.variants, screen->baseline);
+  ABSL_ASSIGN_OR_RETURN(const StoredPlan screen, LoadPlanToExtend(request.out));
+  std::erase(request.confirmation.variants, screen.baseline);
   if (request.confirmation.variants.empty()) {
     return absl::InvalidArgumentError("--variants must name a variant other than the baseline");
   }
-  ABSL_RETURN_IF_ERROR(CheckSeedCount(*screen, request.confirmation));
-  ABSL_ASSIGN_OR_RETURN(request.suite, SnapshotFromJson(screen->request));
+  ABSL_RETURN_IF_ERROR(CheckSeedCount(screen, request.confirmation));
+  ABSL_ASSIGN_OR_RETURN(request.suite, SnapshotFromJson(screen.request));
   return LaunchSweep(arguments, std::move(request));
 }
 

@@ -12,6 +12,7 @@
 #include "base/json.h"
 #include "harness/cli/command.h"
 #include "harness/model/registry.h"
+#include "harness/probe/registry.h"
 #include "harness/suite/suite.h"
 #include "harness/suite/variants.h"
 #include "harness/task/registry.h"
@@ -27,7 +28,7 @@ struct Entry {
   std::string name;
   std::string summary;
   std::string slot;                     // of a component
-  std::span<const OptionSpec> options;  // of a component or a task kind
+  std::span<const OptionSpec> options;  // of a component, a task kind or a probe
   std::string settings;                 // of a variant
   std::string paper;                    // likewise
   std::string cost;                     // of a suite
@@ -74,6 +75,10 @@ absl::StatusOr<std::vector<Entry>> Entries(std::string_view what) {
     }
   } else if (what == "tasks") {
     for (const TaskKind& kind : TaskKinds()) {
+      entries.push_back({std::string(kind.name), std::string(kind.summary), "", kind.options});
+    }
+  } else if (what == "probes") {
+    for (const ProbeKind& kind : ProbeKinds()) {
       entries.push_back({std::string(kind.name), std::string(kind.summary), "", kind.options});
     }
   } else {
@@ -181,9 +186,9 @@ absl::Status List(const Arguments& arguments) {
 
 const bool kRegistered = RegisterCommand({
     .name = "list",
-    .summary = "List the built-in variants, components, task kinds or suites.",
-    .flags = {{"WHAT", FlagType::kText, "What to list.", "", "variants|components|tasks|suites",
-               true},
+    .summary = "List the built-in variants, components, task kinds, probes or suites.",
+    .flags = {{"WHAT", FlagType::kText, "What to list.", "",
+               "variants|components|tasks|probes|suites", true},
               {"--format", FlagType::kText, "How to print it.", "text", "text|md|json"}},
     .examples = {"ablate list variants", "ablate list components --format md",
                  "ablate list suites --format json"},

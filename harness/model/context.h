@@ -50,6 +50,8 @@ struct Context {
   DecodingState* decoding = nullptr;  // only while a decoder runs stepwise
   int64_t offset = 0;                 // the position of the first token; above 0 only then
   std::function<Tensor(const Tensor&, Side)> on_input;  // may replace embeddings or input vectors
+  // Is shown each attention's weights, [batch, heads, queries, keys], with its component's path.
+  std::function<void(std::string_view, const Tensor&)> on_attention;
 
   // Set by the model and its stacks.
   Indices lengths;                       // [batch], counting the positions before `offset`

@@ -17,6 +17,9 @@ absl::StatusOr<std::unique_ptr<Model>> Model::Build(const ModelConfig& config,
 Model::Model(const ModelConfig& config, const TaskShape& task)
     : blueprint_{.config = config, .task = task} {
   const Site root(blueprint_);
+  for (const LayerChoice& rule : config.by_layer) {
+    if (rule.layers.empty()) root.NotApplicable("the model is too shallow for its by_layer rule");
+  }
   blueprint_.initializer = root.Make<Initializer>("init");
   if (task.vocabulary > 0) {
     blueprint_.embedding = root.Make<Embedding>("embedding");
@@ -48,6 +51,10 @@ StackResult Model::Run(Side side, const Sequences& input, Context& context) cons
     x = Tensor::Borrowed(places.Appended(task().input_width), input.vectors.data());
   } else {
     x = blueprint_.embedding(Indices::Borrowed(places, input.tokens.data()), side);
+  }
+  if (!input.shifts.empty()) {
+    CHECK_EQ(std::ssize(input.shifts), x.size());
+    x = x + Tensor::Borrowed(x.shape(), input.shifts.data());
   }
   if (context.on_input) x = context.on_input(x, side);
   if (vector_input_) x = vector_input_(x);

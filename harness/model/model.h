@@ -49,6 +49,7 @@ class Model {
   Objective Loss(const Batch& shard, const BatchTotals& totals, Context& context) const;
 
   const Readout& readout() const { return *readout_; }
+  const Position& position() const { return *blueprint_.position.get(); }
   const ModelConfig& config() const { return blueprint_.config; }
   const TaskShape& task() const { return blueprint_.task; }
   ParameterStore& parameters() { return blueprint_.parameters; }

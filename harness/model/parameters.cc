@@ -9,19 +9,28 @@
 namespace ablate {
 namespace {
 
-constexpr int64_t kCacheLineFloats = 16;
-
 double Draw(const Init& init, Random& random) {
   if (init.kind == Init::Kind::kNormal) return init.scale * random.Normal();
   if (init.kind == Init::Kind::kUniform) return init.scale * (2 * random.Uniform() - 1);
   return init.scale;
 }
 
+void Fill(const ParameterStore::Entry& entry, Random random, std::span<float> values) {
+  random = random.Fork(entry.name);
+  for (float& value : values) value = Draw(entry.init, random);
+}
+
 float* At(float* buffer, int64_t offset) { return buffer == nullptr ? nullptr : buffer + offset; }
 
 }  // namespace
 
+struct Parameter::Frozen {
+  ParameterStore::Entry entry;
+  std::vector<float> values;
+};
+
 Parameter::operator Tensor() const {
+  if (frozen_) return Tensor::Borrowed(frozen_->entry.shape, frozen_->values.data());
   return index_ < 0 ? Tensor() : Pass::Current().parameters.at(index_);
 }
 
@@ -29,6 +38,11 @@ Parameter ParameterStore::Declare(std::string name, const Shape& shape, Init ini
   CHECK(std::ranges::find(entries_, name, &Entry::name) == entries_.end())
       << "two parameters are named " << name;
   Parameter parameter;
+  if (init.frozen) {
+    parameter.frozen_ = frozen_.emplace_back(
+        std::make_shared<Parameter::Frozen>(Entry{std::move(name), shape, init}));
+    return parameter;
+  }
   parameter.index_ = std::ssize(entries_);
   entries_.push_back({std::move(name), shape, init, buffer_size_});
   count_ += shape.size();
@@ -38,9 +52,10 @@ Parameter ParameterStore::Declare(std::string name, const Shape& shape, Init ini
 
 void ParameterStore::Initialize(Random random) {
   values_ = Pages(buffer_size_);
-  for (const Entry& entry : entries_) {
-    Random stream = random.Fork(entry.name);
-    for (float& value : values(entry)) value = Draw(entry.init, stream);
+  for (const Entry& entry : entries_) Fill(entry, random, values(entry));
+  for (const auto& frozen : frozen_) {
+    frozen->values.resize(frozen->entry.shape.size());
+    Fill(frozen->entry, random, frozen->values);
   }
 }
 

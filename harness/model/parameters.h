@@ -2,6 +2,7 @@
 #define HARNESS_MODEL_PARAMETERS_H_
 
 #include <cstdint>
+#include <memory>
 #include <span>
 #include <string>
 #include <vector>
@@ -20,22 +21,29 @@ struct Init {
   static Init Normal(double deviation) { return {Kind::kNormal, deviation}; }
   static Init Uniform(double bound) { return {Kind::kUniform, bound}; }  // on ±bound
 
-  Init Times(double factor) const { return {kind, scale * factor}; }
+  Init Times(double factor) const { return {kind, scale * factor, frozen}; }
+
+  // The tensor keeps these values for good. It is neither counted nor saved: the seed gives it.
+  Init Frozen() const { return {kind, scale, true}; }
 
   Kind kind = Kind::kConstant;
   double scale = 0;
+  bool frozen = false;
 };
 
 // A trained tensor. It turns into a Tensor inside a pass; a default one into an absent Tensor.
 class Parameter {
  public:
   Parameter() = default;
-  explicit operator bool() const { return index_ >= 0; }
+  explicit operator bool() const { return index_ >= 0 || frozen_ != nullptr; }
   operator Tensor() const;  // NOLINT(google-explicit-constructor)
 
  private:
   friend class ParameterStore;
+  struct Frozen;
+
   int64_t index_ = -1;
+  std::shared_ptr<const Frozen> frozen_;
 };
 
 // All of a model's parameters, in one flat buffer.
@@ -72,6 +80,7 @@ class ParameterStore {
 
  private:
   std::vector<Entry> entries_;
+  std::vector<std::shared_ptr<Parameter::Frozen>> frozen_;
   int64_t count_ = 0;
   int64_t buffer_size_ = 0;
   Pages values_;

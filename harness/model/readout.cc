@@ -49,7 +49,7 @@ Tensor Readout::Features(const States& states) const {
   const int64_t batch = h.dim(0);
   const int64_t length = h.dim(1);
   Tensor flat = h.Reshaped({batch * length, h.dim(2)});
-  if (prediction_ != Prediction::kClass) return flat;
+  if (!IsPooled(prediction_)) return flat;
   if (causal_) {
     return GatherRows(flat, Indices::Filled({batch}, [&](std::span<int32_t> last) {
                         for (int64_t row = 0; row < batch; ++row) {
@@ -81,7 +81,7 @@ Losses Readout::TrainingLosses(const Tensor& features, const Batch& batch,
 Losses Readout::LossesOf(const Tensor& scores, const Batch& batch,
                          const ScoredPlaces& scored) const {
   const ProfileZone zone("output");
-  if (prediction_ != Prediction::kValues) return CrossEntropy(scores, Targets(batch, scored));
+  if (!IsRealValued(prediction_)) return CrossEntropy(scores, Targets(batch, scored));
   const Tensor wanted =
       Tensor::Borrowed({std::ssize(batch.targets), scores.dim(1)}, batch.target_values.data());
   const Tensor error = scores - GatherRows(wanted, AsIndices(scored));

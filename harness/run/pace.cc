@@ -61,6 +61,9 @@ double TimeEvaluation(Predictor& model, absl::FunctionRef<void(Predictor&)> eval
 
 absl::StatusOr<Pace> MeasurePace(RunSpec spec, double flops_per_step) {
   const auto batch = static_cast<double>(spec.training.batch);
+  double probe_passes = 0;
+  for (const auto& [kind, options] : spec.probes)
+    probe_passes += kind->passes(options, spec.training);
   const auto affordable =
       static_cast<int64_t>(batch * std::min(1.0, kMostFlopsPerStep / flops_per_step));
   spec.training.batch = std::min(spec.training.batch, std::max(affordable, spec.training.shards));
@@ -74,16 +77,18 @@ absl::StatusOr<Pace> MeasurePace(RunSpec spec, double flops_per_step) {
   const Pace steps = TimeSteps(spec, *model);
   Inference inference(*model, spec.threads);
   const auto time_curve_point = [&] {
-    return TimeEvaluation(inference, [&](Predictor& watched) { MeanLoss(curve_batches, watched); });
+    return TimeEvaluation(inference,
+                          [&](Predictor& watched) { ScoreBatches(curve_batches, watched); });
   };
   double curve_seconds = time_curve_point();  // the first is slower
   curve_seconds +=
       time_curve_point() * static_cast<double>(std::min(kCurveIntervals, spec.training.steps));
   const double evaluation_seconds = TimeEvaluation(
       inference, [&](Predictor& watched) { spec.task->Evaluate(spec.split, watched); });
-  return Pace{
-      .step_seconds = steps.step_seconds * batch / static_cast<double>(spec.training.batch),
-      .other_seconds = setup_seconds + steps.other_seconds + curve_seconds + evaluation_seconds};
+  const double row_seconds = steps.step_seconds / static_cast<double>(spec.training.batch);
+  return Pace{.step_seconds = row_seconds * batch,
+              .other_seconds = setup_seconds + steps.other_seconds + curve_seconds +
+                               evaluation_seconds + probe_passes * row_seconds / 3};
 }
 
 }  // namespace ablate

@@ -5,18 +5,20 @@
 #include <cmath>
 #include <limits>
 #include <memory>
+#include <optional>
 #include <utility>
 
 #include "absl/status/status_macros.h"
 #include "absl/strings/str_cat.h"
 #include "base/json.h"
 #include "base/random.h"
-#include "harness/model/model.h"
+#include "harness/probe/specimen.h"
 #include "harness/run/stopwatch.h"
 #include "harness/run/watched_predictor.h"
 #include "harness/run/weights.h"
 #include "harness/training/inference.h"
 #include "harness/training/trainer.h"
+#include "harness/training/training_set.h"
 
 namespace ablate {
 namespace {
@@ -39,7 +41,11 @@ class Run {
         trainer_(model, spec.training, NoiseStream(spec.seed), spec.threads),
         inference_(model, spec.threads),
         curve_batches_(spec.task->CurveBatches()),
-        record_(std::move(record)) {}
+        record_(std::move(record)) {
+    if (spec.training.examples > 0) {
+      training_set_.emplace(*spec.task, spec.training.examples, BatchStream(spec.seed));
+    }
+  }
 
   absl::StatusOr<RunRecord> Execute() {
     Resume();
@@ -51,6 +57,11 @@ class Run {
       if (since_checkpoint_.seconds() >= spec_.checkpoint_seconds) Checkpoint();
     }
     if (record_.status == RunStatus::kOk && !Evaluate()) return Suspend();
+    if (record_.status == RunStatus::kOk && spec_.split == Split::kTest) {
+      const absl::Status probed = Examine();
+      if (absl::IsCancelled(probed)) return Suspend();
+      ABSL_RETURN_IF_ERROR(probed);
+    }
     if (record_.status == RunStatus::kOk && !spec_.final_weights.empty()) {
       ABSL_RETURN_IF_ERROR(SaveWeights(model_, spec_.final_weights));
     }
@@ -68,8 +79,10 @@ class Run {
   void Step() {
     const Stopwatch stopwatch;
     const int64_t step = record_.steps++;
+    const int64_t rows = spec_.training.batch;
     const double loss = trainer_.Step(
-        step, spec_.task->TrainingBatch(BatchStream(spec_.seed), step, spec_.training.batch));
+        step, training_set_ ? training_set_->BatchOf(step, rows)
+                            : spec_.task->TrainingBatch(BatchStream(spec_.seed), step, rows));
     record_.training_seconds += stopwatch.seconds();
     loss_sum_ += loss;
 
@@ -96,7 +109,7 @@ class Run {
          .flops = static_cast<double>(record_.steps) * record_.flops_per_step,
          .seconds = record_.training_seconds,
          .training_loss = steps > 0 ? loss_sum_ / static_cast<double>(steps) : kNotMeasured,
-         .validation_loss = MeanLoss(curve_batches_, watched)});
+         .validation_loss = ScoreBatches(curve_batches_, watched).loss});
     loss_sum_ = 0;
     record_.evaluation_seconds += stopwatch.seconds();
   }
@@ -124,6 +137,36 @@ class Run {
     kept.metrics = std::move(scores.metrics);
     kept.by_length = std::move(scores.by_length);
     return true;
+  }
+
+  // The gap and the probes. A run that is stopped here starts them again.
+  absl::Status Examine() {
+    const Stopwatch stopwatch;
+    Metrics& metrics = record_.test.metrics;
+    if (training_set_) {
+      const double seen = ScoreBatches({&training_set_->all(), 1}, inference_).loss;
+      const double unseen = ScoreBatches(TestBatches(*spec_.task), inference_).loss;
+      metrics.insert({{"training_loss", seen}, {"held_out_loss", unseen}, {"gap", unseen - seen}});
+    }
+    const Specimen specimen = {
+        .task = *spec_.task,
+        .trained = inference_,
+        .training = spec_.training,
+        .threads = spec_.threads,
+        .batches = BatchStream(spec_.seed),
+        .random = Random(spec_.seed).Fork("probes"),
+        .untrained =
+            [this](const TaskShape& shape) {
+              RunSpec other = spec_;
+              other.shape = shape;
+              return StartingModel(other);
+            },
+        .pulse = [this] { return CarryOn() ? absl::OkStatus() : absl::CancelledError(); }};
+    for (const auto& [kind, options] : spec_.probes) {
+      ABSL_RETURN_IF_ERROR(kind->measure(options, specimen, metrics));
+    }
+    record_.evaluation_seconds += stopwatch.seconds();
+    return absl::OkStatus();
   }
 
   absl::Status Suspend() {
@@ -167,6 +210,7 @@ class Run {
   Trainer trainer_;
   Inference inference_;
   std::vector<Batch> curve_batches_;
+  std::optional<TrainingSet> training_set_;
   RunRecord record_;
   double loss_sum_ = 0;  // since the last point of the curve
   Stopwatch since_checkpoint_;
@@ -178,12 +222,17 @@ int64_t ForcedAt(const RunRecord& record) {
   return record.configuration[kForcedKey].integer().value_or(0);
 }
 
-absl::StatusOr<RunRecord> ExecuteRun(const RunSpec& spec, RunRecord record, const RunHooks& hooks) {
-  ABSL_ASSIGN_OR_RETURN(const std::unique_ptr<Model> model, Model::Build(spec.model, spec.shape));
+absl::StatusOr<std::unique_ptr<Model>> StartingModel(const RunSpec& spec) {
+  ABSL_ASSIGN_OR_RETURN(std::unique_ptr<Model> model, Model::Build(spec.model, spec.shape));
   model->Initialize(WeightStream(spec));
   if (!spec.initial_weights.empty()) {
     ABSL_RETURN_IF_ERROR(LoadWeights(spec.initial_weights, *model));
   }
+  return model;
+}
+
+absl::StatusOr<RunRecord> ExecuteRun(const RunSpec& spec, RunRecord record, const RunHooks& hooks) {
+  ABSL_ASSIGN_OR_RETURN(const std::unique_ptr<Model> model, StartingModel(spec));
   return Run(spec, hooks, *model, std::move(record)).Execute();
 }
 
@@ -194,16 +243,6 @@ std::vector<Batch> SampleBatches(const Task& task, int64_t rows, int64_t count) 
     batches.push_back(task.TrainingBatch(BatchStream(0), step, rows));
   }
   return batches;
-}
-
-double MeanLoss(std::span<const Batch> batches, Predictor& model) {
-  double sum = 0;
-  int64_t scored = 0;
-  for (const Batch& batch : batches) {
-    for (const float loss : model.Predict(batch).losses) sum += loss;
-    scored += batch.CountScored();
-  }
-  return scored > 0 ? sum / static_cast<double>(scored) : kNotMeasured;
 }
 
 }  // namespace ablate

@@ -3,13 +3,14 @@
 
 #include <cstdint>
 #include <functional>
-#include <span>
+#include <memory>
 #include <string>
 #include <string_view>
 #include <vector>
 
 #include "absl/status/statusor.h"
-#include "harness/model/config.h"
+#include "harness/model/model.h"
+#include "harness/probe/registry.h"
 #include "harness/task/task.h"
 #include "harness/training/config.h"
 #include "results/store/record.h"
@@ -25,6 +26,7 @@ struct RunSpec {
   ModelConfig model;
   TaskShape shape;  // the task's, perhaps with a greater max_length
   TrainingConfig training;
+  std::vector<Probe> probes;  // made only where the test split is scored
   int64_t seed = 0;
   int64_t init_seed = 0;       // varies the initial weights alone
   Split split = Split::kTest;  // the one that is scored
@@ -49,6 +51,9 @@ struct RunHooks {
   std::function<void(std::string_view)> warn = [](std::string_view) {};
 };
 
+// The model as the run begins.
+absl::StatusOr<std::unique_ptr<Model>> StartingModel(const RunSpec& spec);
+
 // Trains and scores. `record` says what the run is, and comes back with how it went. The scores
 // have the same bits however often the run was stopped, and at any number of threads.
 absl::StatusOr<RunRecord> ExecuteRun(const RunSpec& spec, RunRecord record,
@@ -56,9 +61,6 @@ absl::StatusOr<RunRecord> ExecuteRun(const RunSpec& spec, RunRecord record,
 
 // The first training batches of a fixed seed, for estimates of cost.
 std::vector<Batch> SampleBatches(const Task& task, int64_t rows, int64_t count);
-
-// Over the scored positions. NaN if there are none.
-double MeanLoss(std::span<const Batch> batches, Predictor& model);
 
 }  // namespace ablate
 

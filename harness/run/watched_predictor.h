@@ -6,6 +6,7 @@
 #include <utility>
 #include <vector>
 
+#include "harness/probe/held_out.h"
 #include "harness/task/predictor.h"
 
 namespace ablate {
@@ -18,10 +19,7 @@ class WatchedPredictor final : public Predictor {
       : model_(model), proceed_(std::move(proceed)) {}
 
   Predictions Predict(const Batch& batch) override {
-    if (proceed_(Positions(batch))) return model_.Predict(batch);
-    return {.losses = std::vector<float>(batch.targets.size()),
-            .choices = std::vector<int32_t>(batch.targets.size()),
-            .values = std::vector<float>(batch.target_values.size())};
+    return proceed_(Positions(batch)) ? model_.Predict(batch) : BlankPredictions(batch);
   }
 
   std::vector<std::vector<int32_t>> Generate(const Batch& prompts, int64_t most_tokens,

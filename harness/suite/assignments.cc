@@ -127,6 +127,11 @@ absl::Status Apply(std::string_view assignment, bool everywhere, Node& suite) {
 
 }  // namespace
 
+absl::Status AssignPath(std::string_view path, const Node& value, Node& parent) {
+  if (std::ranges::count(path, '.') >= kMostYamlDepth) return value.Error("nested too deep");
+  return Assign(path, value, parent);
+}
+
 absl::Status ApplyAssignments(std::span<const std::string> assignments, Node& suite) {
   for (const bool general : {true, false}) {
     for (const std::string& assignment : assignments) {

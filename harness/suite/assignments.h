@@ -3,6 +3,7 @@
 
 #include <span>
 #include <string>
+#include <string_view>
 
 #include "absl/status/status.h"
 #include "harness/config/node.h"
@@ -12,6 +13,9 @@ namespace ablate {
 // Applies `--set a.b=c` to a suite as written. An item of a list is addressed by its name. A change
 // under `model` or `training` replaces each task's and size's own value, and is made first.
 absl::Status ApplyAssignments(std::span<const std::string> assignments, Node& suite);
+
+// Sets the value at a dotted `path` below `parent`, making the maps on the way.
+absl::Status AssignPath(std::string_view path, const Node& value, Node& parent);
 
 }  // namespace ablate
 

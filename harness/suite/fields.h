@@ -55,6 +55,7 @@ inline constexpr auto kModelFields = std::to_array<ConfigField<ModelConfig>>({
 inline constexpr auto kTrainingFields = std::to_array<ConfigField<TrainingConfig>>({
     CountField("steps", &TrainingConfig::steps, 1e12),
     CountField("batch", &TrainingConfig::batch, 1 << 20),
+    {NumberSpec("examples", OptionType::kInt, 0, 1 << 20), &TrainingConfig::examples},
     CountField("shards", &TrainingConfig::shards, 1024),
     {NumberSpec("learning_rate", OptionType::kRealList, 1e-30, 1e38)},
     {ChoiceSpec("schedule", "cosine|inverse_sqrt|constant")},

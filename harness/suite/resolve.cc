@@ -152,7 +152,10 @@ absl::StatusOr<LayerChoice> ResolveRule(const Patch::Rule& rule, const Patch& fl
     component.insert(base.begin(), base.end());
   }
   LayerChoice resolved = {.slot = rule.slot, .side = rule.side};
-  ABSL_ASSIGN_OR_RETURN(resolved.layers, SelectLayers(rule.layers.value, count));
+  // A variant that counts back past the first layer has no meaning at this depth: its row is n/a.
+  if (rule.layers.variant.empty() || rule.layers.value.AsInt().value_or(0) >= -count) {
+    ABSL_ASSIGN_OR_RETURN(resolved.layers, SelectLayers(rule.layers.value, count));
+  }
   ABSL_ASSIGN_OR_RETURN(resolved.choice, ResolveChoice(rule.slot, component));
   return resolved;
 }
@@ -188,6 +191,7 @@ absl::Status ResolveStructure(const Patch& flat, ModelConfig& model) {
 void ResolveTraining(const Leaves& leaves, Setup& setup) {
   TrainingConfig& training = setup.training;
   ReadNumbers(leaves, kTrainingFields, training);
+  if (training.examples > 0) training.batch = std::min(training.batch, training.examples);
   if (const Leaf* leaf = FindLeaf(leaves, "schedule")) {
     training.schedule = EnumOfKey<Schedule>(kScheduleKeys, leaf->value.text);
   }

@@ -30,6 +30,7 @@ constexpr OptionSpec kSuiteKeys[] = {
     {"variants", OptionType::kTree, "[]"},
     {"variant_options", OptionType::kTree, "{}"},
     {"seeds", OptionType::kInt, "3", "", 1, 1'000'000},
+    {"first_seed", OptionType::kInt, "1", "", 1, 100'000'000},
     {"model", OptionType::kTree},
     {"training", OptionType::kTree},
     {"sizes", OptionType::kTree, "{}"},
@@ -72,6 +73,7 @@ absl::Status ReadPlainKeys(const Options& keys, Suite& suite) {
   suite.summary = absl::StripAsciiWhitespace(keys.Text("summary"));
   suite.cost = absl::StripAsciiWhitespace(keys.Text("cost"));
   suite.seeds = keys.Int("seeds");
+  suite.first_seed = keys.Int("first_seed");
   suite.budget = EnumOfKey<Budget>(kBudgetKeys, keys.Text("budget"));
   suite.match_parameters = keys.Text("match") == "parameters";
   if (const Node* timeout = keys.values().Find("timeout")) {

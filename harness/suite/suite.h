@@ -9,8 +9,10 @@
 
 #include "absl/status/statusor.h"
 #include "harness/config/options.h"
+#include "harness/probe/registry.h"
 #include "harness/suite/setup.h"
 #include "harness/task/registry.h"
+#include "results/store/task_context.h"
 
 namespace ablate {
 
@@ -30,6 +32,9 @@ struct SuiteTask {
   Architecture architecture = Architecture::kDecoder;  // the same in all its setups
   std::optional<double> margin;                        // of equivalence, in the main metric's units
   std::string init_from;  // an earlier task, whose trained weights it starts from; or empty
+  std::vector<Probe> probes;
+  SeriesPlace series;
+  PublishedScores published;
   std::vector<std::vector<Setup>> setups;  // [size][variant], in the suite's orders
 };
 
@@ -53,6 +58,7 @@ struct Suite {
   std::vector<std::string> sizes;      // their names; one empty name if the suite lists none
   std::vector<SuiteTask> tasks;        // never empty
   int64_t seeds = 3;
+  int64_t first_seed = 1;
 
   Budget budget = Budget::kSteps;
   bool match_parameters = false;          // asked for; the setups' ffn_width is not yet resized

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <functional>
 #include <string_view>
 #include <utility>
 
@@ -10,13 +11,15 @@
 #include "absl/strings/str_cat.h"
 #include "base/names.h"
 #include "harness/suite/fields.h"
+#include "harness/suite/task_extras.h"
 
 namespace ablate {
 namespace {
 
 constexpr size_t kMostNameBytes = 200;
-constexpr std::array<std::string_view, 6> kCommonKeys = {"name",     "kind",   "model",
-                                                         "training", "margin", "init_from"};
+constexpr size_t kMostTasks = 2000;
+constexpr auto kCommonKeys = std::to_array<std::string_view>(
+    {"name", "kind", "model", "training", "margin", "init_from", "probes", "vary", "published"});
 
 absl::StatusOr<const TaskKind*> FindKind(const Node& kind) {
   ABSL_ASSIGN_OR_RETURN(const std::string name, kind.AsText());
@@ -45,16 +48,20 @@ absl::StatusOr<Options> ReadOptions(Node entry, const TaskKind& kind) {
   return Options::Parse(entry, kind.options, kind.name);
 }
 
-absl::StatusOr<WrittenTask> ReadTask(Node entry) {
-  if (entry.IsScalar()) entry.Set("kind", entry);
+absl::StatusOr<std::string> ReadName(const Node& entry) {
   const Node* kind = entry.Find("kind");
   if (kind == nullptr) return MissingKind(entry);
+  ABSL_RETURN_IF_ERROR(FindKind(*kind).status());
+  const Node* name = entry.Find("name");
+  return ReadDisplayName(name == nullptr ? *kind : *name);
+}
+
+absl::StatusOr<WrittenTask> ReadTask(const Node& entry) {
   WrittenTask written = {.where = entry};
   SuiteTask& task = written.task;
-  ABSL_ASSIGN_OR_RETURN(task.kind, FindKind(*kind));
+  ABSL_ASSIGN_OR_RETURN(task.name, ReadName(entry));
+  ABSL_ASSIGN_OR_RETURN(task.kind, FindKind(*entry.Find("kind")));
   ABSL_ASSIGN_OR_RETURN(task.options, ReadOptions(entry, *task.kind));
-  const Node* name = entry.Find("name");
-  ABSL_ASSIGN_OR_RETURN(task.name, ReadDisplayName(name == nullptr ? *kind : *name));
   if (const Node* margin = entry.Find("margin")) {
     ABSL_RETURN_IF_ERROR(
         CheckOption(*margin, NumberSpec("margin", OptionType::kReal, 0, 1e38)).status());
@@ -62,6 +69,12 @@ absl::StatusOr<WrittenTask> ReadTask(Node entry) {
   }
   if (const Node* source = entry.Find("init_from")) {
     ABSL_ASSIGN_OR_RETURN(task.init_from, ReadDisplayName(*source));
+  }
+  if (const Node* probes = entry.Find("probes")) {
+    ABSL_ASSIGN_OR_RETURN(task.probes, ReadProbes(*probes));
+  }
+  if (const Node* published = entry.Find("published")) {
+    ABSL_ASSIGN_OR_RETURN(task.published, ReadPublished(*published));
   }
   ABSL_ASSIGN_OR_RETURN(written.overrides, Patch::Parse(entry, ""));
   return written;
@@ -75,6 +88,9 @@ class TaskOrder {
       return written.where.Error(
           absl::StrCat("two tasks are named '", written.task.name, "'; give each its own `name`"));
     }
+    if (names_.size() == kMostTasks) {
+      return written.where.Error(absl::StrCat("a suite may have at most ", kMostTasks, " tasks"));
+    }
     names_.push_back(written.task.name);
     tasks_.push_back(std::move(written));
     return absl::OkStatus();
@@ -82,13 +98,18 @@ class TaskOrder {
 
   // Indices of the tasks `wanted`, each after those that it starts from.
   absl::StatusOr<std::vector<size_t>> Order(std::span<const std::string> wanted) const {
+    const auto answers_to = [](const std::string& name, const WrittenTask& written) {
+      return !name.empty() && (name == written.task.name || name == written.task.series.name);
+    };
     for (const std::string& name : wanted) {
-      ABSL_RETURN_IF_ERROR(Find(name, {.file = "--tasks"}).status());
+      if (std::ranges::any_of(tasks_, std::bind_front(answers_to, name))) continue;
+      return Find(name, {.file = "--tasks"}).status();
     }
     std::vector<size_t> order;
     for (size_t i = 0; i < tasks_.size(); ++i) {
       ABSL_ASSIGN_OR_RETURN(const std::vector<size_t> lineage, Lineage(i));
-      if (!wanted.empty() && std::ranges::count(wanted, names_[i]) == 0) continue;
+      const auto asks_for = [&](const std::string& name) { return answers_to(name, tasks_[i]); };
+      if (!wanted.empty() && std::ranges::none_of(wanted, asks_for)) continue;
       for (const size_t task : lineage) {
         if (std::ranges::count(order, task) == 0) order.push_back(task);
       }
@@ -140,9 +161,15 @@ absl::StatusOr<std::vector<WrittenTask>> ReadSuiteTasks(const Node& tasks,
   if (tasks.Items().empty()) return tasks.Error("a suite needs at least one task");
   if (tasks.IsMap()) return tasks.Error("tasks must be a list: start each task with '- '");
   TaskOrder all;
-  for (const Node& entry : tasks.Items()) {
-    ABSL_ASSIGN_OR_RETURN(WrittenTask written, ReadTask(entry));
-    ABSL_RETURN_IF_ERROR(all.Add(std::move(written)));
+  for (Node entry : tasks.Items()) {
+    if (entry.IsScalar()) entry.Set("kind", entry);
+    ABSL_ASSIGN_OR_RETURN(const std::string name, ReadName(entry));
+    ABSL_ASSIGN_OR_RETURN(const std::vector<SeriesEntry> series, ExpandSeries(entry, name));
+    for (const SeriesEntry& member : series) {
+      ABSL_ASSIGN_OR_RETURN(WrittenTask written, ReadTask(member.entry));
+      written.task.series = member.place;
+      ABSL_RETURN_IF_ERROR(all.Add(std::move(written)));
+    }
   }
   ABSL_ASSIGN_OR_RETURN(const std::vector<size_t> order, all.Order(wanted));
   std::vector<WrittenTask> kept;

@@ -54,7 +54,8 @@ Sizing NearestSizing(Design design, Sizing best, int64_t target) {
   return best;
 }
 
-// `config`, with `filler`'s components in the slots that `model` has no use for.
+// `config`, with `filler`'s components in the slots that `model` has no use for, and without the
+// rules that it never reads.
 Json UsedPart(ModelConfig config, const Model& model, const ModelConfig& filler) {
   const auto unused = [&](Slot slot) {
     return std::ranges::count(model.kinds_used(), slot, &ComponentKind::slot) == 0;
@@ -62,7 +63,12 @@ Json UsedPart(ModelConfig config, const Model& model, const ModelConfig& filler)
   for (size_t slot = 0; slot < config.components.size(); ++slot) {
     if (unused(static_cast<Slot>(slot))) config.components[slot] = filler.components[slot];
   }
-  std::erase_if(config.by_layer, [&](const LayerChoice& rule) { return unused(rule.slot); });
+  std::erase_if(config.by_layer, [&](const LayerChoice& rule) {
+    const Side lacking =
+        config.architecture == Architecture::kDecoder ? Side::kEncoder : Side::kDecoder;
+    return unused(rule.slot) ||
+           (config.architecture != Architecture::kEncoderDecoder && rule.side == lacking);
+  });
   return ToJson(config);
 }
 
@@ -175,6 +181,18 @@ absl::Status Designer::MatchParameters(size_t row, Design& design) const {
                         nearest.ffn_width, written.ffn_width));
   }
   return absl::OkStatus();
+}
+
+absl::StatusOr<RunSpec> SpecOfRow(const Grid& grid, size_t row, const Designer& designer,
+                                  TaskShelf& shelf) {
+  ABSL_ASSIGN_OR_RETURN(Design design, designer.DesignRow(row));
+  ABSL_ASSIGN_OR_RETURN(const Task* const task, shelf.Get(grid.task_index(row)));
+  return RunSpec{.task = task,
+                 .model = std::move(design.model),
+                 .shape = design.shape,
+                 .training = grid.setup(row).training,
+                 .probes = grid.task(row).probes,
+                 .init_seed = grid.setup(row).init_seed};
 }
 
 }  // namespace ablate

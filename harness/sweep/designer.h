@@ -10,6 +10,7 @@
 
 #include "absl/status/statusor.h"
 #include "harness/model/config.h"
+#include "harness/run/run.h"
 #include "harness/sweep/grid.h"
 #include "harness/task/task.h"
 
@@ -35,7 +36,7 @@ struct Design {
   std::vector<std::string> notes;  // for the user
 };
 
-// Fits each row's setup to its task. It runs components' code, so only workers use it.
+// Fits each row's setup to its task. It runs components' code, so a sweep leaves it to workers.
 class Designer {
  public:
   // `shapes` has one for each task.
@@ -53,6 +54,10 @@ class Designer {
   const Grid& grid_;
   std::vector<TaskShape> shapes_;
 };
+
+// What the runs of a row share.
+absl::StatusOr<RunSpec> SpecOfRow(const Grid& grid, size_t row, const Designer& designer,
+                                  TaskShelf& shelf);
 
 }  // namespace ablate
 

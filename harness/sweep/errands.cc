@@ -90,15 +90,10 @@ absl::StatusOr<Json> Errands::Do(const Json& errand) {
 }
 
 absl::StatusOr<RunSpec> Errands::SpecOf(size_t row) {
-  ABSL_ASSIGN_OR_RETURN(Design design, designer_.DesignRow(row));
-  ABSL_ASSIGN_OR_RETURN(const Task* const task, shelf_.Get(grid_.task_index(row)));
-  return RunSpec{.task = task,
-                 .model = std::move(design.model),
-                 .shape = design.shape,
-                 .training = grid_.setup(row).training,
-                 .init_seed = grid_.setup(row).init_seed,
-                 .threads = static_cast<int>(request_.threads),
-                 .checkpoint_seconds = request_.checkpoint_seconds};
+  ABSL_ASSIGN_OR_RETURN(RunSpec spec, SpecOfRow(grid_, row, designer_, shelf_));
+  spec.threads = static_cast<int>(request_.threads);
+  spec.checkpoint_seconds = request_.checkpoint_seconds;
+  return spec;
 }
 
 absl::StatusOr<Json> Errands::Describe(size_t row) {

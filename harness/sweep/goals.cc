@@ -38,7 +38,7 @@ std::vector<Goal> ScreeningGoals(const Grid& grid) {
     } else if (FeedsTuning(grid, row)) {
       AddSeeds(row, kTuningSeed, 1, goals);
     }
-    AddSeeds(row, 1, grid.suite().seeds, goals);
+    AddSeeds(row, grid.suite().first_seed, grid.suite().seeds, goals);
   }
   return goals;
 }

@@ -1,5 +1,6 @@
 #include "harness/sweep/identity.h"
 
+#include <map>
 #include <optional>
 
 #include "absl/strings/str_cat.h"
@@ -41,9 +42,25 @@ Json Training(const Study& study, size_t row, int64_t steps, double learning_rat
   return ToJson(training);
 }
 
+Json Probes(const SuiteTask& task) {
+  Json probes = Json::Object();
+  for (const auto& [kind, options] : task.probes) probes.Set(kind->name, ToJson(options.values()));
+  return probes;
+}
+
+std::map<std::string, std::string> ProbeHashes(const SuiteTask& task) {
+  std::map<std::string, std::string> hashes;
+  for (const auto& [kind, options] : task.probes) {
+    hashes[absl::StrCat("probe/", kind->name)] = SourceHash(kind->source_file);
+  }
+  return hashes;
+}
+
 std::string KeyAtSteps(const Study& study, size_t row, int64_t steps) {
+  const SuiteTask& task = study.grid.task(row);
   return HashOf({ModelIdentity(study, row), TaskIdentity(study, row),
-                 Training(study, row, steps, 0), study.grid.setup(row).init_seed});
+                 Training(study, row, steps, 0), study.grid.setup(row).init_seed, Probes(task),
+                 Json::ObjectOf(ProbeHashes(task))});
 }
 
 }  // namespace
@@ -105,10 +122,12 @@ RunRecord BlankRecord(const Study& study, size_t row, const PlanRun& run,
                                 {"onednn", OneDnnVersion()},
                                 {"compiler", __VERSION__}}};
   record.source_hashes[absl::StrCat("task/", task.kind->name)] = SourceHash(task.kind->source_file);
+  record.source_hashes.merge(ProbeHashes(task));
   Json& configuration = record.configuration;
   configuration.Set("training", Training(study, row, known.cell.steps, run.learning_rate));
   configuration.Set(
       "task", Json::Object{{"kind", task.kind->name}, {"options", ToJson(task.options.values())}});
+  configuration.Set("probes", Probes(task));
   configuration.Set("init_seed", study.grid.setup(row).init_seed);
   if (!pretraining_id.empty()) configuration.Set("init_from", pretraining_id);
   if (study.request.forced_at != 0) configuration.Set(kForcedKey, study.request.forced_at);

@@ -47,6 +47,10 @@ absl::Status Study::InspectTasks(const std::vector<size_t>& wanted) {
       if (!origins.contains(grid.OriginTask(index))) continue;
       ABSL_ASSIGN_OR_RETURN(const Task* const task, shelf.Get(index));
       tasks[index] = task->info();
+      for (const auto& [kind, options] : grid.suite().tasks[index].probes) {
+        if (kind->check == nullptr) continue;
+        ABSL_RETURN_IF_ERROR(kind->check(options, *task));
+      }
     }
     task_seconds = stopwatch.seconds();
     malloc_trim(0);
@@ -90,7 +94,9 @@ StoredPlan Study::OutlinePlan() const {
          .margin = suite.tasks[index].margin,
          .training_length = info.training_length,
          .data_hash = info.data_hash,
-         .notes = info.notes});
+         .notes = info.notes,
+         .series = suite.tasks[index].series,
+         .published = suite.tasks[index].published});
   }
   for (const StudyRow& row : rows) plan.cells.push_back(row.cell);
   return plan;

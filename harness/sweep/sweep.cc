@@ -14,6 +14,7 @@
 #include "absl/time/time.h"
 #include "harness/run/stopwatch.h"
 #include "harness/sweep/amounts.h"
+#include "harness/sweep/earlier_plan.h"
 #include "harness/sweep/folder_locks.h"
 #include "harness/sweep/interrupt.h"
 #include "harness/sweep/step_times.h"
@@ -45,15 +46,6 @@ std::vector<PlanRun> RunsOfSeeds(Agenda& agenda, size_t row, int64_t first, int6
     if (std::optional<PlanRun> run = agenda.RunOfSeed(row, seed)) runs.push_back(*std::move(run));
   }
   return runs;
-}
-
-// Null if there is none.
-template <typename Plan>
-auto* SameCell(Plan& plan, const PlanCell& cell) {
-  const auto same = std::ranges::find_if(plan.cells, [&](const PlanCell& other) {
-    return other.variant == cell.variant && other.task == cell.task && other.size == cell.size;
-  });
-  return same == plan.cells.end() ? nullptr : &*same;
 }
 
 }  // namespace
@@ -88,13 +80,9 @@ absl::StatusOr<std::unique_ptr<Sweep>> Sweep::Open(SweepRequest request, std::op
 absl::Status Sweep::AdoptScreen() {
   ABSL_ASSIGN_OR_RETURN(screen_, ResultStore(study_.request.out).LoadPlan());
   for (const size_t row : rows_) {
+    ABSL_RETURN_IF_ERROR(RefuseIfChanged(study_, row, *screen_));
     PlanCell& cell = study_.rows[row].cell;
-    const PlanCell* const screened = SameCell(*screen_, cell);
-    if (screened == nullptr || screened->fingerprint != cell.fingerprint) {
-      return absl::FailedPreconditionError(
-          absl::StrCat("the code or the data of ", study_.grid.Name(row),
-                       " has changed since it was screened; first run: ", screen_->command));
-    }
+    const PlanCell* const screened = FindSameCell(*screen_, cell);
     cell.status = screened->status;
     cell.reason = screened->reason;
   }
@@ -150,7 +138,7 @@ StoredPlan Sweep::Plan(Agenda& agenda) const {
       std::vector<PlanRun> runs =
           RunsOfSeeds(agenda, row, kFirstConfirmationSeed, study_.request.confirmation.seeds);
       // The baseline may need more seeds for variants that were confirmed earlier.
-      std::vector<PlanRun>& listed = SameCell(plan, study_.rows[row].cell)->confirmation;
+      std::vector<PlanRun>& listed = FindSameCell(plan, study_.rows[row].cell)->confirmation;
       if (runs.size() >= listed.size()) listed = std::move(runs);
     }
     return plan;
@@ -158,7 +146,7 @@ StoredPlan Sweep::Plan(Agenda& agenda) const {
   StoredPlan plan = study_.OutlinePlan();
   for (size_t row = 0; row < plan.cells.size(); ++row) {
     agenda.FillTuning(row, plan.cells[row]);
-    plan.cells[row].runs = RunsOfSeeds(agenda, row, 1, plan.seeds);
+    plan.cells[row].runs = RunsOfSeeds(agenda, row, study_.grid.suite().first_seed, plan.seeds);
   }
   if (earlier_plan_) CarryConfirmations(*earlier_plan_, plan);
   return plan;

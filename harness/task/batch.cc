@@ -1,22 +1,29 @@
 #include "harness/task/batch.h"
 
 #include <algorithm>
+#include <numeric>
 
 namespace ablate {
 namespace {
 
 template <typename T>
-std::vector<T> SliceRows(const std::vector<T>& all, int64_t rows, int64_t begin, int64_t end) {
+std::vector<T> Choose(const std::vector<T>& all, int64_t rows, std::span<const int64_t> chosen) {
   if (all.empty()) return {};
   const int64_t row_size = std::ssize(all) / rows;
-  return {all.begin() + begin * row_size, all.begin() + end * row_size};
+  std::vector<T> part;
+  part.reserve(chosen.size() * row_size);
+  for (const int64_t row : chosen) {
+    part.insert(part.end(), all.begin() + row * row_size, all.begin() + (row + 1) * row_size);
+  }
+  return part;
 }
 
-Sequences SliceRows(const Sequences& all, int64_t begin, int64_t end) {
+Sequences Choose(const Sequences& all, std::span<const int64_t> chosen) {
   return {.length = all.length,
-          .lengths = SliceRows(all.lengths, all.rows(), begin, end),
-          .tokens = SliceRows(all.tokens, all.rows(), begin, end),
-          .vectors = SliceRows(all.vectors, all.rows(), begin, end)};
+          .lengths = Choose(all.lengths, all.rows(), chosen),
+          .tokens = Choose(all.tokens, all.rows(), chosen),
+          .vectors = Choose(all.vectors, all.rows(), chosen),
+          .shifts = Choose(all.shifts, all.rows(), chosen)};
 }
 
 }  // namespace
@@ -26,10 +33,16 @@ int64_t Batch::CountScored() const {
 }
 
 Batch Batch::Rows(int64_t begin, int64_t end) const {
-  return {.source = SliceRows(source, begin, end),
-          .input = SliceRows(input, begin, end),
-          .targets = SliceRows(targets, rows(), begin, end),
-          .target_values = SliceRows(target_values, rows(), begin, end)};
+  std::vector<int64_t> chosen(end - begin);
+  std::iota(chosen.begin(), chosen.end(), begin);
+  return Rows(chosen);
+}
+
+Batch Batch::Rows(std::span<const int64_t> chosen) const {
+  return {.source = Choose(source, chosen),
+          .input = Choose(input, chosen),
+          .targets = Choose(targets, rows(), chosen),
+          .target_values = Choose(target_values, rows(), chosen)};
 }
 
 }  // namespace ablate

@@ -2,6 +2,7 @@
 #define HARNESS_TASK_BATCH_H_
 
 #include <cstdint>
+#include <span>
 #include <vector>
 
 namespace ablate {
@@ -10,10 +11,20 @@ enum class Architecture : uint8_t { kDecoder, kEncoder, kEncoderDecoder };
 
 // What the model gives for an example.
 enum class Prediction : uint8_t {
-  kTokens,  // a distribution over the vocabulary at each position; cross-entropy
-  kClass,   // one distribution over classes, from the mean state (encoder) or the last; likewise
-  kValues,  // real numbers at each position; squared error, averaged over them
+  kTokens,     // a distribution over the vocabulary at each position; cross-entropy
+  kClass,      // one distribution over classes, from the mean state (encoder) or the last; likewise
+  kValues,     // real numbers at each position; squared error, averaged over them
+  kRowValues,  // real numbers for the whole example, from the state that kClass reads; likewise
 };
+
+// One prediction for each example, and not for each position.
+constexpr bool IsPooled(Prediction prediction) {
+  return prediction == Prediction::kClass || prediction == Prediction::kRowValues;
+}
+
+constexpr bool IsRealValued(Prediction prediction) {
+  return prediction == Prediction::kValues || prediction == Prediction::kRowValues;
+}
 
 // What a task demands of a model's two ends.
 struct TaskShape {
@@ -31,6 +42,7 @@ struct Sequences {
   std::vector<int32_t> lengths;  // [rows], each from 1 to `length`
   std::vector<int32_t> tokens;   // [rows, length]; pads hold any valid id
   std::vector<float> vectors;    // [rows, length, input_width], in place of tokens
+  std::vector<float> shifts;     // an attack's, added to the vectors or embeddings; tasks give none
 
   int64_t rows() const { return std::ssize(lengths); }
 };
@@ -43,12 +55,14 @@ struct Batch {
 
   // kTokens: [rows, input.length], the id due at each position (already shifted), or kUnscored.
   // kClass: [rows]. kValues: [rows, input.length], 0 where scored, or kUnscored.
+  // kRowValues: [rows], all 0.
   std::vector<int32_t> targets;
-  std::vector<float> target_values;  // kValues: [rows, input.length, outputs]
+  std::vector<float> target_values;  // if real-valued: `outputs` for each of `targets`
 
   int64_t rows() const { return input.rows(); }
   int64_t CountScored() const;
   Batch Rows(int64_t begin, int64_t end) const;
+  Batch Rows(std::span<const int64_t> chosen) const;
 };
 
 }  // namespace ablate

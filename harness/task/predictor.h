@@ -10,8 +10,8 @@ namespace ablate {
 
 struct Predictions {
   std::vector<float> losses;     // laid out as Batch::targets; 0 where unscored
-  std::vector<int32_t> choices;  // likewise: the likeliest token or class; empty for kValues
-  std::vector<float> values;     // kValues: laid out as Batch::target_values
+  std::vector<int32_t> choices;  // likewise: the likeliest token or class; empty if real-valued
+  std::vector<float> values;     // if real-valued: laid out as Batch::target_values
 };
 
 // What a task may ask of a trained model. Tens of rows a call is efficient.

@@ -10,7 +10,6 @@
 namespace ablate {
 namespace {
 
-constexpr int64_t kCacheLineFloats = 16;
 constexpr int64_t kSlabFloats = 16 << 20;
 
 // Eight sizes to each doubling, so that tensors of nearly one size share blocks.

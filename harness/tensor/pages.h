@@ -8,6 +8,8 @@
 
 namespace ablate {
 
+inline constexpr int64_t kCacheLineFloats = 16;
+
 // Zeroed floats straight from the system, on huge pages where it has them: they spare matrix
 // products most of their address translations. Pages cost nothing until touched.
 class Pages {

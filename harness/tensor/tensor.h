@@ -81,6 +81,15 @@ class Tensor : public Array<float> {
   Tensor(Array<float> values, Gradient gradient = {})  // NOLINT(google-explicit-constructor)
       : Array<float>(std::move(values)), gradient_(std::move(gradient)) {}
 
+  // As Array's, but a Tensor: `flag ? Tensor::Empty(shape) : x` would else drop x's gradient.
+  static Tensor Empty(const Shape& shape) { return Array::Empty(shape); }
+  static Tensor Filled(const Shape& shape, absl::FunctionRef<void(std::span<float>)> fill) {
+    return Array::Filled(shape, fill);
+  }
+  static Tensor Borrowed(const Shape& shape, const float* data) {
+    return Array::Borrowed(shape, data);
+  }
+
   // A tensor whose gradient Pass::Backward will find, such as an input under attack.
   static Tensor Leaf(const Array<float>& values) {
     return {values, Gradient::OfSize(values.size())};

@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "harness/kernels/platform.h"
-#include "harness/training/optimizer.h"
+#include "harness/training/update_rules.h"
 
 namespace ablate {
 namespace {

@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "harness/kernels/platform.h"
-#include "harness/training/optimizer.h"
+#include "harness/training/update_rules.h"
 
 namespace ablate {
 namespace {
@@ -21,8 +21,8 @@ class AdamW final : public Optimizer {
 
   // Each thread takes an equal stretch of the buffer, whichever tensors lie in it.
   void Apply(const Update& update) const override {
-    constexpr int64_t kLine = 16;
-    const int64_t stretch = (parameters_.buffer_size() / kLine / update.threads + 1) * kLine;
+    const int64_t lines = parameters_.buffer_size() / kCacheLineFloats;
+    const int64_t stretch = (lines / update.threads + 1) * kCacheLineFloats;
     ParallelFor(update.threads, update.threads, [&](int64_t part, int) {
       ApplyBetween(part * stretch, (part + 1) * stretch, update);
     });

@@ -12,7 +12,8 @@ enum class Schedule : uint8_t { kCosine, kInverseSqrt, kConstant };
 struct TrainingConfig {
   int64_t steps = 600;
   int64_t batch = 16;
-  int64_t shards = 2;  // parts of a batch, each run on one thread; threads beyond this are idle
+  int64_t examples = 0;  // if above 0, the size of a fixed training set, drawn once for each seed
+  int64_t shards = 2;    // parts of a batch, each run on one thread; threads beyond this are idle
 
   double learning_rate = 3e-3;
   Schedule schedule = Schedule::kCosine;

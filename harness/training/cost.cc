@@ -23,7 +23,7 @@ Cost EstimateCost(const Model& model, const TrainingConfig& config, const Batch&
     cost.flops_per_step += 3 * pass.flops();
   }
   const int64_t floats = (1 + shards.count()) * parameters.buffer_size() +
-                         Optimizer::Make(config, parameters)->state_size();
+                         MakeOptimizer(config, parameters)->state_size();
   cost.peak_bytes = floats * static_cast<int64_t>(sizeof(float)) +
                     arena.bytes() * std::min<int64_t>(threads, shards.count());
   return cost;

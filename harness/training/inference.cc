@@ -16,24 +16,28 @@ constexpr int64_t kRowsPerDecodingShard = 32;
 
 }  // namespace
 
-void Inference::ForEachShard(const Batch& batch, int64_t shards,
-                             absl::FunctionRef<void(const Batch&, int64_t)> work) {
+void Inference::ForEachShard(const Batch& batch, const PassOptions& options, ShardWork work) {
+  const int64_t tokens = batch.rows() * std::max(batch.input.length, batch.source.length);
+  ForEachOf(tokens / kTokensPerShard, batch, options, work);
+}
+
+void Inference::ForEachOf(int64_t shards, const Batch& batch, const PassOptions& options,
+                          ShardWork work) {
   const Shards parts(batch.rows(), std::max<int64_t>(2, shards));
   ParallelFor(parts.count(), arenas_.size(), [&](int64_t i, int thread) {
     const Batch shard = batch.Rows(parts.begin(i), parts.end(i));
-    const Pass pass(arenas_[thread], {});
+    const Pass pass(arenas_[thread], options);
     model_.parameters().Bind();
     work(shard, parts.begin(i));
   });
 }
 
 Predictions Inference::Predict(const Batch& batch) {
-  const bool real_valued = model_.task().prediction == Prediction::kValues;
+  const bool real_valued = IsRealValued(model_.task().prediction);
   Predictions all = {.losses = std::vector<float>(batch.targets.size()),
                      .choices = std::vector<int32_t>(real_valued ? 0 : batch.targets.size()),
                      .values = std::vector<float>(batch.target_values.size())};
-  const int64_t tokens = batch.rows() * std::max(batch.input.length, batch.source.length);
-  ForEachShard(batch, tokens / kTokensPerShard, [&](const Batch& shard, int64_t first_row) {
+  ForEachShard(batch, {}, [&](const Batch& shard, int64_t first_row) {
     const Readout& readout = model_.readout();
     const ScoredPlaces scored(shard);
     Context context;
@@ -59,11 +63,11 @@ Predictions Inference::Predict(const Batch& batch) {
 std::vector<std::vector<int32_t>> Inference::Generate(const Batch& prompts, int64_t most_tokens,
                                                       int32_t end_token) {
   std::vector<std::vector<int32_t>> all(prompts.rows());
-  ForEachShard(prompts, prompts.rows() / kRowsPerDecodingShard,
-               [&](const Batch& shard, int64_t first_row) {
-                 std::ranges::move(DecodeGreedily(model_, shard, most_tokens, end_token),
-                                   all.begin() + first_row);
-               });
+  ForEachOf(prompts.rows() / kRowsPerDecodingShard, prompts, {},
+            [&](const Batch& shard, int64_t first_row) {
+              std::ranges::move(DecodeGreedily(model_, shard, most_tokens, end_token),
+                                all.begin() + first_row);
+            });
   return all;
 }
 

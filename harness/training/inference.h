@@ -21,13 +21,18 @@ class Inference final : public Predictor {
   std::vector<std::vector<int32_t>> Generate(const Batch& prompts, int64_t most_tokens,
                                              int32_t end_token) override;
 
+  // Calls work(shard, its first row) for each part of `batch`, on several threads at once, inside
+  // a pass in which the parameters are bound and have no gradient.
+  using ShardWork = absl::FunctionRef<void(const Batch&, int64_t)>;
+  void ForEachShard(const Batch& batch, const PassOptions& options, ShardWork work);
+
+  const Model& model() const { return model_; }
+
   // Parameters and activations, so far.
   int64_t bytes() const;
 
  private:
-  // Calls work(shard, its first row) inside a pass, for each part of `batch`.
-  void ForEachShard(const Batch& batch, int64_t shards,
-                    absl::FunctionRef<void(const Batch&, int64_t)> work);
+  void ForEachOf(int64_t shards, const Batch& batch, const PassOptions& options, ShardWork work);
 
   const Model& model_;
   std::deque<Arena> arenas_;  // for each thread

@@ -22,28 +22,15 @@ struct Update {
 // A rule for changing parameters. All that it remembers is in Update::state.
 class Optimizer {
  public:
-  // `parameters` must outlive it.
-  static std::unique_ptr<Optimizer> Make(const TrainingConfig& config,
-                                         const ParameterStore& parameters);
   virtual ~Optimizer() = default;
 
   virtual int64_t state_size() const = 0;
   virtual void Apply(const Update& update) const = 0;
 };
 
-std::unique_ptr<Optimizer> MakeAdamW(const TrainingConfig&, const ParameterStore&);
-std::unique_ptr<Optimizer> MakeAdafactor(const TrainingConfig&, const ParameterStore&);
-
-inline std::unique_ptr<Optimizer> Optimizer::Make(const TrainingConfig& config,
-                                                  const ParameterStore& parameters) {
-  return config.optimizer == OptimizerKind::kAdamW ? MakeAdamW(config, parameters)
-                                                   : MakeAdafactor(config, parameters);
-}
-
-// Gains, biases and scalars do not decay.
-inline double WeightDecay(const TrainingConfig& config, const Shape& shape) {
-  return shape.rank() >= 2 ? config.weight_decay : 0;
-}
+// `parameters` must outlive it.
+std::unique_ptr<Optimizer> MakeOptimizer(const TrainingConfig& config,
+                                         const ParameterStore& parameters);
 
 }  // namespace ablate
 

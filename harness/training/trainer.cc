@@ -18,7 +18,7 @@ Trainer::Trainer(Model& model, const TrainingConfig& config, Random random, int 
       config_(config),
       random_(random),
       threads_(threads),
-      optimizer_(Optimizer::Make(config, model.parameters())),
+      optimizer_(MakeOptimizer(config, model.parameters())),
       state_(optimizer_->state_size()),
       arenas_(threads) {}
 

@@ -13,6 +13,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_replace.h"
+#include "results/analysis/series.h"
 #include "results/analysis/within_table.h"
 #include "results/stats/descriptive.h"
 
@@ -78,29 +79,54 @@ std::vector<VariantSummary> Summarise(const std::vector<ReportTable>& tables) {
   return summary;
 }
 
-std::vector<TaskCorrelation> Correlate(const std::vector<ReportTable>& tables) {
-  std::vector<RowsByVariant> scored;
-  scored.reserve(tables.size());
-  for (const ReportTable& table : tables) scored.push_back(ScoredRows(table));
+using RanksByVariant = std::map<std::string, double>;  // or any numbers of which less is better
+
+RanksByVariant Ranks(const ReportTable& table) {
+  RanksByVariant ranks;
+  for (const ReportRow& row : table.rows) {
+    if (row.mean) ranks[row.variant] = row.rank.value_or(0);
+  }
+  return ranks;
+}
+
+std::optional<TaskCorrelation> Correlate(std::string first, const RanksByVariant& ours,
+                                         std::string second, const RanksByVariant& theirs) {
+  std::vector<double> x;
+  std::vector<double> y;
+  for (const auto& [variant, rank] : ours) {
+    const auto other = theirs.find(variant);
+    if (other == theirs.end() || !std::isfinite(other->second)) continue;
+    x.push_back(rank);
+    y.push_back(other->second);
+  }
+  const std::optional<double> rho = RankCorrelation(x, y);
+  if (!rho || x.size() < kFewestToCorrelate) return std::nullopt;
+  return TaskCorrelation{std::move(first), std::move(second), std::ssize(x), *rho,
+                         RankCorrelationInterval(*rho, std::ssize(x))};
+}
+
+std::vector<TaskCorrelation> CorrelateTasks(const std::vector<ReportTable>& tables) {
+  std::vector<RanksByVariant> ranks;
+  ranks.reserve(tables.size());
+  for (const ReportTable& table : tables) ranks.push_back(Ranks(table));
 
   std::vector<TaskCorrelation> correlations;
   for (size_t a = 0; a < tables.size(); ++a) {
     for (size_t b = a + 1; b < tables.size(); ++b) {
       if (tables[a].size != tables[b].size) continue;
-      std::vector<double> x;
-      std::vector<double> y;
-      for (const auto& [variant, row] : scored[a]) {
-        const auto other = scored[b].find(variant);
-        if (other == scored[b].end()) continue;
-        x.push_back(row->rank.value_or(0));
-        y.push_back(other->second->rank.value_or(0));
+      if (auto pair = Correlate(tables[a].Title(), ranks[a], tables[b].Title(), ranks[b])) {
+        correlations.push_back(*std::move(pair));
       }
-      const std::optional<double> rho = RankCorrelation(x, y);
-      if (!rho || x.size() < kFewestToCorrelate) continue;
-      correlations.push_back({tables[a].Title(), tables[b].Title(), std::ssize(x), *rho});
     }
   }
   return correlations;
+}
+
+void CompareWithPublished(ReportTable& table) {
+  RanksByVariant published = table.task.published.scores;
+  if (published.empty()) return;
+  for (auto& [variant, score] : published) score = -table.Gain(score);
+  table.agreement = Correlate(table.Title(), Ranks(table), table.task.published.source, published);
 }
 
 // `sizes` are one task's tables, smallest first.
@@ -150,9 +176,11 @@ bool IsPromising(const ReportTable& table, const ReportRow& row) {
 }  // namespace
 
 void AnalyseAcrossTables(Report& report) {
+  for (ReportTable& table : report.tables) CompareWithPublished(table);
   if (report.tables.size() < 2) return;
+  report.scalings = FitScalings(report);
   report.summary = Summarise(report.tables);
-  report.correlations = Correlate(report.tables);
+  report.correlations = CorrelateTasks(report.tables);
   for (auto first = report.tables.begin(); first != report.tables.end();) {
     const auto last = std::find_if(first, report.tables.end(), [&](const ReportTable& table) {
       return table.task.name != first->task.name;

@@ -56,8 +56,9 @@ struct CostFlags {
 // A metric beside the main one. Its interval is not corrected and it gets no verdict.
 struct SideMetric {
   double mean = 0;
+  std::optional<ConfidenceInterval> mean_interval;
   std::optional<double> delta;
-  std::optional<ConfidenceInterval> interval;
+  std::optional<ConfidenceInterval> interval;  // of `delta`
 };
 
 struct ReportRow {
@@ -101,6 +102,15 @@ struct Additivity {
   Judgement interaction;
 };
 
+// How far two rankings of the variants agree.
+struct TaskCorrelation {
+  std::string first;
+  std::string second;
+  int64_t variants = 0;
+  double rho = 0;
+  ConfidenceInterval interval;
+};
+
 // One task at one size: the family within which verdicts are corrected.
 struct ReportTable {
   PlanTask task;
@@ -110,6 +120,7 @@ struct ReportTable {
   int64_t seeds = 0;            // the most that a row has
   std::vector<ReportRow> rows;  // in the plan's order
   std::vector<Additivity> additivity;
+  std::optional<TaskCorrelation> agreement;  // with the task's published scores
 
   std::string Title() const;          // "recall" or "recall (small)"
   const ReportRow* Baseline() const;  // or null
@@ -128,13 +139,6 @@ struct VariantSummary {
   bool on_pareto_front = false;         // of mean rank against relative time
 };
 
-struct TaskCorrelation {
-  std::string first;
-  std::string second;
-  int64_t variants = 0;
-  double rho = 0;
-};
-
 // `change` is the difference from the baseline at the largest size minus that at the smallest.
 struct SizeTrend {
   std::string task;
@@ -143,6 +147,18 @@ struct SizeTrend {
   Judgement change;
 
   std::string_view Name() const;  // "grows", "fades", "holds" or "inconclusive"
+};
+
+// The power of a series' key by which a variant's need for examples grows: the mean over seeds of
+// the slope in logarithms.
+struct Scaling {
+  std::string series;  // with its size, if any
+  std::string key;
+  std::string variant;
+  std::string metric;
+  std::vector<double> fitted;  // the key's values at which every seed has the metric
+  std::optional<double> exponent;
+  std::optional<ConfidenceInterval> interval;
 };
 
 // Everything that a report says, in no format yet.
@@ -159,6 +175,7 @@ struct Report {
   std::vector<VariantSummary> summary;     // by mean rank; empty for a single table
   std::vector<TaskCorrelation> correlations;
   std::vector<SizeTrend> size_trends;
+  std::vector<Scaling> scalings;
   std::vector<std::string> promising;  // variants worth confirming, the most promising first
   std::string confirm_command;         // that would settle them
 

@@ -169,6 +169,7 @@ void AddSideMetrics(const PlanTask& task, const ReportRow& baseline, ReportRow& 
     }
     if (name == task.metric || values.size() < row.runs.size()) continue;
     SideMetric& metric = row.side_metrics[name] = {.mean = MeanOf(values)};
+    if (values.size() > 1) metric.mean_interval = EstimateMean(values).Interval95();
     if (!differences.empty()) metric.delta = MeanOf(differences);
     if (differences.size() > 1) metric.interval = EstimateMean(differences).Interval95();
   }

@@ -88,10 +88,10 @@ function withLabels(data, width, height) {
     const values = data.rows.map((row) => row[field]);
     return size / (Math.max(...values) - Math.min(...values) || 1);
   };
-  const [perTime, perScore] = [pixels("time", width), pixels("score", height)];
+  const [perX, perY] = [pixels("x", width), pixels("y", height)];
   const clash = (a, b) =>
-    Math.abs(a.time - b.time) * perTime < 8 + 3.5 * (a.variant.length + b.variant.length) &&
-    Math.abs(a.score - b.score) * perScore < 13;
+    Math.abs(a.x - b.x) * perX < 8 + 3.5 * (a.variant.length + b.variant.length) &&
+    Math.abs(a.y - b.y) * perY < 13;
   const priority = (row) => (row.variant === data.baseline ? 2 : Number(row.front));
   const labelled = [];
   for (const row of [...data.rows].sort((a, b) => priority(b) - priority(a))) {
@@ -176,11 +176,11 @@ const charts = {
     };
   },
 
-  // {x, y, reverse, baseline, rows: [{variant, verdict, time, score, front}]}
-  tradeoff(data, theme, width) {
+  // {x, y, reverse, baseline, rows: [{variant, verdict, x, y, front}]}
+  scatter(data, theme, width) {
     const rows = withLabels(data, width - 380, 260);
-    const x = quantity("time", data.x, { padding: 50, nice: false });
-    const y = quantity("score", data.y, { padding: 20, reverse: data.reverse });
+    const x = quantity("x", data.x, { padding: 50, nice: false });
+    const y = quantity("y", data.y, { padding: 20, reverse: data.reverse });
     const color = data.rows.some((row) => row.verdict) ? verdictColour(theme) : { value: theme.accent };
     return {
       width: width - 280,
@@ -194,7 +194,7 @@ const charts = {
         },
         {
           mark: { type: "circle", size: 70, opacity: 0.9 },
-          encoding: { x, y, color, tooltip: tooltip("variant", "score", "time") },
+          encoding: { x, y, color, tooltip: tooltip("variant", "x", "y") },
         },
         {
           mark: { type: "text", dy: -11, color: theme.ink, limit: 170 },
@@ -244,22 +244,34 @@ const charts = {
     };
   },
 
-  // {x, y, log, mark, mark_label, floor, baseline, rows: [{variant, x: [], y: []}]}
+  // {x, y, log, log_y, mark, mark_label, floor, baseline,
+  //  rows: [{variant, x: [], y: [], low: [], high: []}]}, where low and high bound an interval
   lines(data, theme, width) {
     const { rows, color } = seriesStyle(data, theme);
     const values = [...new Set(rows.flatMap((row) => row.x))];
     const axis = { format: "~g", ...(values.length <= 12 && { values }) };
+    const x = quantity("x", data.x, { type: data.log ? "log" : "linear", nice: false, padding: 14 }, axis);
+    // An interval from few seeds may be far wider than the curves, so the means set the scale.
+    const heights = [...rows.flatMap((row) => row.y), data.floor ?? rows[0].y[0]];
+    const domain = [Math.min(...heights), Math.max(...heights)];
+    const y = (field) => quantity(field, data.y, { type: data.log_y ? "log" : "linear", domain, padding: 16 });
     return {
       width: width - 320,
       height: 260,
       layer: [
         {
           data: { values: rows },
+          transform: [{ flatten: ["x", "low", "high"] }, { filter: data.log_y ? "datum.low > 0" : "true" }],
+          mark: { type: "rule", clip: true, opacity: 0.5, aria: false },
+          encoding: { x, y: y("low"), y2: { field: "high" }, color },
+        },
+        {
+          data: { values: rows },
           transform: [{ flatten: ["x", "y"] }],
           mark: { type: "line", point: { size: 30 }, strokeWidth: 1.6, aria: false },
           encoding: {
-            x: quantity("x", data.x, { type: data.log ? "log" : "linear", nice: false, padding: 14 }, axis),
-            y: quantity("y", data.y),
+            x,
+            y: y("y"),
             color,
             detail: { field: "line", type: "quantitative" },
             tooltip: tooltip("variant", "x", "y"),

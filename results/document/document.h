@@ -34,7 +34,7 @@ struct DocumentTable {
 };
 
 // `kind` names a function in charts.js, which turns `data` into a Vega-Lite specification. For the
-// kind "spec", `data` is that specification.
+// kind "spec", `data` is that specification. Some kinds are drawn as pictures too: see pictures.h.
 struct Chart {
   std::string title;
   std::string kind;
@@ -49,8 +49,8 @@ struct DocumentSection {
   DocumentTable table;
   std::vector<std::string> notes;  // a list
   std::string command;
-  std::string picture;        // Markdown only: the name of a file beside the document
-  std::vector<Chart> charts;  // HTML only
+  std::vector<std::string> pictures;  // Markdown only: paths of files, from the document's folder
+  std::vector<Chart> charts;          // HTML only
 };
 
 struct Document {

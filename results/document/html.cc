@@ -4,10 +4,12 @@
 #include <array>
 
 #include "absl/log/check.h"
+#include "absl/strings/escaping.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_replace.h"
 #include "base/embedded.h"
 #include "results/document/document.h"
+#include "results/document/pictures.h"
 #include "results/document/wording.h"
 
 namespace ablate {
@@ -83,7 +85,15 @@ void AppendSection(const DocumentSection& section, size_t index, std::string& ou
     out += "</ul>\n";
   }
   if (!section.command.empty()) AppendElement("pre", section.command, out);
-  for (const Chart& chart : section.charts) AppendChart(chart, out);
+  for (const Chart& chart : section.charts) {
+    if (chart.kind != kMatrixChart) AppendChart(chart, out);
+  }
+  // Thousands of cells would make Vega slow.
+  if (const std::string matrices = PictureOf(section.charts, kMatrixChart); !matrices.empty()) {
+    absl::StrAppend(&out, R"(<div class="scroll"><img alt=")", EscapeXml(section.title),
+                    R"(" src="data:image/svg+xml;base64,)", absl::Base64Escape(matrices),
+                    "\"></div>\n");
+  }
   out += "</section>\n";
 }
 

@@ -74,8 +74,8 @@ std::string RenderMarkdown(const Document& document) {
       const std::string fence(3 + std::ranges::count(section.command, '`'), '`');
       absl::StrAppend(&out, "\n", fence, "sh\n", Printable(section.command), "\n", fence, "\n");
     }
-    if (!section.picture.empty()) {
-      absl::StrAppend(&out, "\n![", Escape(section.title), "](", section.picture, ")\n");
+    for (const std::string& picture : section.pictures) {
+      absl::StrAppend(&out, "\n![", Escape(section.title), "](", picture, ")\n");
     }
   }
   return out;

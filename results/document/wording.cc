@@ -1,9 +1,8 @@
 #include "results/document/wording.h"
 
 #include <unicode/uchar.h>
-#include <unicode/utf8.h>
+#include <unicode/utf.h>
 
-#include <algorithm>
 #include <array>
 #include <cmath>
 
@@ -11,21 +10,9 @@
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_replace.h"
+#include "base/text_encoding.h"
 
 namespace ablate {
-namespace {
-
-// Negative for bytes that are not UTF-8.
-UChar32 TakeCodePoint(std::string_view& text) {
-  int32_t length = 0;
-  UChar32 code = 0;
-  // NOLINTNEXTLINE(bugprone-inc-dec-in-conditions): inside ICU's macro
-  U8_NEXT(text.data(), length, static_cast<int32_t>(std::min<size_t>(text.size(), 4)), code);
-  text.remove_prefix(length);
-  return code;
-}
-
-}  // namespace
 
 std::string FormatFixed(double value, int decimals) {
   if (std::abs(value) >= 1e5) return absl::StrFormat("%.1e", value);

@@ -3,43 +3,19 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
-#include <functional>
 #include <map>
 #include <utility>
 
-#include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
-#include "absl/strings/str_split.h"
 #include "results/analysis/within_table.h"
 #include "results/document/wording.h"
+#include "results/report/chart_data.h"
 #include "results/report/sections.h"
-#include "results/stats/descriptive.h"
 
 namespace ablate {
 namespace {
 
 constexpr size_t kMostCurvePoints = 50;
-
-// Five digits are more than a chart can show, and make the page a third of the size.
-Json Rounded(double value) {
-  if (value == 0 || !std::isfinite(value)) return value;
-  const double exponent = 4 - std::floor(std::log10(std::abs(value)));
-  const double scale = std::pow(10, std::abs(exponent));
-  return exponent >= 0 ? std::round(value * scale) / scale : std::round(value / scale) * scale;
-}
-
-std::string MetricAxis(const ReportTable& table, std::string_view prefix) {
-  return absl::StrCat(prefix, table.task.metric, " (",
-                      table.task.higher_is_better ? "higher" : "lower", " is better)");
-}
-
-// Charts with no rows are left out.
-void Add(std::string title, std::string kind, Json data, Json::Array rows,
-         std::vector<Chart>& charts) {
-  if (rows.empty()) return;
-  data.Set("rows", std::move(rows));
-  charts.push_back({std::move(title), std::move(kind), std::move(data)});
-}
 
 void AddForest(const ReportTable& table, const ReportRow& baseline, std::vector<Chart>& charts) {
   Json::Array rows;
@@ -59,7 +35,8 @@ void AddForest(const ReportTable& table, const ReportRow& baseline, std::vector<
     point.Set("seeds", seeds);
     rows.push_back(std::move(point));
   }
-  Add(absl::StrCat("Difference from ", baseline.variant,
+  AddChart(
+      absl::StrCat("Difference from ", baseline.variant,
                    ": each seed, the mean and its 95% interval. The band is the margin."),
       "forest",
       Json::Object{{"axis", MetricAxis(table, "difference in ")}, {"margin", table.rule.margin}},
@@ -90,8 +67,8 @@ void AddCurves(const ReportTable& table, const ReportRow& baseline, std::vector<
                                      {"loss", column(&CurvePoint::validation_loss)}});
     }
   }
-  Add("Learning curves, one for each seed. Seconds are as trained, beside other runs.", "curves",
-      Json::Object{{"baseline", baseline.variant}}, std::move(rows), charts);
+  AddChart("Learning curves, one for each seed. Seconds are as trained, beside other runs.",
+           "curves", Json::Object{{"baseline", baseline.variant}}, std::move(rows), charts);
 }
 
 void AddTradeoff(const ReportTable& table, const ReportRow& baseline, std::vector<Chart>& charts) {
@@ -100,89 +77,17 @@ void AddTradeoff(const ReportTable& table, const ReportRow& baseline, std::vecto
     if (!row->mean || !row->step_ms) continue;
     rows.emplace_back(Json::Object{{"variant", row->variant},
                                    {"verdict", row->judgement ? VerdictOf(*row) : "baseline"},
-                                   {"time", Rounded(*row->step_ms)},
-                                   {"score", Rounded(*row->mean)},
+                                   {"x", Rounded(*row->step_ms)},
+                                   {"y", Rounded(*row->mean)},
                                    {"front", row->on_pareto_front}});
   }
   if (!baseline.finished()) return;
-  Add("Quality against speed. Up and left is better; the line is the Pareto front.", "tradeoff",
-      Json::Object{{"x", "ms per step"},
-                   {"y", MetricAxis(table, "")},
-                   {"reverse", !table.task.higher_is_better},
-                   {"baseline", baseline.variant}},
-      std::move(rows), charts);
-}
-
-// For each x, the values to average.
-using Points = std::map<double, std::vector<double>>;
-
-Json::Array LineRows(const ReportTable& table,
-                     const std::function<Points(const ReportRow&)>& points_of) {
-  Json::Array rows;
-  for (const ReportRow* row : table.Ranked()) {
-    Json xs;
-    Json ys;
-    for (const auto& [x, values] : points_of(*row)) {
-      if (!std::isfinite(MeanOf(values))) continue;
-      xs.Append(x);
-      ys.Append(Rounded(MeanOf(values)));
-    }
-    if (xs.is_null()) continue;
-    rows.emplace_back(Json::Object{{"variant", row->variant}, {"x", xs}, {"y", ys}});
-  }
-  return rows;
-}
-
-Points PointsByLength(const ReportRow& row) {
-  Points points;
-  if (!row.mean) return points;
-  for (const RunResult& run : row.runs) {
-    for (const auto& [length, score] : run.scores.by_length) {
-      if (length > 0) points[static_cast<double>(length)].push_back(score);
-    }
-  }
-  return points;
-}
-
-Points PointsByRate(const ReportRow& row) {
-  Points points;
-  for (const RunResult& run : row.tuning.runs) {
-    if (run.score && run.learning_rate > 0) points[run.learning_rate].push_back(*run.score);
-  }
-  return points;
-}
-
-// A row's metrics named NAME@X, by NAME.
-std::map<std::string, Points> MetricCurves(const ReportRow& row) {
-  std::map<std::string, Points> curves;
-  for (const auto& [name, metric] : row.side_metrics) {
-    const std::pair<std::string, std::string> parts = absl::StrSplit(name, '@');
-    if (double x = 0; absl::SimpleAtod(parts.second, &x) && std::isfinite(x)) {
-      curves[parts.first][x].push_back(metric.mean);
-    }
-  }
-  return curves;
-}
-
-void AddLines(const ReportTable& table, const ReportRow& baseline, std::vector<Chart>& charts) {
-  const auto axes = [&](std::string_view x, const std::string& y, bool log) -> Json {
-    return Json::Object{{"x", x}, {"y", y}, {"log", log}, {"baseline", baseline.variant}};
-  };
-  Json by_length = axes("length", MetricAxis(table, ""), true);
-  if (table.task.training_length > 0) by_length.Set("mark", table.task.training_length);
-  by_length.Set("floor", table.task.floor);
-  by_length.Set("mark_label", "longest in training");
-  Add("Score against length, as the mean over seeds.", "lines", by_length,
-      LineRows(table, PointsByLength), charts);
-  Add("Sensitivity to the learning rate. A rate that diverged has no point.", "lines",
-      axes("learning rate", MetricAxis(table, "validation "), true), LineRows(table, PointsByRate),
-      charts);
-  for (const auto& [name, points] : MetricCurves(baseline)) {
-    const bool wide =
-        points.begin()->first > 0 && points.rbegin()->first > 20 * points.begin()->first;
-    Add(absl::StrCat(name, "@x, as the mean over seeds."), "lines", axes("x", name, wide),
-        LineRows(table, [&](const ReportRow& row) { return MetricCurves(row)[name]; }), charts);
-  }
+  AddChart("Quality against speed. Up and left is better; the line is the Pareto front.", "scatter",
+           Json::Object{{"x", "ms per step"},
+                        {"y", MetricAxis(table, "")},
+                        {"reverse", !table.task.higher_is_better},
+                        {"baseline", baseline.variant}},
+           std::move(rows), charts);
 }
 
 Json HeatCell(const ReportTable& table, const ReportRow& row) {
@@ -205,7 +110,7 @@ std::vector<Chart> ChartsOf(const ReportTable& table) {
     AddForest(table, *baseline, charts);
     AddCurves(table, *baseline, charts);
     AddTradeoff(table, *baseline, charts);
-    AddLines(table, *baseline, charts);
+    AddLineCharts(table, charts);
   }
   return charts;
 }
@@ -224,19 +129,20 @@ std::vector<Chart> ChartsAcrossTasks(const Report& report) {
     for (auto cell = first; cell != last; ++cell) heat.push_back(std::move(cell->second));
     if (!variant.relative_time) continue;
     points.emplace_back(Json::Object{{"variant", variant.variant},
-                                     {"time", Rounded(*variant.relative_time)},
-                                     {"score", Rounded(variant.mean_rank)},
+                                     {"x", Rounded(*variant.relative_time)},
+                                     {"y", Rounded(variant.mean_rank)},
                                      {"front", variant.on_pareto_front}});
   }
   std::vector<Chart> charts;
-  Add("Difference from the baseline on each task. Bold is settled as better or worse.", "heatmap",
-      Json(), std::move(heat), charts);
-  Add("Mean rank against speed. Up and left is better; the line is the Pareto front.", "tradeoff",
-      Json::Object{{"x", "step time over the baseline's"},
-                   {"y", "mean rank"},
-                   {"reverse", true},
-                   {"baseline", report.baseline}},
-      std::move(points), charts);
+  AddChart("Difference from the baseline on each task. Bold is settled as better or worse.",
+           "heatmap", Json(), std::move(heat), charts);
+  AddChart("Mean rank against speed. Up and left is better; the line is the Pareto front.",
+           "scatter",
+           Json::Object{{"x", "step time over the baseline's"},
+                        {"y", "mean rank"},
+                        {"reverse", true},
+                        {"baseline", report.baseline}},
+           std::move(points), charts);
   return charts;
 }
 

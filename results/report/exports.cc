@@ -10,6 +10,7 @@
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_replace.h"
 #include "results/document/wording.h"
+#include "results/report/chart_data.h"
 #include "results/report/sections.h"
 #include "results/stats/descriptive.h"
 
@@ -31,6 +32,7 @@ Json SideMetricsJson(const ReportRow& row) {
   Json::Object metrics;
   for (const auto& [name, metric] : row.side_metrics) {
     metrics.emplace_back(name, Json::Object{{"mean", metric.mean},
+                                            {"mean_ci", IntervalJson(metric.mean_interval)},
                                             {"delta", metric.delta},
                                             {"ci", IntervalJson(metric.interval)}});
   }
@@ -120,6 +122,13 @@ Json WithJudgement(Json object, const Judgement& judgement, std::string_view ver
   return object;
 }
 
+Json CorrelationJson(const TaskCorrelation& pair) {
+  return Json::Object{{"tasks", Json::Array{pair.first, pair.second}},
+                      {"variants", pair.variants},
+                      {"rho", pair.rho},
+                      {"ci", IntervalJson(pair.interval)}};
+}
+
 Json TableJson(const ReportTable& table) {
   Json::Array additivity;
   for (const Additivity& sum : table.additivity) {
@@ -128,13 +137,18 @@ Json TableJson(const ReportTable& table) {
                                                     {"together", sum.together}},
                                        sum.interaction, VerdictName(sum.interaction.verdict)));
   }
-  return Json::Object{
-      {"task", table.task.name},           {"size", table.size.empty() ? Json() : Json(table.size)},
-      {"metric", table.task.metric},       {"higher_is_better", table.task.higher_is_better},
-      {"floor", table.task.floor},         {"floor_rule", table.task.floor_rule},
-      {"margin", table.rule.margin},       {"family_size", table.family_size},
-      {"data_hash", table.task.data_hash}, {"notes", Json::ArrayOf(table.task.notes)},
-      {"additivity", additivity}};
+  return Json::Object{{"task", table.task.name},
+                      {"size", table.size.empty() ? Json() : Json(table.size)},
+                      {"metric", table.task.metric},
+                      {"higher_is_better", table.task.higher_is_better},
+                      {"floor", table.task.floor},
+                      {"floor_rule", table.task.floor_rule},
+                      {"margin", table.rule.margin},
+                      {"family_size", table.family_size},
+                      {"data_hash", table.task.data_hash},
+                      {"notes", Json::ArrayOf(table.task.notes)},
+                      {"additivity", additivity},
+                      {"published", table.agreement ? CorrelationJson(*table.agreement) : Json()}};
 }
 
 Json SummaryJson(VariantSummary variant) {
@@ -148,10 +162,14 @@ Json SummaryJson(VariantSummary variant) {
                       {"pareto", variant.on_pareto_front}};
 }
 
-Json CorrelationJson(const TaskCorrelation& pair) {
-  return Json::Object{{"tasks", Json::Array{pair.first, pair.second}},
-                      {"variants", pair.variants},
-                      {"rho", pair.rho}};
+Json ScalingJson(const Scaling& scaling) {
+  return Json::Object{{"series", scaling.series},
+                      {"key", scaling.key},
+                      {"variant", scaling.variant},
+                      {"metric", scaling.metric},
+                      {"fitted", Json::ArrayOf(scaling.fitted)},
+                      {"exponent", scaling.exponent},
+                      {"ci", IntervalJson(scaling.interval)}};
 }
 
 Json TrendJson(const SizeTrend& trend) {
@@ -202,7 +220,39 @@ void AppendCsvRows(const std::vector<ReportTable>& tables, std::string_view stag
   }
 }
 
+void AppendScores(const std::vector<ReportTable>& tables, std::string_view stage,
+                  std::string& out) {
+  for (const ReportTable& table : tables) {
+    for (const ReportRow& row : table.rows) {
+      std::map<std::string, Json::Array> by_metric;
+      for (size_t i = 0; i < row.runs.size(); ++i) {
+        const auto note = [&](const std::string& metric, double score) {
+          by_metric.try_emplace(metric, row.runs.size()).first->second[i] = Rounded(score, 7);
+        };
+        const SplitScores& scores = row.runs[i].scores;
+        for (const auto& [metric, score] : scores.metrics) note(metric, score);
+        for (const auto& [length, score] : scores.by_length) {
+          note(absl::StrCat(table.task.metric, "@length=", length), score);
+        }
+      }
+      const std::string start = absl::StrCat(CsvField(table.task.name), ",", CsvField(table.size),
+                                             ",", CsvField(row.variant), ",", stage, ",",
+                                             CsvField(Column(row.runs, &RunResult::seed)), ",");
+      for (auto& [metric, values] : by_metric) {
+        absl::StrAppend(&out, start, CsvField(metric), ",", CsvField(std::move(values)), "\n");
+      }
+    }
+  }
+}
+
 }  // namespace
+
+std::string ScoresAsCsv(const Report& report) {
+  std::string out = "task,size,variant,stage,seeds,metric,values\n";
+  AppendScores(report.tables, "screen", out);
+  AppendScores(report.confirmations, "confirmation", out);
+  return out;
+}
 
 std::string ReportAsJson(const Report& report) {
   Json::Object versions;
@@ -215,6 +265,7 @@ std::string ReportAsJson(const Report& report) {
   json.Set("summary", Each(report.summary, SummaryJson));
   json.Set("correlations", Each(report.correlations, CorrelationJson));
   json.Set("size_trends", Each(report.size_trends, TrendJson));
+  json.Set("scalings", Each(report.scalings, ScalingJson));
   json.Set("findings", Json::ArrayOf(FindingsOf(report)));
   json.Set("confirm_command", report.confirm_command);
   json.Set("command", report.command);

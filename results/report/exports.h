@@ -11,6 +11,9 @@ namespace ablate {
 std::string ReportAsJson(const Report& report);
 std::string ReportAsCsv(const Report& report);
 
+// Every metric of every run, to seven digits: a line for each row and metric.
+std::string ScoresAsCsv(const Report& report);
+
 // Every table's differences and intervals, as a picture that needs no script.
 std::string ForestPlotSvg(const Report& report);
 

@@ -119,6 +119,10 @@ void AddTableFindings(const ReportTable& table, const std::string& opening,
   AddSentence(opening, SolvedClauses(table), findings);
   AddSentence(opening, TroubleClauses(table), findings);
   AddSentence(opening, AdditivityClauses(table), findings);
+  if (table.agreement) {
+    findings.push_back(absl::StrCat(opening, "the ranking correlates with the published one at ",
+                                    CorrelationText(*table.agreement), "."));
+  }
 }
 
 void AddCrossTaskFindings(const Report& report, Sentences& findings) {
@@ -139,11 +143,11 @@ void AddCrossTaskFindings(const Report& report, Sentences& findings) {
   const auto [low, high] = std::ranges::minmax(report.correlations, {}, &TaskCorrelation::rho);
   findings.push_back(report.correlations.size() == 1
                          ? absl::StrCat("The rankings on ", low.first, " and ", low.second,
-                                        " correlate at ", FormatSigned(low.rho, 2), ".")
+                                        " correlate at ", CorrelationText(low), ".")
                          : absl::StrCat("The rankings agree most between ", high.first, " and ",
-                                        high.second, " (", FormatSigned(high.rho, 2),
+                                        high.second, " (", CorrelationText(high),
                                         "), and least between ", low.first, " and ", low.second,
-                                        " (", FormatSigned(low.rho, 2), ")."));
+                                        " (", CorrelationText(low), ")."));
 }
 
 void AddSizeFindings(const Report& report, Sentences& findings) {

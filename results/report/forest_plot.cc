@@ -5,7 +5,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
-#include "absl/strings/str_join.h"
+#include "results/document/svg.h"
 #include "results/document/wording.h"
 #include "results/report/exports.h"
 #include "results/report/sections.h"
@@ -13,26 +13,14 @@
 namespace ablate {
 namespace {
 
-constexpr double kWidth = 880;
+using svg::kWidth;
+using svg::Line;
+using svg::Text;
+
 constexpr double kPlotLeft = 210;
 constexpr double kPlotRight = 600;
 constexpr double kRowHeight = 20;
 constexpr size_t kLongestLabel = 28;
-
-constexpr std::string_view kStyle = R"(<style>
-svg { font: 12px system-ui, sans-serif; color: #1c2128; }
-text, circle { fill: currentColor; }
-line { stroke: currentColor; }
-.page { fill: #fff; } .band { fill: #2563c9; opacity: 0.12; } .grid { opacity: 0.15; }
-.better { color: #0b7a54; } .worse { color: #c2410c; }
-.equivalent { color: #2563c9; } .inconclusive, .axis { color: #5d6773; }
-@media (prefers-color-scheme: dark) {
-  svg { color: #e4e8ed; } .page { fill: #14181d; } .band { fill: #77a9f7; }
-  .better { color: #43c696; } .worse { color: #f7905a; }
-  .equivalent { color: #77a9f7; } .inconclusive, .axis { color: #98a2ae; }
-}
-</style>
-)";
 
 // Linear near zero and logarithmic beyond a few margins, so that one disaster does not flatten the
 // other rows.
@@ -73,23 +61,6 @@ class Axis {
   double high_;
 };
 
-std::string Text(double x, double y, std::string_view attributes, std::string_view text) {
-  return absl::StrFormat(R"(<text x="%.1f" y="%.1f" %s>%s</text>)", x, y + 4, attributes,
-                         EscapeXml(text));
-}
-
-std::string Line(double x1, double y1, double x2, double y2, std::string_view attributes) {
-  return absl::StrFormat(R"(<line x1="%.1f" y1="%.1f" x2="%.1f" y2="%.1f" %s/>)", x1, y1, x2, y2,
-                         attributes);
-}
-
-std::string Label(std::string_view name) {
-  std::vector<std::string_view> points = CodePoints(name);
-  if (points.size() <= kLongestLabel) return std::string(name);
-  points.resize(kLongestLabel - 1);
-  return absl::StrJoin(points, "") + "…";
-}
-
 Axis AxisFor(const ReportTable& table) {
   double low = 0;
   double high = 0;
@@ -107,18 +78,19 @@ Axis AxisFor(const ReportTable& table) {
 
 std::string Row(const ReportTable& table, const ReportRow& row, const Axis& axis, double y) {
   const Judgement judgement = row.judgement.value_or(Judgement());
-  std::string svg = absl::StrCat(Text(kPlotLeft - 8, y, R"(text-anchor="end")", Label(row.variant)),
-                                 "<g class=\"", VerdictName(judgement.verdict), "\">");
+  std::string drawing = absl::StrCat(
+      Text(kPlotLeft - 8, y, R"(text-anchor="end")", svg::Shortened(row.variant, kLongestLabel)),
+      "<g class=\"", VerdictName(judgement.verdict), "\">");
   if (judgement.interval) {
-    svg += Line(axis.X(judgement.interval->low), y, axis.X(judgement.interval->high), y,
-                R"(stroke-width="2")");
+    drawing += Line(axis.X(judgement.interval->low), y, axis.X(judgement.interval->high), y,
+                    R"(stroke-width="2")");
   }
   if (judgement.delta) {
-    absl::StrAppendFormat(&svg, R"(<circle cx="%.1f" cy="%.1f" r="4"/>)", axis.X(*judgement.delta),
-                          y);
+    absl::StrAppendFormat(&drawing, R"(<circle cx="%.1f" cy="%.1f" r="4"/>)",
+                          axis.X(*judgement.delta), y);
   }
   return absl::StrCat(
-      svg, Text(kPlotRight + 12, y, "", row.mean ? VerdictOf(row) : RowStatusName(row.status)),
+      drawing, Text(kPlotRight + 12, y, "", row.mean ? VerdictOf(row) : RowStatusName(row.status)),
       Text(kWidth - 12, y, R"(text-anchor="end")",
            DifferenceText(judgement.delta, judgement.interval, DecimalsOf(table))),
       "</g>\n");
@@ -127,7 +99,7 @@ std::string Row(const ReportTable& table, const ReportRow& row, const Axis& axis
 // Draws below `y`, and moves it on.
 std::string Panel(const ReportTable& table, std::string_view stage, double& y) {
   const Axis axis = AxisFor(table);
-  std::string svg =
+  std::string drawing =
       Text(12, y + 20, R"(font-weight="bold")",
            absl::StrCat(table.Title(), stage, ": difference in ", table.task.metric,
                         " with its 95% interval; ",
@@ -140,17 +112,17 @@ std::string Panel(const ReportTable& table, std::string_view stage, double& y) {
     y += kRowHeight;
   }
   const double band_left = axis.X(-table.rule.margin);
-  absl::StrAppendFormat(&svg,
+  absl::StrAppendFormat(&drawing,
                         R"(<rect class="band" x="%.1f" y="%.1f" width="%.1f" height="%.1f"/>)",
                         band_left, top, axis.X(table.rule.margin) - band_left, y - top);
   for (const double tick : axis.Ticks()) {
     absl::StrAppend(
-        &svg,
+        &drawing,
         Line(axis.X(tick), top, axis.X(tick), y, tick == 0 ? R"(class="axis")" : R"(class="grid")"),
         Text(axis.X(tick), y + 10, R"(class="axis" text-anchor="middle")", absl::StrCat(tick)));
   }
   y += 28;
-  return absl::StrCat(svg, "\n", rows);
+  return absl::StrCat(drawing, "\n", rows);
 }
 
 }  // namespace
@@ -160,11 +132,7 @@ std::string ForestPlotSvg(const Report& report) {
   double y = 0;
   for (const ReportTable& table : report.tables) panels += Panel(table, "", y);
   for (const ReportTable& table : report.confirmations) panels += Panel(table, ", confirmation", y);
-  return absl::StrCat(
-      absl::StrFormat(
-          R"(<svg xmlns="http://www.w3.org/2000/svg" width="%g" height="%g" viewBox="0 0 %g %g">)",
-          kWidth, y, kWidth, y),
-      "\n", kStyle, R"(<rect class="page" width="100%" height="100%"/>)", "\n", panels, "</svg>\n");
+  return svg::Picture(y, panels);
 }
 
 }  // namespace ablate

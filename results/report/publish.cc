@@ -14,6 +14,7 @@
 #include "base/files.h"
 #include "base/names.h"
 #include "results/document/document.h"
+#include "results/document/pictures.h"
 #include "results/document/wording.h"
 #include "results/report/exports.h"
 #include "results/report/sections.h"
@@ -28,11 +29,16 @@ DocumentSection FindingsSection(const Report& report) {
   return {.title = "Findings", .notes = FindingsOf(report), .command = report.confirm_command};
 }
 
-// Every table that has rows, in reading order.
+// Every section that has rows or charts, in reading order.
 Document Tables(const Report& report, Detail detail, bool with_charts) {
   Document document{.title = absl::StrCat(report.suite, ": variants against ", report.baseline)};
   const auto add = [&](DocumentSection section) {
-    if (!section.table.rows.empty()) document.sections.push_back(std::move(section));
+    if (!with_charts) section.charts.clear();
+    if (section.table.rows.empty() && section.charts.empty()) return;
+    document.sections.push_back(std::move(section));
+  };
+  const auto add_each = [&](std::vector<DocumentSection> sections) {
+    for (DocumentSection& section : sections) add(std::move(section));
   };
   for (const ReportTable& table : report.tables) {
     DocumentSection section = MainSection(table, detail);
@@ -40,8 +46,12 @@ Document Tables(const Report& report, Detail detail, bool with_charts) {
     add(std::move(section));
     add(TuningSection(table));
     add(AdditivitySection(table));
-    if (detail == Detail::kFull) add(SideMetricsSection(table));
+    if (detail == Detail::kBrief) continue;
+    add(PublishedSection(table));
+    add_each(SideMetricsSections(table));
+    add_each(CurveSections(table));
   }
+  add_each(SeriesSections(report));
   for (const ReportTable& table : report.confirmations) {
     DocumentSection section = ConfirmationSection(table, detail);
     if (with_charts) section.charts = ChartsOf(table);
@@ -69,12 +79,6 @@ std::string Text(const Report& report, bool colour) {
   return RenderText(document, colour);
 }
 
-std::string Markdown(const Report& report, bool with_picture) {
-  Document document = Page(report, false);
-  if (with_picture) document.sections.front().picture = kForestFile;
-  return RenderMarkdown(document);
-}
-
 std::string Latex(const Report& report) {
   return RenderLatex(Tables(report, Detail::kBrief, false));
 }
@@ -89,7 +93,7 @@ std::span<const std::string> ReportFormats() {
 absl::StatusOr<std::string> RenderReport(const Report& report, std::string_view format,
                                          bool colour) {
   if (format == "text") return Text(report, colour);
-  if (format == "md") return Markdown(report, false);
+  if (format == "md") return RenderMarkdown(Page(report, false));
   if (format == "csv") return ReportAsCsv(report);
   if (format == "json") return ReportAsJson(report);
   if (format == "latex") return Latex(report);
@@ -103,10 +107,12 @@ absl::Status WriteReportFiles(const Report& report, const std::string& folder) {
   };
   ABSL_RETURN_IF_ERROR(write("report.json", ReportAsJson(report)));
   ABSL_RETURN_IF_ERROR(write("report.csv", ReportAsCsv(report)));
-  ABSL_RETURN_IF_ERROR(write("report.md", Markdown(report, true)));
+  ABSL_RETURN_IF_ERROR(write("scores.csv", ScoresAsCsv(report)));
   ABSL_RETURN_IF_ERROR(write(kForestFile, ForestPlotSvg(report)));
   ABSL_RETURN_IF_ERROR(write("report.tex", Latex(report)));
-  return write("report.html", RenderHtml(Page(report, true)));
+  Document page = Page(report, true);
+  page.sections.front().pictures = {std::string(kForestFile)};
+  return WritePages(std::move(page), folder, "report");
 }
 
 bool TerminalHasColour() {

@@ -20,6 +20,8 @@ int DecimalsOf(const ReportTable& table);
 // "-0.012 [-0.034, +0.010]", with as much of it as is known.
 std::string DifferenceText(std::optional<double> delta, std::optional<ConfidenceInterval> interval,
                            int decimals);
+// "+0.62 [+0.41, +0.77]"
+std::string CorrelationText(const TaskCorrelation& pair);
 // "baseline", a verdict, or empty for a row that has none.
 std::string_view VerdictOf(const ReportRow& row);
 // Whether the table has too few seeds to settle any but large differences.
@@ -32,11 +34,18 @@ DocumentSection ConfirmationSection(const ReportTable& table, Detail detail);
 // side_tables.cc. A section with nothing to say has no rows in its table.
 DocumentSection TuningSection(const ReportTable& table);
 DocumentSection AdditivitySection(const ReportTable& table);
-DocumentSection SideMetricsSection(const ReportTable& table);
+std::vector<DocumentSection> SideMetricsSections(const ReportTable& table);
+DocumentSection PublishedSection(const ReportTable& table);
 DocumentSection SummarySection(const Report& report);
 DocumentSection CorrelationSection(const Report& report);
 DocumentSection SizeSection(const Report& report);
 DocumentSection ProvenanceSection(const Report& report);
+
+// curves.cc. Metrics named NAME@X or NAME@AXIS=X, as charts and then as a table for each NAME.
+void AddLineCharts(const ReportTable& table, std::vector<Chart>& charts);  // by length and by rate
+std::vector<DocumentSection> CurveSections(const ReportTable& table);
+// For each series of tasks: its scores against the key that it varies, and the exponents.
+std::vector<DocumentSection> SeriesSections(const Report& report);
 
 // findings.cc
 std::vector<std::string> FindingsOf(const Report& report);

@@ -4,14 +4,15 @@
 #include <array>
 #include <cmath>
 #include <map>
-#include <set>
+#include <span>
 
-#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_join.h"
 #include "results/document/wording.h"
+#include "results/report/chart_data.h"
 #include "results/report/sections.h"
+#include "results/stats/descriptive.h"
 
 namespace ablate {
 namespace {
@@ -25,6 +26,27 @@ TableCell DifferenceCell(std::optional<double> difference, int decimals) {
 TableCell CountCell(int64_t count) { return {absl::StrCat(count), count}; }
 
 std::string RateText(double rate) { return absl::StrFormat("%.3g", rate); }
+
+DocumentTable SideMetricsTable(const ReportTable& table, std::span<const std::string> names) {
+  DocumentTable out = {{{"variant", false}}};
+  for (const std::string& name : names)
+    out.columns.insert(out.columns.end(), {{name}, {"difference"}});
+  for (const ReportRow* row : table.Ranked()) {
+    if (row->side_metrics.empty()) continue;
+    std::vector<TableCell>& cells = out.rows.emplace_back(1, TableCell{row->variant});
+    for (const std::string& name : names) {
+      const auto found = row->side_metrics.find(name);
+      if (found == row->side_metrics.end()) {
+        cells.resize(cells.size() + 2);
+        continue;
+      }
+      cells.push_back(MeanCell(found->second));
+      cells.push_back(DeltaCell(found->second));
+    }
+  }
+  out.DropEmptyColumns();
+  return out;
+}
 
 std::string BudgetText(const Report& report) {
   return absl::StrCat("equal ", report.budget == "flops" ? "FLOPs" : report.budget,
@@ -93,36 +115,72 @@ DocumentSection AdditivitySection(const ReportTable& table) {
   return section;
 }
 
-DocumentSection SideMetricsSection(const ReportTable& table) {
+std::vector<DocumentSection> SideMetricsSections(const ReportTable& table) {
+  constexpr size_t kMetricsInATable = 3;
+  const std::vector<std::string> names = ScalarMetrics(table);
+  std::vector<DocumentSection> sections;
+  for (size_t first = 0; first < names.size(); first += kMetricsInATable) {
+    const size_t count = std::min(kMetricsInATable, names.size() - first);
+    sections.push_back(
+        {.title = table.Title() + (first == 0 ? ": other metrics" : ": more metrics"),
+         .minor = true,
+         .table = SideMetricsTable(table, std::span(names).subspan(first, count))});
+  }
+  if (sections.empty()) return sections;
+  sections.front().paragraphs = {
+      "Test means and paired differences with their 95% intervals; no correction and no verdict."};
+  return sections;
+}
+
+std::string CorrelationText(const TaskCorrelation& pair) {
+  return DifferenceText(pair.rho, pair.interval, 2);
+}
+
+DocumentSection PublishedSection(const ReportTable& table) {
+  const auto& [source, scores] = table.task.published;
   DocumentSection section{
-      .title = table.Title() + ": other metrics",
+      .title = table.Title() + ": beside the published scores",
       .minor = true,
-      .paragraphs = {"Test means and paired differences, with no correction and no verdict."},
-      .table = {{{"variant", false}}}};
-  std::set<std::string> names;
-  for (const ReportRow& row : table.rows) {
-    for (const auto& [name, metric] : row.side_metrics) {
-      if (!absl::StrContains(name, '@')) names.insert(name);  // those are drawn as curves
-    }
+      .paragraphs = {absl::StrCat("Published: ", source, ".")},
+      .table = {{{"variant", false}, {"ours"}, {"published"}, {"our rank"}, {"published rank"}}}};
+  if (table.agreement) {
+    absl::StrAppend(&section.paragraphs[0], " Over ", table.agreement->variants,
+                    " variants, Spearman's correlation with its 95% interval is ",
+                    CorrelationText(*table.agreement), ".");
   }
-  for (const std::string& name : names) {
-    section.table.columns.insert(section.table.columns.end(), {{name}, {"difference [95%]"}});
+  std::vector<const ReportRow*> rows = table.Ranked();
+  std::erase_if(rows,
+                [&](const ReportRow* row) { return !row->mean || !scores.contains(row->variant); });
+  std::vector<double> ours;
+  std::vector<double> theirs;
+  for (const ReportRow* row : rows) {
+    ours.push_back(row->rank.value_or(0));
+    theirs.push_back(-table.Gain(scores.at(row->variant)));
   }
-  for (const ReportRow* row : table.Ranked()) {
-    if (row->side_metrics.empty() || names.empty()) continue;
-    std::vector<TableCell>& cells = section.table.rows.emplace_back(1, TableCell{row->variant});
-    for (const std::string& name : names) {
-      const auto found = row->side_metrics.find(name);
-      if (found == row->side_metrics.end()) {
-        cells.resize(cells.size() + 2);
-        continue;
-      }
-      const SideMetric& metric = found->second;
-      cells.push_back({FormatFixed(metric.mean, 3), metric.mean});
-      cells.push_back({DifferenceText(metric.delta, metric.interval, 3), metric.delta});
-    }
+  ours = RanksOf(ours);
+  theirs = RanksOf(theirs);
+  Json::Array points;
+  for (size_t i = 0; i < rows.size(); ++i) {
+    const double mean = rows[i]->mean.value_or(0);
+    const double published = scores.at(rows[i]->variant);
+    section.table.rows.push_back({{rows[i]->variant},
+                                  {FormatFixed(mean, DecimalsOf(table)), mean},
+                                  {absl::StrCat(published), published},
+                                  {absl::StrCat(ours[i]), ours[i]},
+                                  {absl::StrCat(theirs[i]), theirs[i]}});
+    points.emplace_back(Json::Object{{"variant", rows[i]->variant},
+                                     {"verdict", VerdictOf(*rows[i])},
+                                     {"x", published},
+                                     {"y", Rounded(mean)},
+                                     {"front", false}});
   }
-  section.table.DropEmptyColumns();
+  const ReportRow* baseline = table.Baseline();
+  AddChart("Our score against the published one.", "scatter",
+           Json::Object{{"x", source},
+                        {"y", MetricAxis(table, "our ")},
+                        {"reverse", false},
+                        {"baseline", baseline != nullptr ? baseline->variant : ""}},
+           std::move(points), section.charts);
   return section;
 }
 
@@ -165,10 +223,10 @@ DocumentSection CorrelationSection(const Report& report) {
       .minor = true,
       .paragraphs = {"Spearman's correlation between the rankings of two tasks: 1 is the same "
                      "order, 0 no relation. With few variants it is a rough guide."},
-      .table = {{{"task", false}, {"other task", false}, {"variants"}, {"correlation"}}}};
+      .table = {{{"task", false}, {"other task", false}, {"variants"}, {"correlation [95%]"}}}};
   for (const TaskCorrelation& pair : report.correlations) {
     section.table.rows.push_back(
-        {{pair.first}, {pair.second}, CountCell(pair.variants), DifferenceCell(pair.rho, 2)});
+        {{pair.first}, {pair.second}, CountCell(pair.variants), {CorrelationText(pair), pair.rho}});
   }
   return section;
 }

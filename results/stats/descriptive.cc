@@ -41,6 +41,17 @@ double SampleSd(std::span<const double> values) {
   return norm / std::sqrt(static_cast<double>(values.size() - 1));
 }
 
+double SlopeOf(std::span<const double> x, std::span<const double> y) {
+  const double mean = MeanOf(x);
+  double products = 0;
+  double squares = 0;
+  for (size_t i = 0; i < x.size(); ++i) {
+    products += (x[i] - mean) * y[i];
+    squares += (x[i] - mean) * (x[i] - mean);
+  }
+  return products / squares;
+}
+
 std::vector<double> RanksOf(std::span<const double> values) {
   std::vector<double> sorted(values.begin(), values.end());
   std::ranges::sort(sorted);

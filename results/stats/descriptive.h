@@ -14,6 +14,9 @@ double MedianOf(std::span<const double> values);
 // With n - 1 in the denominator; needs at least two values.
 double SampleSd(std::span<const double> values);
 
+// Of the least-squares line; `x` needs two different values.
+double SlopeOf(std::span<const double> x, std::span<const double> y);
+
 // From 1 for the smallest. Ties share the mean of their ranks.
 std::vector<double> RanksOf(std::span<const double> values);
 

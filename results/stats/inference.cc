@@ -79,6 +79,13 @@ TEstimate EstimateTrimmedMean(std::span<const double> values) {
   return {MeanOf(kept), SampleSd(winsorized) * std::sqrt((n - 1) / (h * (h - 1))), h - 1};
 }
 
+ConfidenceInterval RankCorrelationInterval(double rho, int64_t count) {
+  constexpr double kNormal975 = 1.959963984540054;
+  const double reach = kNormal975 * std::sqrt((1 + rho * rho / 2) / static_cast<double>(count - 3));
+  const double z = std::atanh(std::clamp(rho, -1.0, 1.0));
+  return {std::tanh(z - reach), std::tanh(z + reach)};
+}
+
 double SignTest(int64_t positive, int64_t negative) {
   if (positive == negative) return 1;
   const boost::math::binomial_distribution<double, Policy> tosses(

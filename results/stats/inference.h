@@ -36,6 +36,9 @@ TEstimate EstimateWelch(std::span<const double> a, std::span<const double> b);
 // Drops the lowest and highest fifth, so outliers cost little (Tukey and McLaughlin 1963).
 TEstimate EstimateTrimmedMean(std::span<const double> values);
 
+// The 95% interval of Spearman's `rho` over `count` pairs, at least four (Bonett and Wright 2000).
+ConfidenceInterval RankCorrelationInterval(double rho, int64_t count);
+
 // The exact two-sided p-value of so uneven a split of fair coin tosses.
 double SignTest(int64_t positive, int64_t negative);
 

@@ -32,29 +32,45 @@ std::vector<Item> EachFromJson(const std::vector<JsonFields>& objects,
 }
 
 Json TaskToJson(const PlanTask& task) {
-  return Json::Object{{"name", task.name},
-                      {"metric", task.metric},
-                      {"higher_is_better", task.higher_is_better},
-                      {"floor", task.floor},
-                      {"floor_rule", task.floor_rule},
-                      {"solved_at", task.solved_at},
-                      {"margin", task.margin},
-                      {"training_length", task.training_length},
-                      {"data_hash", task.data_hash},
-                      {"notes", Json::ArrayOf(task.notes)}};
+  Json json = Json::Object{{"name", task.name},
+                           {"metric", task.metric},
+                           {"higher_is_better", task.higher_is_better},
+                           {"floor", task.floor},
+                           {"floor_rule", task.floor_rule},
+                           {"solved_at", task.solved_at},
+                           {"margin", task.margin},
+                           {"training_length", task.training_length},
+                           {"data_hash", task.data_hash},
+                           {"notes", Json::ArrayOf(task.notes)}};
+  if (const auto& [name, key, value] = task.series; !name.empty()) {
+    json.Set("series", Json::Object{{"name", name}, {"key", key}, {"value", value}});
+  }
+  if (const auto& [source, scores] = task.published; !scores.empty()) {
+    json.Set("published", Json::Object{{"source", source}, {"scores", Json::ObjectOf(scores)}});
+  }
+  return json;
 }
 
 PlanTask TaskFromJson(const JsonFields& fields) {
-  return {.name = fields.Text("name"),
-          .metric = fields.Text("metric"),
-          .higher_is_better = fields.Flag("higher_is_better"),
-          .floor = fields.OptionalReal("floor"),
-          .floor_rule = fields.Text("floor_rule"),
-          .solved_at = fields.OptionalReal("solved_at"),
-          .margin = fields.OptionalReal("margin"),
-          .training_length = fields.Integer("training_length"),
-          .data_hash = fields.Text("data_hash"),
-          .notes = fields.Texts("notes")};
+  PlanTask task = {.name = fields.Text("name"),
+                   .metric = fields.Text("metric"),
+                   .higher_is_better = fields.Flag("higher_is_better"),
+                   .floor = fields.OptionalReal("floor"),
+                   .floor_rule = fields.Text("floor_rule"),
+                   .solved_at = fields.OptionalReal("solved_at"),
+                   .margin = fields.OptionalReal("margin"),
+                   .training_length = fields.Integer("training_length"),
+                   .data_hash = fields.Text("data_hash"),
+                   .notes = fields.Texts("notes")};
+  if (!fields.Raw("series").is_null()) {
+    const JsonFields series = fields.Object("series");
+    task.series = {series.Text("name"), series.Text("key"), series.Real("value")};
+  }
+  if (!fields.Raw("published").is_null()) {
+    const JsonFields published = fields.Object("published");
+    task.published = {published.Text("source"), published.RealMap("scores")};
+  }
+  return task;
 }
 
 Json RunToJson(const PlanRun& run) {

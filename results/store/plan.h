@@ -9,6 +9,7 @@
 
 #include "absl/status/statusor.h"
 #include "base/json.h"
+#include "results/store/task_context.h"
 
 namespace ablate {
 
@@ -23,6 +24,8 @@ struct PlanTask {
   int64_t training_length = 0;
   std::string data_hash;
   std::vector<std::string> notes;
+  SeriesPlace series;
+  PublishedScores published;
 };
 
 // A run that belongs to the table, whether or not its record exists yet.

@@ -130,6 +130,7 @@ std::vector<ExampleOutcome> Batcher::Predict(Predictor& model,
       outcome.loss += predictions.losses[i];
       outcome.correct += predictions.choices[i] == batch.targets[i] ? 1 : 0;
       outcome.choices.push_back(predictions.choices[i]);
+      outcome.losses.push_back(predictions.losses[i]);
     }
   });
   return outcomes;

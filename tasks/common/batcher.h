@@ -26,6 +26,7 @@ struct ExampleOutcome {
   double loss = 0;  // summed
   int64_t correct = 0;
   Tokens choices;
+  std::vector<float> losses;
 };
 
 // Sums over outcomes.

@@ -13,10 +13,6 @@ namespace ablate {
 // `count` distinct numbers below `bound`, in random order.
 Tokens DrawDistinct(Random& random, int64_t count, int64_t bound);
 
-// The item at `position` of an endless stream that visits each of `count` items once an epoch, in
-// a new order each time. It needs no state, so any step's batch can be made alone.
-int64_t EpochItem(Random random, int64_t position, int64_t count);
-
 // The commonest of some `tokens`; the least of them in a tie.
 int32_t CommonestToken(std::span<const int32_t> tokens);
 

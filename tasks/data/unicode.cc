@@ -4,7 +4,6 @@
 #include <unicode/casemap.h>
 #include <unicode/normalizer2.h>
 #include <unicode/uchar.h>
-#include <unicode/utf8.h>
 
 #include <algorithm>
 #include <cstdint>
@@ -12,21 +11,10 @@
 #include "absl/log/check.h"
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_join.h"
+#include "base/text_encoding.h"
 
 namespace ablate {
 namespace {
-
-// Negative if the bytes are not a character.
-UChar32 TakeCharacter(std::string_view& text) {
-  const auto* bytes = reinterpret_cast<const uint8_t*>(text.data());
-  const auto available = static_cast<int32_t>(std::min<size_t>(text.size(), U8_MAX_LENGTH));
-  int32_t size = 0;
-  UChar32 character = 0;
-  // NOLINTNEXTLINE(bugprone-inc-dec-in-conditions): inside ICU's macro
-  U8_NEXT(bytes, size, available, character);
-  text.remove_prefix(size);
-  return character;
-}
 
 // ICU counts in 32 bits. A block ends before an ASCII character, which composes with none before.
 icu::StringPiece TakeBlock(std::string_view& text) {
@@ -79,7 +67,7 @@ std::string LowerCase(std::string_view text) {
 bool StartsWithWordCharacter(std::string_view text) {
   if (text.empty()) return false;
   if (absl::ascii_isascii(text.front())) return absl::ascii_isalnum(text.front()) || text[0] == '_';
-  const UChar32 character = TakeCharacter(text);
+  const UChar32 character = TakeCodePoint(text);
   return (U_GET_GC_MASK(character) & (U_GC_L_MASK | U_GC_N_MASK | U_GC_M_MASK)) != 0 &&
          !u_hasBinaryProperty(character, UCHAR_IDEOGRAPHIC);
 }
@@ -89,7 +77,7 @@ std::vector<std::string_view> SplitAtSpaces(std::string_view text) {
   const char* start = text.data();
   while (!text.empty()) {
     const char* here = text.data();
-    if (!u_isspace(TakeCharacter(text))) continue;
+    if (!u_isspace(TakeCodePoint(text))) continue;
     if (here != start) words.emplace_back(start, here);
     start = text.data();
   }

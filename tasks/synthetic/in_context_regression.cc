@@ -1,7 +1,8 @@
 // In-context linear regression (Garg et al. 2022). With w and each x from N(0, I) and y = w.x, the
 // model reads x1, y1, x2, y2, ..., each y as the vector (y, 0, ...). A decoder predicts y at every
 // x. The other architectures see all pairs at once, so only the last x, whose y is left out,
-// counts.
+// counts. In the `paired` layout (He and Xing 2025) a position holds the vector (x, y), the last
+// has y = 0, and only that one counts.
 
 #include <algorithm>
 #include <array>
@@ -55,13 +56,15 @@ class RegressionTask final : public Task {
       : architecture_(architecture),
         dimensions_(options.Int("dimensions")),
         points_(options.Int("points")),
-        first_scored_(architecture == Architecture::kDecoder ? 0 : points_ - 1) {
+        paired_(options.Text("layout") == "paired"),
+        weight_deviation_(std::sqrt(options.Real("weight_variance"))),
+        first_scored_(architecture == Architecture::kDecoder && !paired_ ? 0 : points_ - 1) {
     for (const Split split : {Split::kValidation, Split::kTest}) {
       Random random = Random(0).Fork("held out");
       held_out_[static_cast<int>(split)] = Draw(random, options.Int("held_out"), split);
     }
-    const int64_t length = 2 * points_ - (architecture == Architecture::kEncoderDecoder ? 2 : 1);
-    info_ = {.shape = {.input_width = dimensions_,
+    const int64_t length = Places() - (architecture == Architecture::kEncoderDecoder ? 1 : 0);
+    info_ = {.shape = {.input_width = dimensions_ + (paired_ ? 1 : 0),
                        .prediction = Prediction::kValues,
                        .outputs = 1,
                        .max_length = length},
@@ -102,6 +105,8 @@ class RegressionTask final : public Task {
  private:
   static constexpr int64_t kBatchRows = 64;
 
+  int64_t Places() const { return paired_ ? points_ : 2 * points_ - 1; }
+
   std::span<const Points> HeldOutRows(Split split, int64_t first) const {
     const std::span rest = std::span(held_out_[static_cast<int>(split)]).subspan(first);
     return rest.first(std::min(std::ssize(rest), kBatchRows));
@@ -117,7 +122,8 @@ class RegressionTask final : public Task {
   std::vector<Points> Draw(Random& random, int64_t count, std::optional<Split> split) const {
     std::vector<Points> prompts;
     while (std::ssize(prompts) < count) {
-      const Vector w = DrawVector(random);
+      Vector w = DrawVector(random);
+      for (float& weight : w) weight *= weight_deviation_;
       if (OwningSplit<float>(w) != split) continue;
       Points& points = prompts.emplace_back();
       for (int64_t i = 0; i < points_; ++i) {
@@ -129,15 +135,15 @@ class RegressionTask final : public Task {
   }
 
   Batch Pack(std::span<const Points> prompts) const {
-    const int64_t read_apart = architecture_ == Architecture::kEncoderDecoder ? 2 * points_ - 2 : 0;
-    Batch batch{.source = {.length = read_apart},
-                .input = {.length = 2 * points_ - 1 - read_apart}};
+    const int64_t read_apart = architecture_ == Architecture::kEncoderDecoder ? Places() - 1 : 0;
+    Batch batch{.source = {.length = read_apart}, .input = {.length = Places() - read_apart}};
     for (const Points& points : prompts) {
-      for (int64_t place = 0; place < 2 * points_ - 1; ++place) {
-        const int64_t point = place / 2;
-        const bool is_x = place % 2 == 0;
+      for (int64_t place = 0; place < Places(); ++place) {
+        const int64_t point = paired_ ? place : place / 2;
+        const bool is_x = paired_ || place % 2 == 0;
         Vector vector = is_x ? points.x[point] : Vector{points.y[point]};
-        vector.resize(dimensions_);
+        if (paired_ && point < first_scored_) vector.push_back(points.y[point]);
+        vector.resize(info_.shape.input_width);
         Vector& vectors = (place < read_apart ? batch.source : batch.input).vectors;
         vectors.insert(vectors.end(), vector.begin(), vector.end());
         if (place < read_apart) continue;
@@ -172,6 +178,8 @@ class RegressionTask final : public Task {
   Architecture architecture_;
   int64_t dimensions_;
   int64_t points_;
+  bool paired_;
+  float weight_deviation_;
   int64_t first_scored_;
   std::array<std::vector<Points>, 2> held_out_;  // by Split
   TaskInfo info_;
@@ -186,6 +194,12 @@ const bool kRegistered = RegisterTaskKind({
     .summary = "Infer a linear function from the examples in the prompt.",
     .options = {{"dimensions", OptionType::kInt, "2", "Of each x.", 1, 256},
                 {"points", OptionType::kInt, "8", "Points x in a prompt.", 2, 1024},
+                {.name = "layout",
+                 .type = OptionType::kText,
+                 .fallback = "alternating",
+                 .doc = "Whether each x and its y take two positions or share one.",
+                 .choices = "alternating|paired"},
+                {"weight_variance", OptionType::kReal, "1", "Of each entry of w.", 1e-6, 1e6},
                 {"held_out", OptionType::kInt, "1024", "Prompts in each held-out split.", 1, 1e5}},
     .load = Load,
 });

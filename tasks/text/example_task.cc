@@ -6,7 +6,7 @@
 
 #include "absl/status/status_macros.h"
 #include "absl/strings/str_cat.h"
-#include "tasks/common/sampling.h"
+#include "base/epochs.h"
 
 namespace ablate {
 namespace {

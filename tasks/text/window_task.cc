@@ -4,6 +4,7 @@
 #include <array>
 #include <cmath>
 #include <numbers>
+#include <numeric>
 #include <utility>
 
 #include "absl/status/status_macros.h"
@@ -14,6 +15,7 @@ namespace ablate {
 namespace {
 
 constexpr int64_t kShortestWindow = 3;
+constexpr int64_t kStretchesInRange = 4;
 constexpr size_t kFloorSampleBytes = 1 << 19;
 
 // Consecutive windows over a sample of one split.
@@ -38,11 +40,15 @@ class WindowTask final : public TextTask {
     Random random(0);
     batcher_ = {.architecture = setting.architecture};
     batcher_.longest = batcher_.LengthOf(rule_.make(first, random, *tokenizer()));
-    info_.training_length = info_.shape.max_length = batcher_.longest;
+    info_.training_length = batcher_.longest;
+    testing_ = batcher_;
+    testing_.longest += rule_.extra_test_tokens;
+    info_.shape.max_length = testing_.longest;
 
     for (const DataPart part : {kValidationPart, kTestPart}) {
       Windows& windows = held_out_[part == kTestPart];
-      windows = Cut(corpus.parts[part].view(), options.Int("held_out_bytes"));
+      windows = Cut(corpus.parts[part].view(), options.Int("held_out_bytes"),
+                    rule_.tokens + rule_.extra_test_tokens);
       if (windows.unknown_tokens > 0 && tokenizer()->reserved() == 0) {
         return options.Error("special_tokens",
                              absl::StrCat("the ", kDataPartNames[part],
@@ -52,6 +58,10 @@ class WindowTask final : public TextTask {
     }
     if (HeldOut(Split::kTest).examples.empty()) {
       return options.Error("data", "the text is too short to hold out a test split");
+    }
+    if (rule_.extra_test_tokens > 0 &&
+        testing_.LengthOf(HeldOut(Split::kTest).examples[0]) < testing_.longest) {
+      return options.Error("test_length", "the test split is shorter than test_length");
     }
     Describe(corpus);
     return absl::OkStatus();
@@ -70,13 +80,14 @@ class WindowTask final : public TextTask {
   }
 
   std::vector<Batch> CurveBatches() const override {
-    return batcher_.PackSample(
+    return testing_.PackSample(
         HeldOut(info_.has_validation ? Split::kValidation : Split::kTest).examples);
   }
 
   Scores Evaluate(Split split, Predictor& model) const override {
     const Windows& windows = HeldOut(split);
-    const OutcomeTally tally = OutcomeTally::Of(batcher_.Predict(model, windows.examples));
+    if (rule_.extra_test_tokens > 0) return ScoreByPosition(windows, model);
+    const OutcomeTally tally = OutcomeTally::Of(testing_.Predict(model, windows.examples));
     const double loss = tally.MeanLoss();
     Scores scores{.metrics = {{"loss", loss},
                               {"perplexity", std::exp(loss)},
@@ -92,10 +103,35 @@ class WindowTask final : public TextTask {
  private:
   const Windows& HeldOut(Split split) const { return held_out_[split == Split::kTest]; }
 
+  // The main loss is that of the positions which training never reached.
+  Scores ScoreByPosition(const Windows& windows, Predictor& model) const {
+    std::vector<double> losses(testing_.longest);
+    std::vector<double> counts(testing_.longest);
+    for (const ExampleOutcome& outcome : testing_.Predict(model, windows.examples)) {
+      for (size_t t = 0; t < outcome.losses.size(); ++t) {
+        losses[t] += outcome.losses[t];
+        ++counts[t];
+      }
+    }
+    const auto mean = [&](int64_t begin, int64_t end) {
+      return std::accumulate(losses.begin() + begin, losses.begin() + end, 0.0) /
+             std::accumulate(counts.begin() + begin, counts.begin() + end, 0.0);
+    };
+    const int64_t trained = batcher_.longest;
+    Scores scores{.metrics = {{"loss", mean(trained, testing_.longest)},
+                              {"loss_in_range", mean(0, trained)}}};
+    const int64_t stretch = std::max<int64_t>(1, trained / kStretchesInRange);
+    for (int64_t begin = 0; begin < testing_.longest; begin += stretch) {
+      const int64_t end = std::min(begin + stretch, testing_.longest);
+      scores.by_length[end] = mean(begin, end);
+    }
+    return scores;
+  }
+
   // The sample is chosen by bytes, so every tokenizer is scored on the same text.
-  Windows Cut(std::string_view text, size_t sample_bytes) const {
+  Windows Cut(std::string_view text, size_t sample_bytes, int64_t window_tokens) const {
     Random random = Random(0).Fork("held out");
-    const size_t passage_bytes = std::max<int64_t>(4096, 32 * rule_.tokens);
+    const size_t passage_bytes = std::max<int64_t>(4096, 32 * window_tokens);
     Windows windows;
     for (const std::string_view passage : SamplePassages(text, sample_bytes, passage_bytes)) {
       const Tokens tokens = tokenizer()->Encode(passage);
@@ -103,9 +139,9 @@ class WindowTask final : public TextTask {
       windows.bytes += std::ssize(passage);
       windows.tokens += size;
       windows.unknown_tokens += std::ranges::count(tokens, tokenizer()->unknown());
-      for (int64_t at = 0; at + kShortestWindow <= size; at += rule_.tokens - rule_.overlap) {
+      for (int64_t at = 0; at + kShortestWindow <= size; at += window_tokens - rule_.overlap) {
         const Tokens window(tokens.begin() + at,
-                            tokens.begin() + std::min(at + rule_.tokens, size));
+                            tokens.begin() + std::min(at + window_tokens, size));
         windows.examples.push_back(rule_.make(window, random, *tokenizer()));
       }
     }
@@ -115,9 +151,9 @@ class WindowTask final : public TextTask {
   void Describe(const Corpus& corpus) {
     const Windows& test = HeldOut(Split::kTest);
     info_.metric = "loss";
-    info_.floor = {
-        BigramLoss(Cut(train_.view(), kFloorSampleBytes).examples, test.examples, *tokenizer()),
-        "bigram"};
+    info_.floor = {BigramLoss(Cut(train_.view(), kFloorSampleBytes, rule_.tokens).examples,
+                              test.examples, *tokenizer()),
+                   "bigram"};
     info_.has_validation = !HeldOut(Split::kValidation).examples.empty();
     info_.data_hash = corpus.hash;
     info_.notes = corpus.notes;
@@ -131,6 +167,7 @@ class WindowTask final : public TextTask {
   WindowRule rule_;
   SharedText train_;
   Batcher batcher_;
+  Batcher testing_;
   std::array<Windows, 2> held_out_;  // validation, test
 };
 

@@ -14,8 +14,9 @@ namespace ablate {
 
 // How a task on running text turns a window of tokens into an example.
 struct WindowRule {
-  int64_t tokens = 0;   // in a window; the last of a held-out passage may have as few as 3
-  int64_t overlap = 0;  // between held-out windows
+  int64_t tokens = 0;  // in a window; the last of a held-out passage may have as few as 3
+  int64_t extra_test_tokens = 0;  // in a held-out window; each adds a scored place to the example
+  int64_t overlap = 0;            // between held-out windows
   int32_t reserved = kFirstMaskToken + 1;  // special tokens needed
   bool scores_bytes = false;               // whether the loss is that of the text itself
   std::function<TokenExample(Tokens window, Random& random, const Tokenizer& tokenizer)> make;

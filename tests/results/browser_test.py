@@ -150,7 +150,7 @@ class BrowserTest(unittest.TestCase):
             page = self.report(variants)
             for scheme in ("light", "dark"):
                 kinds = self.check_page(page, scheme, f"report_{variants}")
-                self.assertEqual(kinds, {"forest", "curves", "tradeoff", "lines", "heatmap"})
+                self.assertEqual(kinds, {"forest", "curves", "scatter", "lines", "heatmap"})
 
     def test_sorting_filtering_and_names(self):
         self.browser.open(self.report(8), "light")

@@ -46,9 +46,12 @@ Settings OtherValues(const TaskKind& kind) {
                      {"held_out_bytes", "256"},
                      {"key_length", "1"},
                      {"label", "other"},
+                     {"layout", "paired"},
+                     {"least", "0.2"},
                      {"length", "13"},
                      {"mean_span", "2"},
                      {"metric", "exact_match"},
+                     {"most", "0.4"},
                      {"noise", "0.3"},
                      {"order", "high_first"},
                      {"pairs", "3"},
@@ -64,9 +67,12 @@ Settings OtherValues(const TaskKind& kind) {
                      {"tokenizer", "characters"},
                      {"validation_share", "0.2"},
                      {"values", "9"},
-                     {"vocabulary", "20"}};
+                     {"vocabulary", "20"},
+                     {"weight_variance", "2"}};
   values["data"] = Declares(kind, "held_out") ? "1.csv" : "1.txt";
   if (Declares(kind, "data")) values["length"] = "5";
+  if (kind.name == "polynomial") values["target"] = "pairs";
+  if (kind.name == "language_model") values["test_length"] = "80";
   if (kind.name == "classification") values["metric"] = "macro_f1";
   return values;
 }
@@ -80,7 +86,7 @@ std::string FingerprintOf(const TaskKind& kind, const Settings& settings) {
 
 TEST(TaskOptionsTest, EveryOptionChangesWhatTheModelSees) {
   WriteData();
-  ASSERT_GE(TaskKinds().size(), 14);
+  ASSERT_GE(TaskKinds().size(), 16);
   for (const TaskKind& kind : TaskKinds()) {
     for (const OptionSpec& option : kind.options) {
       const std::string name(option.name);

@@ -95,7 +95,8 @@ std::string Fingerprint(const Task& task) {
     for (const Sequences* side : {&batch.source, &batch.input}) {
       absl::StrAppend(&all, absl::StrJoin(side->tokens, " "), absl::StrJoin(side->vectors, " "));
     }
-    absl::StrAppend(&all, absl::StrJoin(batch.targets, " "));
+    absl::StrAppend(&all, absl::StrJoin(batch.targets, " "),
+                    absl::StrJoin(batch.target_values, " "));
   }
   return Sha256(all);
 }
@@ -136,6 +137,7 @@ Predictions ScriptedModel::Predict(const Batch& batch) {
   Predictions predictions{.choices = Tokens(batch.targets.size())};
   for (const int32_t target : batch.targets)
     predictions.losses.push_back(target != kUnscored ? 1 : 0);
+  predictions.values.resize(batch.target_values.size());
   if (!answer) return predictions;
   const std::vector<SeenRow> rows = RowsOf(batch, shape_.prediction);
   const int64_t stride = std::ssize(batch.targets) / batch.rows();

@@ -244,6 +244,22 @@ TEST(RegressionTest, TargetsFollowFromThePairsShown) {
   }
 }
 
+TEST(RegressionTest, PairedPositionsHoldXAndYAndTheLastHidesItsY) {
+  const std::string options = "dimensions: 1, points: 3, layout: paired, weight_variance: 0.2";
+  for (const Architecture architecture : kAllArchitectures) {
+    const auto task = MakeTask("in_context_regression", options, architecture);
+    const Batch batch = task->TrainingBatch(Random(0), 0, 1);
+    std::vector<float> v = batch.source.vectors;
+    v.insert(v.end(), batch.input.vectors.begin(), batch.input.vectors.end());
+    ASSERT_EQ(v.size(), 6);
+    EXPECT_NEAR(v[3], v[1] / v[0] * v[2], 1e-5);
+    EXPECT_EQ(v[5], 0);
+    EXPECT_EQ(batch.CountScored(), 1);
+    EXPECT_NEAR(batch.target_values.back(), v[1] / v[0] * v[4], 1e-5);
+    EXPECT_NEAR(task->info().floor.score, 0.2, 0.06);
+  }
+}
+
 TEST(RegressionTest, BoundsMatchTheory) {
   const auto task = MakeTask("in_context_regression", "dimensions: 3, points: 6, held_out: 8000");
   EXPECT_NEAR(task->info().floor.score, 3, 0.15);

@@ -246,5 +246,32 @@ TEST(TextTaskTest, RefusesWhatHasNoMeaning) {
               "echo.jsonl:1: this row has several labels");
 }
 
+// Its loss at a position is that position's number.
+class PositionModel final : public Predictor {
+ public:
+  Predictions Predict(const Batch& batch) override {
+    Predictions predictions = {.choices = Tokens(batch.targets.size())};
+    for (int64_t i = 0; i < std::ssize(batch.targets); ++i) {
+      predictions.losses.push_back(static_cast<float>(i % batch.input.length));
+    }
+    return predictions;
+  }
+  std::vector<Tokens> Generate(const Batch&, int64_t, int32_t) override { return {}; }
+};
+
+TEST(LanguageModelTest, ATestLengthScoresThePositionsBeyondTraining) {
+  WriteScratch("longer.txt", MadeUpProse(2000));
+  const auto task = MakeTask("language_model", "data: longer.txt, length: 8, test_length: 12");
+  EXPECT_EQ(task->TrainingBatch(Random(0), 0, 2).input.length, 8);
+  EXPECT_EQ(task->info().shape.max_length, 12);
+  PositionModel model;
+  const Scores scores = task->Evaluate(Split::kTest, model);
+  EXPECT_NEAR(scores.metrics.at("loss"), 9.5, 0.01);
+  EXPECT_NEAR(scores.metrics.at("loss_in_range"), 3.5, 0.01);
+  EXPECT_NEAR(scores.by_length.at(10), 8.5, 0.01);
+  EXPECT_SAYS(Refusal("language_model", "data: longer.txt, test_length: 12"), "at least length");
+  EXPECT_SAYS(Refusal("language_model", "data: longer.txt, test_length: 99999"), "is shorter");
+}
+
 }  // namespace
 }  // namespace ablate

@@ -35,6 +35,7 @@ cc_library(
         "boost_math": [],
         "cli11": [],
         "curl": ["-lcurl"],
+        "eigen": [],
         "gtest": [
             "-lgmock_main",
             "-lgmock",

@@ -20,6 +20,7 @@ Tensor ByHead(const Tensor& x) {
 
 AttentionCore::AttentionCore(const Site& site, const AttentionSettings& settings)
     : settings_(settings),
+      path_(site.path()),
       causal_(site.causal() && !settings.cross),
       position_(settings.cross ? std::make_shared<AttentionPosition>()
                                : site.position().ForAttention(site)),
@@ -27,7 +28,9 @@ AttentionCore::AttentionCore(const Site& site, const AttentionSettings& settings
 
 Tensor AttentionCore::operator()(const Tensor& q, const Tensor& k, const Tensor& v,
                                  Context& context) const {
-  if (position_->NeedsScores()) return Combine(Weights(Scores(q, k, context), context), v, context);
+  if (position_->NeedsScores() || context.on_attention) {
+    return Combine(Weights(Scores(q, k, context), context), v, context);
+  }
   const Tensor queries = position_->Rotate(q, context);
   const Tensor keys = Remember(position_->Rotate(k, context), context);
   const Tensor values = Remember(v, context);
@@ -53,6 +56,7 @@ Tensor AttentionCore::Weights(const Tensor& scores, const Context& context) cons
 }
 
 Tensor AttentionCore::Combine(const Tensor& weights, const Tensor& v, Context& context) const {
+  if (context.on_attention) context.on_attention(path_, weights);
   const Tensor kept = dropout_(weights, context);
   const Tensor values = ForEachGroup(Remember(v, context));
   const Tensor mixed = ByHead(BatchMatMul(ByGroup(kept, v.dim(2)), values));

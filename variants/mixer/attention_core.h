@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <memory>
+#include <string>
 
 #include "harness/model/component.h"
 #include "variants/position/effect.h"
@@ -39,6 +40,7 @@ class AttentionCore {
   AttentionMask Mask(int64_t queries, int64_t keys, const Context& context) const;
 
   AttentionSettings settings_;
+  std::string path_;
   bool causal_;
   std::shared_ptr<const AttentionPosition> position_;
   Dropout dropout_;

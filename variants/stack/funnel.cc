@@ -63,7 +63,7 @@ class Funnel final : public Stack {
         blocks_(site),
         stages_(site.causal() ? 1 : std::min(options.Int("stages"), blocks_.layers())),
         restores_length_(site.config().architecture == Architecture::kEncoder &&
-                         site.task().prediction != Prediction::kClass) {
+                         !IsPooled(site.task().prediction)) {
     if (site.config().architecture == Architecture::kDecoder) {
       site.NotApplicable("a funnel needs an encoder: pooling would show a decoder its future");
     }

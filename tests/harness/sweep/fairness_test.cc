@@ -46,9 +46,14 @@ TEST_F(FairnessTest, ARowThatDivergesAtEveryRateSaysSo) {
 }
 
 TEST_F(FairnessTest, AVariantThatChangesNothingOnATaskIsNotApplicable) {
-  WriteTinySuite("variants: [{name: idle, model: {cross_attention: {bias: true}}}]");
+  WriteTinySuite(R"(variants:
+  - {name: idle, model: {cross_attention: {bias: true}}}
+  - {name: other_side, model: {by_layer: [{layers: all, side: encoder, activation: gelu}]}}
+  - product_key_memory  # in the last layer but one)");
   ASSERT_TRUE(Sweep().Is(0, "2 runs to train"));
-  EXPECT_TRUE(Rows()["text/idle"]["status"] == "n/a");
+  for (const char* row : {"text/idle", "text/other_side", "text/product_key_memory"}) {
+    EXPECT_TRUE(Rows()[row]["status"] == "n/a") << row;
+  }
 }
 
 TEST_F(FairnessTest, BudgetsSetEachVariantsSteps) {

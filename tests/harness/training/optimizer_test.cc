@@ -26,7 +26,7 @@ void ExpectFollows(OptimizerKind kind, const Shape& shape, const Rule& rule) {
   const std::span<float> values = store.values(entry);
   Doubles expected(values.begin(), values.end());
 
-  const auto optimizer = Optimizer::Make({.optimizer = kind}, store);
+  const auto optimizer = MakeOptimizer({.optimizer = kind}, store);
   std::vector<float> state(optimizer->state_size());
   std::vector<float> gradients(store.buffer_size());
   Random random(2);

@@ -54,11 +54,12 @@ auto AnyOf(const T& items, Random& random) {
 }
 
 TaskShape AnyTask(Random& random) {
-  TaskShape shape = {.prediction = AnyOf(std::array{Prediction::kTokens, Prediction::kTokens,
-                                                    Prediction::kClass, Prediction::kValues},
-                                         random),
-                     .outputs = 3,
-                     .max_length = AnyOf(std::array{5, 16, 34, 34, 104}, random)};
+  TaskShape shape = {
+      .prediction = AnyOf(std::array{Prediction::kTokens, Prediction::kTokens, Prediction::kClass,
+                                     Prediction::kValues, Prediction::kRowValues},
+                          random),
+      .outputs = 3,
+      .max_length = AnyOf(std::array{5, 16, 34, 34, 104}, random)};
   if (shape.prediction == Prediction::kValues) {
     shape.input_width = 7;
   } else {

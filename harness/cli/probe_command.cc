@@ -1,0 +1,76 @@
+#include <iostream>
+#include <string>
+#include <utility>
+
+#include "absl/status/status_macros.h"
+#include "absl/strings/str_cat.h"
+#include "harness/cli/command.h"
+#include "harness/probe/held_out.h"
+#include "harness/probe/portrait.h"
+#include "harness/sweep/revival.h"
+#include "results/document/pictures.h"
+#include "results/document/wording.h"
+
+namespace ablate {
+namespace {
+
+void AddPortrait(const std::string& name, const Model& model, const Task& task,
+                 const Arguments& arguments, Document& document) {
+  const int64_t positions = arguments.Int("--positions");
+  DocumentSection table = {.title = name, .charts = PositionCharts(model, positions)};
+  table.paragraphs = {table.charts.empty() ? "Its positions leave the input alone."
+                                           : "Blue is above zero, and orange below."};
+  document.sections.push_back(std::move(table));
+
+  const std::vector<Batch> batches = TestBatches(task);
+  if (batches.empty()) return;
+  const Batch sample = SampleRows({batches.front()}, arguments.Int("--examples")).front();
+  DocumentSection maps = {.title = name + ": attention",
+                          .minor = true,
+                          .charts = AttentionCharts(model, sample, positions)};
+  maps.paragraphs = {
+      maps.charts.empty()
+          ? "It forms no attention weights."
+          : absl::StrCat("The mean weights over ", Counted(sample.rows(), "test example"), ".")};
+  document.sections.push_back(std::move(maps));
+}
+
+absl::Status Draw(const Arguments& arguments) {
+  RunChoice choice = {.folder = arguments.Text("DIR"),
+                      .variants = arguments.Texts("--variants"),
+                      .tasks = arguments.Texts("--tasks")};
+  if (arguments.Has("--seed")) choice.seed = arguments.Int("--seed");
+  Document document = {.title = "Positions and attention in trained models"};
+  ABSL_RETURN_IF_ERROR(
+      ReviveRuns(choice, [&](const std::string& name, const Model& model, const Task& task) {
+        AddPortrait(name, model, task, arguments, document);
+      }));
+  if (document.sections.empty()) {
+    return absl::NotFoundError(absl::StrCat(choice.folder, " holds no such run that ended well"));
+  }
+  const std::string out = arguments.Has("--out") ? arguments.Text("--out") : choice.folder;
+  ABSL_RETURN_IF_ERROR(WritePages(std::move(document), out, "probe"));
+  std::cout << Printable(out) << "/probe.html\n";
+  return absl::OkStatus();
+}
+
+const bool kRegistered = RegisterCommand({
+    .name = "probe",
+    .summary = "Draw trained models' position tables, their similarity, and attention maps.",
+    .flags = {{.name = "DIR",
+               .type = FlagType::kText,
+               .help = "A folder that `run` wrote. Runs without kept weights are trained again.",
+               .required = true},
+              {"--variants", FlagType::kList, "Only these."},
+              {"--tasks", FlagType::kList, "Only these."},
+              {"--seed", FlagType::kInt, "The run to draw. By default, each row's first."},
+              {"--positions", FlagType::kInt, "The most positions to show.", "64"},
+              {"--examples", FlagType::kInt, "The most test examples to average over.", "32"},
+              {"--out", FlagType::kText, "Where probe.html and probe.md go. By default, DIR."}},
+    .examples = {"ablate probe runs/quick --variants vanilla,rope --tasks language_model",
+                 "ablate probe runs/quick --variants vanilla --tasks recall --examples 1"},
+    .run = Draw,
+});
+
+}  // namespace
+}  // namespace ablate

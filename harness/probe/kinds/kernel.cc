@@ -1,0 +1,143 @@
+// The learning curve of a Gaussian process with the variant's prior (Lee et al. 2018): its kernel
+// is the inner product of what the read-out sees, summed over random initialisations. That is an
+// estimate at the model's own width, not the infinite-width formula. Tokens and classes are
+// regressed as one-hot vectors, which gives choices but no loss.
+
+#include <algorithm>
+#include <limits>
+
+#include "absl/status/status_macros.h"
+#include "absl/strings/str_cat.h"
+#include "harness/probe/kinds/kernel_regression.h"
+#include "harness/probe/kinds/sample_curve.h"
+#include "harness/probe/specimen.h"
+#include "harness/training/training_set.h"
+
+namespace ablate {
+namespace {
+
+constexpr int64_t kMostPoints = 8192;  // each kernel matrix then takes 0.5 GB
+constexpr int64_t kUsualTestRows = 1024;
+
+int64_t CountScored(const std::vector<Batch>& batches) {
+  int64_t count = 0;
+  for (const Batch& batch : batches) count += batch.CountScored();
+  return count;
+}
+
+int64_t MostExamples(const Options& options) { return std::ranges::max(options.Ints("examples")); }
+
+int64_t Outputs(const TaskShape& task) {
+  return task.prediction == Prediction::kTokens ? task.vocabulary : task.outputs;
+}
+
+absl::Status Check(const Options& options, const Task& task) {
+  ABSL_RETURN_IF_ERROR(CheckSampleCurve(options, task));
+  FunctionPredictor blank;
+  task.Evaluate(Split::kTest, blank);
+  if (blank.was_asked_to_generate()) {
+    return options.Error("examples", "a kernel cannot generate text, which this task scores");
+  }
+  const int64_t train = TrainingSet(task, MostExamples(options), Random(0)).all().CountScored();
+  const int64_t test = CountScored(TestBatches(task));
+  if (std::max(train, test) <= kMostPoints) return absl::OkStatus();
+  return options.Error(
+      "examples", absl::StrCat("a kernel takes at most ", kMostPoints, " scored places, but has ",
+                               train, " in training and ", test,
+                               " in testing; lower `examples`, or what the task holds out"));
+}
+
+double Passes(const Options& options, const TrainingConfig&) {
+  constexpr double kWithAlgebra = 2;
+  return kWithAlgebra * options.Int("initializations") * (MostExamples(options) + kUsualTestRows);
+}
+
+// [scored places, outputs]
+std::vector<float> Targets(const Batch& batch, const TaskShape& task) {
+  const int64_t outputs = Outputs(task);
+  std::vector<float> targets;
+  for (int64_t place = 0; place < std::ssize(batch.targets); ++place) {
+    for (int64_t i = 0; i < outputs && batch.targets[place] != kUnscored; ++i) {
+      targets.push_back(IsRealValued(task.prediction) ? batch.target_values[place * outputs + i]
+                                                      : batch.targets[place] == i);
+    }
+  }
+  return targets;
+}
+
+// Takes the outputs of the batch's scored places from the front of `means`.
+Predictions TakePredictions(const Batch& batch, const TaskShape& task,
+                            std::span<const float>& means) {
+  const int64_t outputs = Outputs(task);
+  Predictions predictions = BlankPredictions(batch);
+  for (int64_t place = 0; place < std::ssize(batch.targets); ++place) {
+    if (batch.targets[place] == kUnscored) continue;
+    const std::span<const float> mean = means.first(outputs);
+    means = means.subspan(outputs);
+    if (!IsRealValued(task.prediction)) {
+      predictions.choices[place] = std::ranges::max_element(mean) - mean.begin();
+      predictions.losses[place] = std::numeric_limits<float>::quiet_NaN();
+      continue;
+    }
+    for (int64_t i = 0, at = place * outputs; i < outputs; ++i, ++at) {
+      predictions.values[at] = mean[i];
+      const float error = mean[i] - batch.target_values[at];
+      predictions.losses[place] += error * error / outputs;
+    }
+  }
+  return predictions;
+}
+
+absl::Status AddInitializations(const Specimen& specimen, int64_t count, const Batch& train,
+                                const std::vector<Batch>& test, KernelRegression& regression) {
+  ABSL_ASSIGN_OR_RETURN(const auto model, specimen.untrained(specimen.model().task()));
+  Inference inference(*model, specimen.threads);
+  for (int64_t i = 0; i < count; ++i) {
+    ABSL_RETURN_IF_ERROR(specimen.pulse());
+    model->Initialize(specimen.random.Fork("kernel").Fork(i));
+    std::vector<float> test_features;
+    for (const Batch& batch : test) {
+      const std::vector<float> part = ScoredFeatures(inference, batch);
+      test_features.insert(test_features.end(), part.begin(), part.end());
+    }
+    regression.AddFeatures(ScoredFeatures(inference, train), test_features);
+  }
+  return absl::OkStatus();
+}
+
+absl::Status Measure(const Options& options, const Specimen& specimen, Metrics& metrics) {
+  const TaskShape& task = specimen.model().task();
+  const Batch train = TrainingSet(specimen.task, MostExamples(options), specimen.batches).all();
+  const std::vector<Batch> test = TestBatches(specimen.task);
+  KernelRegression regression(train.CountScored(), CountScored(test));
+  ABSL_RETURN_IF_ERROR(
+      AddInitializations(specimen, options.Int("initializations"), train, test, regression));
+  ABSL_RETURN_IF_ERROR(regression.Factorize(options.Real("ridge")));
+
+  std::map<int64_t, Metrics> by_examples;
+  for (const int64_t examples : options.Ints("examples")) {
+    const Batch seen = train.Rows(0, examples);
+    const std::vector<float> means = regression.Predict(seen.CountScored(), Targets(seen, task));
+    std::span<const float> rest = means;
+    FunctionPredictor replay(
+        [&](const Batch& batch) { return TakePredictions(batch, task, rest); });
+    by_examples[examples] = specimen.task.Evaluate(Split::kTest, replay).metrics;
+  }
+  AddSampleCurve("kernel", options, specimen.task.info(), by_examples, metrics);
+  return absl::OkStatus();
+}
+
+const bool kRegistered = RegisterProbeKind({
+    .name = "kernel",
+    .summary = "The learning curve of a Gaussian process whose kernel is the untrained model's.",
+    .options = SampleCurveOptions(
+        {{"initializations", OptionType::kInt, "64", "Random models in the kernel.", 1, 1e6},
+         {"ridge", OptionType::kReal, "1e-3", "The noise, over the prior's variance.", 1e-12,
+          1e6}}),
+    .check = Check,
+    .passes = Passes,
+    .measure = Measure,
+});
+
+}  // namespace
+}  // namespace ablate

@@ -1,0 +1,53 @@
+// A task's scores against the size of its training set. Each size trains a copy of the model from
+// the run's own first weights, for the same number of steps.
+
+#include <algorithm>
+
+#include "absl/status/status_macros.h"
+#include "harness/probe/kinds/sample_curve.h"
+#include "harness/probe/specimen.h"
+#include "harness/training/training_set.h"
+
+namespace ablate {
+namespace {
+
+int64_t Steps(const Options& options, const TrainingConfig& training) {
+  return options.Has("steps") ? options.Int("steps") : training.steps;
+}
+
+double Passes(const Options& options, const TrainingConfig& training) {
+  double rows = 0;
+  for (const int64_t examples : options.Ints("examples"))
+    rows += std::min(examples, training.batch);
+  return 3 * rows * Steps(options, training);
+}
+
+absl::Status Measure(const Options& options, const Specimen& specimen, Metrics& metrics) {
+  std::map<int64_t, Metrics> by_examples;
+  for (const int64_t examples : options.Ints("examples")) {
+    const TrainingSet set(specimen.task, examples, specimen.batches);
+    ABSL_ASSIGN_OR_RETURN(const auto model, specimen.untrained(specimen.model().task()));
+    ABSL_ASSIGN_OR_RETURN(
+        const bool finite,
+        specimen.Train(*model, Steps(options, specimen.training),
+                       [&](int64_t step) { return set.BatchOf(step, specimen.training.batch); }));
+    Inference inference(*model, specimen.threads);
+    by_examples[examples] =
+        finite ? specimen.task.Evaluate(Split::kTest, inference).metrics : Metrics();
+  }
+  AddSampleCurve("trained", options, specimen.task.info(), by_examples, metrics);
+  return absl::OkStatus();
+}
+
+const bool kRegistered = RegisterProbeKind({
+    .name = "learning_curve",
+    .summary = "Test scores after training on sets of several sizes.",
+    .options = SampleCurveOptions(
+        {{"steps", OptionType::kInt, "", "Of training at each size. By default, the run's.", 1}}),
+    .check = CheckSampleCurve,
+    .passes = Passes,
+    .measure = Measure,
+});
+
+}  // namespace
+}  // namespace ablate

@@ -1,0 +1,105 @@
+#include "harness/sweep/revival.h"
+
+#include <algorithm>
+#include <filesystem>
+#include <iostream>
+#include <memory>
+#include <set>
+#include <utility>
+
+#include "absl/status/status_macros.h"
+#include "absl/strings/str_cat.h"
+#include "base/names.h"
+#include "harness/run/run.h"
+#include "harness/run/weights.h"
+#include "harness/sweep/designer.h"
+#include "harness/sweep/earlier_plan.h"
+#include "harness/sweep/interrupt.h"
+#include "harness/sweep/run_files.h"
+#include "harness/sweep/sweep.h"
+#include "results/document/wording.h"
+#include "results/store/store.h"
+
+namespace ablate {
+namespace {
+
+absl::Status CheckNames(const std::vector<std::string>& chosen, std::string_view noun,
+                        const StoredPlan& plan, std::string PlanCell::* name) {
+  std::set<std::string> known;
+  for (const PlanCell& cell : plan.cells) known.insert(cell.*name);
+  for (const std::string& wanted : chosen) {
+    if (known.contains(wanted)) continue;
+    return absl::InvalidArgumentError(
+        UnknownName(noun, wanted, std::vector(known.begin(), known.end())));
+  }
+  return absl::OkStatus();
+}
+
+// The record of the cell's run, if it is chosen and ended well.
+std::optional<RunRecord> ChosenRecord(const RunChoice& choice, const PlanCell& cell) {
+  const auto allows = [](const std::vector<std::string>& names, const std::string& name) {
+    return names.empty() || std::ranges::count(names, name) > 0;
+  };
+  if (!allows(choice.variants, cell.variant) || !allows(choice.tasks, cell.task))
+    return std::nullopt;
+  const auto run =
+      choice.seed ? std::ranges::find(cell.runs, *choice.seed, &PlanRun::seed) : cell.runs.begin();
+  if (run == cell.runs.end()) return std::nullopt;
+  absl::StatusOr<RunRecord> record = ResultStore(choice.folder).LoadRecord(run->id);
+  if (!record.ok() || record->status != RunStatus::kOk) return std::nullopt;
+  return *std::move(record);
+}
+
+// `spec` is the row's; the record gives the rest.
+absl::StatusOr<std::unique_ptr<Model>> Revive(RunSpec spec, const RunRecord& record,
+                                              const SweepRequest& request) {
+  spec.seed = record.seed;
+  spec.training.steps = record.steps;
+  spec.training.learning_rate = record.learning_rate;
+  spec.final_weights = WeightsPath(request, record.id);
+  if (const std::string* source = record.configuration["init_from"].string()) {
+    spec.initial_weights = WeightsPath(request, *source);
+  }
+  if (std::error_code error; !std::filesystem::exists(spec.final_weights, error)) {
+    std::cerr << "Training " << Printable(record.variant) << " on " << Printable(record.task)
+              << " again, since its weights were not kept.\n";
+    ABSL_RETURN_IF_ERROR(
+        ExecuteRun(spec, {}, {.carry_on = [](double) { return !Interrupted(); }}).status());
+  }
+  spec.initial_weights = spec.final_weights;
+  return StartingModel(spec);
+}
+
+}  // namespace
+
+absl::Status ReviveRuns(
+    const RunChoice& choice,
+    absl::FunctionRef<void(const std::string&, const Model&, const Task&)> visit) {
+  ABSL_ASSIGN_OR_RETURN(const StoredPlan plan, LoadPlanToExtend(choice.folder));
+  ABSL_RETURN_IF_ERROR(CheckNames(choice.variants, "variant", plan, &PlanCell::variant));
+  ABSL_RETURN_IF_ERROR(CheckNames(choice.tasks, "task", plan, &PlanCell::task));
+  SweepRequest request = {.out = choice.folder};
+  ABSL_ASSIGN_OR_RETURN(request.suite, SnapshotFromJson(plan.request));
+  ABSL_ASSIGN_OR_RETURN(const std::unique_ptr<Sweep> sweep, Sweep::Open(request));
+  const Study& study = sweep->study();
+
+  std::vector<TaskShape> shapes;
+  shapes.reserve(study.tasks.size());
+  for (const TaskInfo& task : study.tasks) shapes.push_back(task.shape);
+  const Designer designer(study.grid, std::move(shapes));
+  TaskShelf shelf(study.grid);
+  for (size_t row = 0; row < study.rows.size(); ++row) {
+    const PlanCell* cell = FindSameCell(plan, study.rows[row].cell);
+    const std::optional<RunRecord> record = cell ? ChosenRecord(choice, *cell) : std::nullopt;
+    if (!record) continue;
+    ABSL_RETURN_IF_ERROR(RefuseIfChanged(study, row, plan));
+    ABSL_ASSIGN_OR_RETURN(RunSpec spec, SpecOfRow(study.grid, row, designer, shelf));
+    spec.probes.clear();
+    ABSL_ASSIGN_OR_RETURN(const auto model, Revive(spec, *record, request));
+    if (Interrupted()) return InterruptedError();
+    visit(study.grid.Name(row), *model, *spec.task);
+  }
+  return absl::OkStatus();
+}
+
+}  // namespace ablate

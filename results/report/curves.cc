@@ -1,0 +1,220 @@
+// Scores against a number: a length, a learning rate, a probe's axis, or the key of a series.
+
+#include <algorithm>
+#include <cmath>
+#include <functional>
+#include <map>
+#include <set>
+#include <tuple>
+#include <utility>
+
+#include "absl/strings/numbers.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
+#include "absl/strings/str_split.h"
+#include "results/analysis/series.h"
+#include "results/document/wording.h"
+#include "results/report/chart_data.h"
+#include "results/report/sections.h"
+#include "results/stats/descriptive.h"
+
+namespace ablate {
+namespace {
+
+using Curve = std::map<double, SideMetric>;  // by x
+using CurveOf = std::function<Curve(const ReportRow&)>;
+
+SideMetric Summary(const std::vector<double>& values) {
+  SideMetric summary = {.mean = MeanOf(values)};
+  if (values.size() > 1) summary.mean_interval = EstimateMean(values).Interval95();
+  return summary;
+}
+
+// A logarithmic axis suits positive values that span a wide range.
+bool IsWide(double least, double most, double ratio) { return least > 0 && most >= ratio * least; }
+
+// One line for each of the table's rows.
+void AddLines(std::string title, Json data, const ReportTable& table, const CurveOf& curve_of,
+              std::vector<Chart>& charts) {
+  Json::Array rows;
+  std::set<double> xs;
+  std::set<double> ys;
+  for (const ReportRow* row : table.Ranked()) {
+    Json::Array x, y, low, high;  // NOLINT(readability-isolate-declaration)
+    for (const auto& [at, point] : curve_of(*row)) {
+      if (!std::isfinite(point.mean)) continue;
+      const auto interval =
+          point.mean_interval.value_or(ConfidenceInterval{point.mean, point.mean});
+      xs.insert(at);
+      ys.insert(point.mean);
+      x.emplace_back(at);
+      y.push_back(Rounded(point.mean));
+      low.push_back(Rounded(interval.low));
+      high.push_back(Rounded(interval.high));
+    }
+    if (x.empty()) continue;
+    rows.emplace_back(
+        Json::Object{{"variant", row->variant}, {"x", x}, {"y", y}, {"low", low}, {"high", high}});
+  }
+  if (rows.empty()) return;
+  data.Set("log", IsWide(*xs.begin(), *xs.rbegin(), 4));
+  data.Set("log_y", *ys.begin() >= 1 && IsWide(*ys.begin(), *ys.rbegin(), 4));
+  data.Set("baseline", table.Baseline() != nullptr ? table.Baseline()->variant : "");
+  AddChart(std::move(title), "lines", std::move(data), std::move(rows), charts);
+}
+
+Curve ByLength(const ReportRow& row) {
+  std::map<int64_t, std::vector<double>> scores;
+  for (const RunResult& run : row.runs) {
+    for (const auto& [length, score] : run.scores.by_length) scores[length].push_back(score);
+  }
+  Curve curve;
+  for (const auto& [length, values] : scores) {
+    if (row.mean && length > 0) curve[static_cast<double>(length)] = Summary(values);
+  }
+  return curve;
+}
+
+Curve ByRate(const ReportRow& row) {
+  Curve curve;
+  for (const RunResult& run : row.tuning.runs) {
+    if (run.score && run.learning_rate > 0) curve[run.learning_rate] = {.mean = *run.score};
+  }
+  return curve;
+}
+
+// Sorts by what follows the first word, which puts kernel_X beside trained_X.
+struct CurveName {
+  std::string subject, name, axis;
+  auto operator<=>(const CurveName&) const = default;
+};
+
+std::map<CurveName, std::map<const ReportRow*, Curve>> MetricCurves(const ReportTable& table) {
+  std::map<CurveName, std::map<const ReportRow*, Curve>> curves;
+  for (const ReportRow& row : table.rows) {
+    for (const auto& [text, metric] : row.side_metrics) {
+      const auto [name, place] = std::pair<std::string, std::string>(absl::StrSplit(text, '@'));
+      const size_t equals = place.find('=');
+      if (double x = 0; absl::SimpleAtod(place.substr(equals + 1), &x) && std::isfinite(x)) {
+        const std::string axis = equals == std::string::npos ? "x" : place.substr(0, equals);
+        curves[{name.substr(name.find('_') + 1), name, axis}][&row][x] = metric;
+      }
+    }
+  }
+  return curves;
+}
+
+// Each variant's means, and then its differences from the baseline.
+DocumentTable CurveTable(const ReportTable& table, const std::string& axis,
+                         const std::map<const ReportRow*, Curve>& curves) {
+  std::set<double> xs;
+  for (const auto& [row, curve] : curves) {
+    for (const auto& [x, point] : curve) xs.insert(x);
+  }
+  DocumentTable out = {{{"variant", false}}};
+  for (const double x : xs) out.columns.push_back({absl::StrCat(axis, " ", x)});
+  for (const bool differences : {false, true}) {
+    for (const ReportRow* row : table.Ranked()) {
+      if (!curves.contains(row) || (differences && row->is_baseline)) continue;
+      const Curve& curve = curves.at(row);
+      auto& cells =
+          out.rows.emplace_back(1, TableCell{row->variant + (differences ? ", difference" : "")});
+      for (const double x : xs) {
+        cells.push_back(curve.contains(x) ? (differences ? DeltaCell : MeanCell)(curve.at(x))
+                                          : TableCell());
+      }
+    }
+  }
+  return out;
+}
+
+Curve AlongSeries(const Series& series, const std::string& variant, const std::string& metric) {
+  Curve curve;
+  for (const ReportTable* table : series.tables) {
+    const auto row = std::ranges::find(table->rows, variant, &ReportRow::variant);
+    if (row == table->rows.end() || !row->mean) continue;
+    if (metric == table->task.metric) {
+      std::vector<double> scores;
+      scores.reserve(row->runs.size());
+      for (const RunResult& run : row->runs) scores.push_back(run.score.value_or(0));
+      curve[table->task.series.value] = Summary(scores);
+    } else if (row->side_metrics.contains(metric)) {
+      curve[table->task.series.value] = row->side_metrics.at(metric);
+    }
+  }
+  return curve;
+}
+
+DocumentTable ScalingTable(const Report& report, const Series& series) {
+  DocumentTable out = {
+      {{"variant", false}, {"metric", false}, {"exponent [95%]"}, {"fitted at " + series.key}}};
+  for (const Scaling& scaling : report.scalings) {
+    if (scaling.series != series.title) continue;
+    out.rows.push_back({{scaling.variant},
+                        {scaling.metric},
+                        {DifferenceText(scaling.exponent, scaling.interval, 2), scaling.exponent},
+                        {scaling.fitted.empty() ? "none" : absl::StrJoin(scaling.fitted, ", ")}});
+  }
+  return out;
+}
+
+}  // namespace
+
+void AddLineCharts(const ReportTable& table, std::vector<Chart>& charts) {
+  Json by_length = Json::Object{{"x", "length"},
+                                {"y", MetricAxis(table, "")},
+                                {"floor", table.task.floor},
+                                {"mark_label", "longest in training"}};
+  if (table.task.training_length > 0) by_length.Set("mark", table.task.training_length);
+  AddLines("Score against length: the mean over seeds, and its 95% interval.", by_length, table,
+           ByLength, charts);
+  AddLines("Sensitivity to the learning rate. A rate that diverged has no point.",
+           Json::Object{{"x", "learning rate"}, {"y", MetricAxis(table, "validation ")}}, table,
+           ByRate, charts);
+}
+
+std::vector<DocumentSection> CurveSections(const ReportTable& table) {
+  std::vector<DocumentSection> sections = {
+      {.title = table.Title() + ": curves",
+       .minor = true,
+       .paragraphs = {"Means over seeds with their 95% intervals. The tables that follow add the "
+                      "paired differences from the baseline, with no correction."}}};
+  for (const auto& [curve, by_row] : MetricCurves(table)) {
+    AddLines(
+        absl::StrCat(curve.name, " against ", curve.axis, "."),
+        Json::Object{{"x", curve.axis}, {"y", curve.name}}, table,
+        [&](const ReportRow& row) { return by_row.contains(&row) ? by_row.at(&row) : Curve(); },
+        sections.front().charts);
+    sections.push_back({.title = absl::StrCat(table.Title(), ": ", curve.name),
+                        .minor = true,
+                        .table = CurveTable(table, curve.axis, by_row)});
+  }
+  return sections;
+}
+
+std::vector<DocumentSection> SeriesSections(const Report& report) {
+  std::vector<DocumentSection> sections;
+  for (const Series& series : SeriesOf(report)) {
+    const ReportTable& first = *series.tables.front();
+    DocumentSection section = {.title = absl::StrCat(series.title, " against ", series.key),
+                               .table = ScalingTable(report, series)};
+    if (!section.table.rows.empty()) {
+      section.paragraphs = {
+          absl::StrCat("The examples needed grow as this power of the ", series.key,
+                       ". It is fitted where every seed crosses the bar within the sizes tried.")};
+    }
+    std::vector<std::string> metrics = ScalarMetrics(first);
+    metrics.insert(metrics.begin(), first.task.metric);
+    for (const std::string& metric : metrics) {
+      AddLines(
+          absl::StrCat(metric, " against ", series.key, "."),
+          Json::Object{{"x", series.key}, {"y", metric}}, first,
+          [&](const ReportRow& row) { return AlongSeries(series, row.variant, metric); },
+          section.charts);
+    }
+    sections.push_back(std::move(section));
+  }
+  return sections;
+}
+
+}  // namespace ablate

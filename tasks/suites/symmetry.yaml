@@ -1,0 +1,40 @@
+# The questions are those of Lavie, Gur-Ari and Ringel (2024), arXiv 2402.05173. The tasks and their
+# sizes are our own. An encoder without positions is the control: it can learn only the symmetric
+# part of a target.
+name: symmetry
+summary: The examples needed for targets of falling symmetry, trained and as a kernel predicts.
+cost: about 25 minutes on 2 cores, and 5 MB of downloads
+baseline: learned_position
+variants: [no_position]
+seeds: 5
+model: {architecture: encoder, layers: 1, width: 32, heads: 4, ffn_width: 128}
+training: {steps: 1000, batch: 32, shards: 1, learning_rate: 3e-3}
+
+x-curve: &curve {examples: [2, 8, 32, 128, 512, 2048], metrics: learnability, above: 0.5}
+x-polynomial: &polynomial
+  kind: polynomial
+  vary: {length: [8, 16, 32]}
+  probes: {learning_curve: *curve, kernel: *curve, shuffle: {}}
+x-markov-curve: &markov_curve
+  <<: *curve
+  metrics: [learnability, squared_error, squared_error_anywhere]
+
+tasks:
+  - {<<: *polynomial, name: sum, target: sum}
+  - {<<: *polynomial, name: alternating, target: alternating}
+  - {<<: *polynomial, name: pairs, target: pairs}
+  - {<<: *polynomial, name: neighbours, target: neighbours}
+  - name: markov
+    kind: markov_mixture
+    vary: {length: [8, 16, 32]}
+    model: {architecture: decoder}
+    probes: {learning_curve: *markov_curve, kernel: *markov_curve, shuffle: {}}
+  - name: wikitext2
+    kind: language_model
+    data: wikitext2
+    tokenizer: words
+    vocabulary: 1024
+    length: 32
+    model: {architecture: decoder}
+    training: {learning_rate: 1e-2}
+    probes: [corpus_symmetry, shuffle]
