@@ -23,6 +23,18 @@ namespace ablate::kernels::HWY_NAMESPACE {
 
 constexpr int64_t kChunk = 96;
 
+// Up to so many keys, a head's rows are used where they lie. Beyond that, rows a whole layer apart
+// would evict each other from the first-level cache, and a dense copy pays.
+constexpr int64_t kMostKeysInPlace = 64;
+
+template <typename Float>
+struct Rows {
+  Float* data = nullptr;
+  int64_t step = 0;
+
+  Float* operator[](int64_t row) const { return data + row * step; }
+};
+
 int64_t WholePanels(int64_t size) { return (size + kPanel - 1) / kPanel * kPanel; }
 
 HWY_INLINE Vector Load(const float* from) { return hn::LoadU(kFloats, from); }
@@ -70,10 +82,15 @@ class Tiles {
     row_ = row_and_head / p_.heads;
     head_ = row_and_head % p_.heads;
     length_ = std::min<int64_t>(p_.key_lengths[row_], p_.keys);
-    CopyRows(p_.k + KeyAt(p_.key_width), p_.key_heads * p_.key_width, length_, p_.key_width, 1, k_,
-             p_.key_width);
-    CopyRows(p_.v + KeyAt(p_.value_width), p_.key_heads * p_.value_width, length_, p_.value_width,
-             1, v_, p_.value_width);
+    k_ = HeadRows(p_.k, p_.key_width, k_copy_);
+    v_ = HeadRows(p_.v, p_.value_width, v_copy_);
+  }
+
+  Rows<const float> HeadRows(const float* all, int64_t width, float* copy) const {
+    const Rows<const float> rows = {all + KeyAt(width), p_.key_heads * width};
+    if (p_.keys <= kMostKeysInPlace) return rows;
+    CopyRows(rows.data, rows.step, length_, width, 1, copy, width);
+    return {copy, width};
   }
 
   // Lanes past the last query keep stale values, and nothing reads their results.
@@ -89,8 +106,7 @@ class Tiles {
 
   // scores_ = cap(k qᵀ) for keys [key, key + rows); with a cap, cap_slopes_ is its derivative.
   void Score(int64_t key, int64_t rows) {
-    MultiplyPanel({rows, p_.key_width, k_ + key * p_.key_width, p_.key_width, 1, q_t_, kPanel,
-                   scores_, kPanel, false});
+    MultiplyPanel({rows, p_.key_width, k_[key], k_.step, 1, q_t_, kPanel, scores_, kPanel, false});
     if (p_.soft_cap == 0) return;
     for (int64_t at = 0; at < rows * kPanel; at += kLanes) {
       const Vector t = Tanh(Load(scores_ + at) * Splat(1 / p_.soft_cap));
@@ -124,11 +140,12 @@ class Tiles {
   const int64_t offsets_ = p_.queries + p_.keys - 1;
   const int64_t line_size_ = WholePanels(p_.queries) + p_.keys - 1;
   int64_t head_ = 0, row_ = 0, length_ = 0, first_ = 0, count_ = 0, first_key_ = 0, end_key_ = 0;
+  Rows<const float> k_, v_;
 
   Scratch scratch_;
   float* const lines_ = scratch_.Take(p_.heads * line_size_);
-  float* const k_ = scratch_.Take(p_.keys * p_.key_width);
-  float* const v_ = scratch_.Take(p_.keys * p_.value_width);
+  float* const k_copy_ = scratch_.Take(p_.keys * p_.key_width);
+  float* const v_copy_ = scratch_.Take(p_.keys * p_.value_width);
   float* const q_t_ = scratch_.Take(p_.key_width * kPanel);
   float* const scores_ = scratch_.Take(kChunk * kPanel);
   float* const cap_slopes_ = scratch_.Take(kChunk * kPanel);
@@ -151,14 +168,14 @@ class Forward : Tiles {
     StartTile(first);
     std::fill_n(top_, kPanel, kLowest);
     std::fill_n(total_, kPanel, 0.0F);
-    std::fill_n(y_t_, p_.value_width * kPanel, 0.0F);
+    if (first_key_ >= end_key_) std::fill_n(y_t_, p_.value_width * kPanel, 0.0F);
     for (int64_t key = first_key_; key < end_key_; key += kChunk) {
       const int64_t rows = std::min(kChunk, end_key_ - key);
       Score(key, rows);
       Exponentiate(key, rows);
       Drop(key, rows, scores_);
-      MultiplyPanel({p_.value_width, rows, v_ + key * p_.value_width, 1, p_.value_width, scores_,
-                     kPanel, y_t_, kPanel, true});
+      MultiplyPanel({p_.value_width, rows, v_[key], 1, v_.step, scores_, kPanel, y_t_, kPanel,
+                     key > first_key_});
     }
     const auto share = [&](int64_t lane) HWY_ATTR {
       return hn::IfThenZeroElse(Load(total_ + lane) == Splat(0), Splat(1) / Load(total_ + lane));
@@ -227,29 +244,39 @@ class Backward : Tiles {
   void Run() {
     for (int64_t i = 0; i < p_.batch * p_.heads; ++i) {
       StartHead(i);
+      dk_ = SumsFor(out_.dk, p_.key_width, dk_sums_);
+      dv_ = SumsFor(out_.dv, p_.value_width, dv_sums_);
       for (int64_t first = 0; first < p_.queries; first += kPanel) RunTile(first);
-      Flush(dk_, p_.key_width, out_.dk);
-      Flush(dv_, p_.value_width, out_.dv);
+      if (dk_.data == dk_sums_) Flush(dk_sums_, p_.key_width, out_.dk);
+      if (dv_.data == dv_sums_) Flush(dv_sums_, p_.value_width, out_.dv);
     }
     for (head_ = 0; out_.dbias != nullptr && head_ < p_.heads; ++head_) FlushBias();
   }
 
  private:
+  bool WorksInPlace(int64_t width) const {
+    return p_.keys <= kMostKeysInPlace && width % kPanel == 0;
+  }
+
+  Rows<float> SumsFor(float* gradient, int64_t width, float* zeros) const {
+    if (gradient == nullptr || !WorksInPlace(width)) return {zeros, WholePanels(width)};
+    return {gradient + KeyAt(width), p_.key_heads * width};
+  }
+
   void RunTile(int64_t first) {
     StartTile(first);
     LoadTile();
     for (int64_t key = first_key_; key < end_key_; key += kChunk) {
       const int64_t rows = std::min(kChunk, end_key_ - key);
       Score(key, rows);
-      MultiplyPanel({rows, p_.value_width, v_ + key * p_.value_width, p_.value_width, 1, dy_t_,
-                     kPanel, ds_, kPanel, false});
+      MultiplyPanel({rows, p_.value_width, v_[key], v_.step, 1, dy_t_, kPanel, ds_, kPanel, false});
       Drop(key, rows, ds_);
       Differentiate(key, rows);
       Drop(key, rows, scores_);
       AddToKeys(scores_, rows, dy_rows_, p_.value_width, dv_, key);
-      AddToKeys(ds_, rows, q_rows_, p_.key_width, dk_, key);
-      MultiplyPanel({p_.key_width, rows, k_ + key * p_.key_width, 1, p_.key_width, ds_, kPanel,
-                     dq_t_, kPanel, true});
+      AddToKeys(ds_, rows, {q_rows_, WholePanels(p_.key_width)}, p_.key_width, dk_, key);
+      MultiplyPanel(
+          {p_.key_width, rows, k_[key], 1, k_.step, ds_, kPanel, dq_t_, kPanel, key > first_key_});
     }
     if (out_.dq.data == nullptr) return;
     Transpose(dq_t_, kPanel, p_.key_width, count_, p_.scale, out_.dq.data + QueryAt(p_.key_width),
@@ -261,10 +288,14 @@ class Backward : Tiles {
     const float* dy = dy_ + QueryAt(p_.value_width);
     const float* y = p_.y + QueryAt(p_.value_width);
     Transpose(dy, step, count_, p_.value_width, 1, dy_t_, kPanel);
-    CopyRows(dy, step, count_, p_.value_width, 1, dy_rows_, WholePanels(p_.value_width));
+    dy_rows_ = {dy, step};
+    if (!WorksInPlace(p_.value_width)) {
+      dy_rows_ = {dy_copy_, WholePanels(p_.value_width)};
+      CopyRows(dy, step, count_, p_.value_width, 1, dy_copy_, dy_rows_.step);
+    }
     CopyRows(p_.q + QueryAt(p_.key_width), p_.heads * p_.key_width, count_, p_.key_width, p_.scale,
              q_rows_, WholePanels(p_.key_width));
-    std::fill_n(dq_t_, p_.key_width * kPanel, 0.0F);
+    if (first_key_ >= end_key_) std::fill_n(dq_t_, p_.key_width * kPanel, 0.0F);
     std::fill_n(log_totals_, kPanel, -kLowest);  // gives lanes past the last query no weight
     std::copy_n(p_.log_totals + TileAt(), count_, log_totals_);
     for (int64_t i = 0; i < count_; ++i, dy += step, y += step) {
@@ -302,12 +333,11 @@ class Backward : Tiles {
   }
 
   // sums[key + j] += Σ_i panel[j][i] · tile[i]
-  void AddToKeys(const float* panel, int64_t rows, const float* tile, int64_t width, float* sums,
-                 int64_t key) const {
-    const int64_t step = WholePanels(width);
-    for (int64_t column = 0; column < step; column += kPanel) {
-      MultiplyPanel({rows, count_, panel, kPanel, 1, tile + column, step,
-                     sums + key * step + column, step, true});
+  void AddToKeys(const float* panel, int64_t rows, Rows<const float> tile, int64_t width,
+                 Rows<float> sums, int64_t key) const {
+    for (int64_t column = 0; column < width; column += kPanel) {
+      MultiplyPanel({rows, count_, panel, kPanel, 1, tile.data + column, tile.step,
+                     sums[key] + column, sums.step, true});
     }
   }
 
@@ -333,13 +363,15 @@ class Backward : Tiles {
 
   const float* const dy_;
   const AttentionGradients out_;
+  Rows<const float> dy_rows_;
+  Rows<float> dk_, dv_;
   float* const ds_ = scratch_.Take(kChunk * kPanel);
   float* const dy_t_ = scratch_.Take(p_.value_width * kPanel);
   float* const dq_t_ = scratch_.Take(p_.key_width * kPanel);
-  float* const dy_rows_ = scratch_.Take(kPanel * WholePanels(p_.value_width));
+  float* const dy_copy_ = scratch_.Take(kPanel * WholePanels(p_.value_width));
   float* const q_rows_ = scratch_.Take(kPanel * WholePanels(p_.key_width));
-  float* const dk_ = scratch_.Take(p_.keys * WholePanels(p_.key_width));
-  float* const dv_ = scratch_.Take(p_.keys * WholePanels(p_.value_width));
+  float* const dk_sums_ = scratch_.Take(p_.keys * WholePanels(p_.key_width));
+  float* const dv_sums_ = scratch_.Take(p_.keys * WholePanels(p_.value_width));
   float* const dlines_ = scratch_.Take(out_.dbias != nullptr ? p_.heads * line_size_ * kPanel : 0);
   float* const log_totals_ = scratch_.Take(kPanel);
   float* const dy_dot_y_ = scratch_.Take(kPanel);

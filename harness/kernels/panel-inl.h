@@ -69,30 +69,44 @@ inline HWY_NOINLINE void MultiplyPanel(const PanelProduct& product) {
   for (; row < p.rows; ++row) MultiplyPanelRows<1>(p, row);
 }
 
+// Four columns at a time are transposed in each 128 bits of such a vector.
+using Strip = hn::CappedTag<float, 8>;
+inline constexpr int64_t kStripRows = hn::MaxLanes(Strip());
+
+HWY_INLINE hn::Vec<Strip> LoadQuads(const float* from, [[maybe_unused]] int64_t step) {
+  const hn::FixedTag<float, 4> quad;
+#if HWY_MAX_BYTES == 16
+  return hn::LoadU(quad, from);
+#else
+  return hn::Combine(Strip(), hn::LoadU(quad, from + 4 * step), hn::LoadU(quad, from));
+#endif
+}
+
 // to [columns, rows] = scale · from [rows, columns]ᵀ, or to += the same.
 inline HWY_NOINLINE void Transpose(const float* from, int64_t from_step, int64_t rows,
                                    int64_t columns, float scale, float* to, int64_t to_step,
                                    bool accumulate = false) {
-  const hn::FixedTag<float, 4> quad;
-  const int64_t block_rows = rows / 4 * 4;
+  const Strip strip;
+  const hn::Repartition<double, Strip> pairs;
+  const int64_t block_rows = rows / kStripRows * kStripRows;
   const int64_t block_columns = columns / 4 * 4;
-  for (int64_t r = 0; r < block_rows; r += 4) {
+  for (int64_t r = 0; r < block_rows; r += kStripRows) {
     for (int64_t c = 0; c < block_columns; c += 4) {
       const auto in = [&](int i)
-                          HWY_ATTR { return hn::LoadU(quad, from + (r + i) * from_step + c); };
-      const auto out = [&](int i, auto v) HWY_ATTR {
+                          HWY_ATTR { return LoadQuads(from + (r + i) * from_step + c, from_step); };
+      const auto out = [&](int i, auto column) HWY_ATTR {
         float* place = to + (c + i) * to_step + r;
-        v *= hn::Set(quad, scale);
-        hn::StoreU(accumulate ? v + hn::LoadU(quad, place) : v, quad, place);
+        const auto v = hn::BitCast(strip, column) * hn::Set(strip, scale);
+        hn::StoreU(accumulate ? v + hn::LoadU(strip, place) : v, strip, place);
       };
-      const auto low01 = hn::InterleaveLower(quad, in(0), in(1));
-      const auto low23 = hn::InterleaveLower(quad, in(2), in(3));
-      const auto high01 = hn::InterleaveUpper(quad, in(0), in(1));
-      const auto high23 = hn::InterleaveUpper(quad, in(2), in(3));
-      out(0, hn::ConcatLowerLower(quad, low23, low01));
-      out(1, hn::ConcatUpperUpper(quad, low23, low01));
-      out(2, hn::ConcatLowerLower(quad, high23, high01));
-      out(3, hn::ConcatUpperUpper(quad, high23, high01));
+      const auto low01 = hn::BitCast(pairs, hn::InterleaveLower(strip, in(0), in(1)));
+      const auto low23 = hn::BitCast(pairs, hn::InterleaveLower(strip, in(2), in(3)));
+      const auto high01 = hn::BitCast(pairs, hn::InterleaveUpper(strip, in(0), in(1)));
+      const auto high23 = hn::BitCast(pairs, hn::InterleaveUpper(strip, in(2), in(3)));
+      out(0, hn::InterleaveLower(pairs, low01, low23));
+      out(1, hn::InterleaveUpper(pairs, low01, low23));
+      out(2, hn::InterleaveLower(pairs, high01, high23));
+      out(3, hn::InterleaveUpper(pairs, high01, high23));
     }
   }
   for (int64_t r = block_columns == columns ? block_rows : 0; r < rows; ++r) {

@@ -1,5 +1,5 @@
 # The regression follows the released code of He and Xing (2025), arXiv 2512.09275, at a sixteenth
-# of their width and a third of their steps. Their learned table is `learned_large`; the next two
+# of their width and a fifth of their steps. Their learned table is `learned_large`; the next two
 # variants tell its size apart from its being trained.
 name: robustness
 summary: The generalization gap of position schemes on a fixed training set, clean and under attack.
@@ -26,11 +26,11 @@ tasks:
     weight_variance: 1/5
     held_out: 4096
     vary: {points: [6, 10, 20, 30]}
-    training: {examples: 309, batch: 309, shards: 8, steps: 1000, learning_rate: 3e-3, weight_decay: 0}
+    training: {examples: 309, batch: 309, shards: 8, steps: 600, learning_rate: 3e-3, weight_decay: 0}
     probes:
       # Each x moves, and no y.
-      attack: {methods: pgd, l2: [0.02, 0.05, 0.1, 0.3], channels: 5, steps: 40, stride: 0.1, examples: 512}
-      rademacher: {examples: 1024, steps: 100, l2: 0.3, channels: 5}
+      attack: {methods: pgd, l2: [0.05, 0.1, 0.3], channels: 5, steps: 40, stride: 0.1, examples: 512}
+      rademacher: {examples: 309, steps: 150, l2: 0.3, channels: 5}
   - name: trec
     kind: classification
     data: trec

@@ -10,14 +10,16 @@ seeds: 5
 model: {architecture: encoder, layers: 1, width: 32, heads: 4, ffn_width: 128}
 training: {steps: 1000, batch: 32, shards: 1, learning_rate: 3e-3}
 
-x-curve: &curve {examples: [2, 8, 32, 128, 512, 2048], metrics: learnability, above: 0.5}
+x-curve: &curve {examples: [1, 2, 8, 32, 128, 512, 2048], metrics: learnability, above: 0.5}
 x-polynomial: &polynomial
   kind: polynomial
-  vary: {length: [8, 16, 32]}
+  vary: {length: [8, 12, 16, 24]}
   probes: {learning_curve: *curve, kernel: *curve, shuffle: {}}
+# The bar is about halfway from the floor to the best possible.
 x-markov-curve: &markov_curve
-  <<: *curve
-  metrics: [learnability, squared_error, squared_error_anywhere]
+  examples: [2, 8, 32, 128, 512, 2048]
+  metrics: [squared_error, squared_error_anywhere]
+  below: 0.8
 
 tasks:
   - {<<: *polynomial, name: sum, target: sum}
@@ -26,15 +28,15 @@ tasks:
   - {<<: *polynomial, name: neighbours, target: neighbours}
   - name: markov
     kind: markov_mixture
-    vary: {length: [8, 16, 32]}
+    vary: {length: [8, 12, 16, 24]}
     model: {architecture: decoder}
     probes: {learning_curve: *markov_curve, kernel: *markov_curve, shuffle: {}}
   - name: wikitext2
     kind: language_model
     data: wikitext2
-    tokenizer: words
-    vocabulary: 1024
+    tokenizer: sentencepiece
+    vocabulary: 2048
     length: 32
     model: {architecture: decoder}
-    training: {learning_rate: 1e-2}
+    training: {steps: 600, learning_rate: 1e-2}
     probes: [corpus_symmetry, shuffle]

@@ -17,7 +17,7 @@ using Settings = std::map<std::string, std::string>;
 
 void WriteData() {
   for (const int seed : {0, 1}) {
-    const std::string prose = MadeUpProse(200, seed);
+    const std::string prose = MadeUpProse(400, seed);
     WriteScratch(absl::StrCat(seed, ".txt"), prose);
     std::string table = "text,source,target,label,other\n";
     for (const std::string_view line : absl::StrSplit(prose, '\n', absl::SkipEmpty())) {
@@ -72,7 +72,7 @@ Settings OtherValues(const TaskKind& kind) {
   values["data"] = Declares(kind, "held_out") ? "1.csv" : "1.txt";
   if (Declares(kind, "data")) values["length"] = "5";
   if (kind.name == "polynomial") values["target"] = "pairs";
-  if (kind.name == "language_model") values["test_length"] = "80";
+  if (kind.name == "language_model") values["test_length"] = "65";
   if (kind.name == "classification") values["metric"] = "macro_f1";
   return values;
 }

@@ -26,7 +26,7 @@ std::optional<double> LastCrossing(const std::map<int64_t, double>& margins) {
     const double share = point->second / (point->second - passed->second);
     return std::pow(point->first, 1 - share) * std::pow(passed->first, share);
   }
-  return std::nullopt;
+  return margins.contains(1) ? std::optional(1.0) : std::nullopt;
 }
 
 }  // namespace

@@ -18,7 +18,7 @@ absl::Status CheckSampleCurve(const Options& options, const Task& task);
 
 // Adds the curve PREFIX_METRIC for each chosen metric. With `above` or `below`, it adds
 // PREFIX_examples_needed: where the first metric passes that bar for good, interpolated in the
-// logarithm of the size. That is left out unless it lies between two of the sizes.
+// logarithm of the size. It is left out unless it lies between two sizes, or one example suffices.
 void AddSampleCurve(std::string_view prefix, const Options& options, const TaskInfo& task,
                     const std::map<int64_t, Metrics>& by_examples, Metrics& metrics);
 

@@ -81,7 +81,7 @@ TEST(SampleCurves, TheExamplesNeededAreTheLastCrossingIfThereIsOne) {
   EXPECT_NEAR(needed("{above: 0.5}", {0.1, 0.9, 0.4, 0.8}), 256 * 2, 1e-9);
   EXPECT_NEAR(needed("{below: 1}", {3, 2, 0}), 16 * 4, 1e-9);
   EXPECT_EQ(needed("{above: 0.5}", {0.1, 0.9, 0.4}), -1);
-  EXPECT_EQ(needed("{above: 0.5}", {0.6, 0.9}), -1);
+  EXPECT_EQ(needed("{above: 0.5}", {0.6, 0.9}), 1);
   EXPECT_EQ(needed("{above: 0.5}", {0.1, NAN, 0.9}), -1);
 }
 

@@ -163,9 +163,9 @@ TEST(CanonicalForm, ReadsBackAsTheSameSetup) {
 // These bindings stop compiling when a struct gains one: add it to fields.h, then here.
 TEST(CanonicalForm, HoldsEveryMember) {
   const auto setup = ResolveSetup("vanilla");
-  [[maybe_unused]] const auto& [steps, batch, shards, rate, schedule, warmup, final_rate, optimizer,
-                                beta1, beta2, epsilon, decay, clip] = setup->training;
-  EXPECT_EQ(ToJson(setup->training).object()->size(), 13);
+  [[maybe_unused]] const auto& [steps, batch, examples, shards, rate, schedule, warmup, final_rate,
+                                optimizer, beta1, beta2, epsilon, decay, clip] = setup->training;
+  EXPECT_EQ(ToJson(setup->training).object()->size(), 14);
   [[maybe_unused]] const auto& [architecture, layers, width, heads, head_width, ffn_width, dropout,
                                 final_norm, components, by_layer] = setup->model;
   EXPECT_EQ(ToJson(setup->model).object()->size(), 9 + components.size());
