@@ -5,8 +5,10 @@
 #include <vector>
 
 #include "absl/strings/ascii.h"
+#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
+#include "absl/strings/str_replace.h"
 
 namespace ablate {
 namespace {
@@ -47,6 +49,13 @@ std::string UnknownName(std::string_view noun, std::string_view name,
     absl::StrAppend(&message, " (valid: ", absl::StrJoin(valid, ", "), ")");
   }
   return message;
+}
+
+std::string ShellWord(std::string_view word) {
+  const bool plain = std::ranges::all_of(
+      word, [](char c) { return absl::ascii_isalnum(c) || absl::StrContains("+,-./:=@_", c); });
+  if (plain) return std::string(word);
+  return absl::StrCat("'", absl::StrReplaceAll(word, {{"'", "'\\''"}}), "'");
 }
 
 }  // namespace ablate

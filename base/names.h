@@ -12,6 +12,9 @@ namespace ablate {
 std::string UnknownName(std::string_view noun, std::string_view name,
                         std::span<const std::string> valid);
 
+// Quoted, if a shell would read it as anything but one word.
+std::string ShellWord(std::string_view word);
+
 }  // namespace ablate
 
 #endif  // BASE_NAMES_H_

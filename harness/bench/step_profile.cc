@@ -1,12 +1,12 @@
 #include "harness/bench/step_profile.h"
 
 #include <algorithm>
-#include <chrono>
 #include <map>
 #include <vector>
 
 #include "absl/strings/str_format.h"
 #include "harness/bench/workload.h"
+#include "harness/run/stopwatch.h"
 #include "harness/tensor/profile.h"
 
 namespace ablate {
@@ -36,12 +36,12 @@ std::string Table(std::string_view title, const Costs& costs, int64_t steps, dou
 std::string ProfileStep(const StepCase& step_case, double seconds) {
   Profile profile;
   const Workload workload = TrainingWorkload(step_case, 1, &profile);
-  const auto start = std::chrono::steady_clock::now();
-  std::chrono::duration<double> elapsed{};
+  const Stopwatch stopwatch;
+  double elapsed = 0;
   int64_t steps = 0;
-  for (; steps == 0 || elapsed.count() < seconds; ++steps) {
+  for (; steps == 0 || elapsed < seconds; ++steps) {
     workload.run();
-    elapsed = std::chrono::steady_clock::now() - start;
+    elapsed = stopwatch.seconds();
   }
 
   Costs by_component;
@@ -53,10 +53,9 @@ std::string ProfileStep(const StepCase& step_case, double seconds) {
     }
   }
   return absl::StrFormat("%s: %.3f ms a step on one thread, %.1f GFLOP/s\n%s%s", step_case.name,
-                         1e3 * elapsed.count() / steps,
-                         workload.flops * steps / elapsed.count() / 1e9,
-                         Table("op", by_op, steps, elapsed.count()),
-                         Table("component", by_component, steps, elapsed.count()));
+                         1e3 * elapsed / steps, workload.flops * steps / elapsed / 1e9,
+                         Table("op", by_op, steps, elapsed),
+                         Table("component", by_component, steps, elapsed));
 }
 
 }  // namespace ablate

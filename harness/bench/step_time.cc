@@ -2,9 +2,8 @@
 
 #include <benchmark/benchmark.h>
 
-#include <chrono>
-
 #include "harness/bench/workload.h"
+#include "harness/run/stopwatch.h"
 
 namespace ablate {
 namespace {
@@ -27,10 +26,9 @@ class Collector final : public benchmark::BenchmarkReporter {
 
 // Whole turns through the case's batches, which may differ in length.
 int64_t StepsEachRound(const Workload& workload, int64_t batches) {
-  const auto start = std::chrono::steady_clock::now();
+  const Stopwatch step;
   workload.run();
-  const std::chrono::duration<double> step = std::chrono::steady_clock::now() - start;
-  return batches * (1 + static_cast<int64_t>(kSecondsEachRound / (step.count() * batches)));
+  return batches * (1 + static_cast<int64_t>(kSecondsEachRound / (step.seconds() * batches)));
 }
 
 void AppendRounds(const std::vector<Workload>& workloads, const std::vector<int64_t>& steps,

@@ -16,19 +16,6 @@
 namespace ablate {
 namespace {
 
-absl::StatusOr<std::vector<std::string>> ChooseVariants(const Arguments& arguments) {
-  std::vector<std::string> names;
-  for (const std::string& name : arguments.Texts("--variants")) {
-    if (name != "all") {
-      names.push_back(name);
-      continue;
-    }
-    ABSL_ASSIGN_OR_RETURN(const std::vector<NamedVariant> all, BuiltInVariants());
-    for (const NamedVariant& variant : all) names.push_back(variant.name);
-  }
-  return names;
-}
-
 // The variant at `shape`, or at each of --lengths.
 absl::Status AddCases(const std::string& variant, BenchShape shape, const Arguments& arguments,
                       std::vector<StepCase>& cases) {
@@ -52,7 +39,8 @@ absl::Status AddCases(const std::string& variant, BenchShape shape, const Argume
 }
 
 absl::StatusOr<std::vector<StepCase>> ChooseCases(const Arguments& arguments) {
-  ABSL_ASSIGN_OR_RETURN(const std::vector<std::string> variants, ChooseVariants(arguments));
+  ABSL_ASSIGN_OR_RETURN(const std::vector<std::string> variants,
+                        ExpandAll(arguments.Texts("--variants")));
   std::vector<StepCase> cases;
   for (const std::string& shape_name : arguments.Texts("--shapes")) {
     const BenchShape& shape = *std::ranges::find(kBenchShapes, shape_name, &BenchShape::name);

@@ -131,14 +131,8 @@ bool TrainsAlike(const Setup& a, const Setup& b) {
 
 absl::Status CheckInEveryArchitecture(const std::vector<std::string>& asked, bool as_json) {
   ABSL_ASSIGN_OR_RETURN(const std::vector<NamedVariant> built_in, BuiltInVariants());
-  std::vector<std::string> names;
-  for (const std::string& name : asked.empty() ? std::vector<std::string>{"all"} : asked) {
-    if (name != "all") {
-      names.push_back(name);
-      continue;
-    }
-    for (const NamedVariant& variant : built_in) names.push_back(variant.name);
-  }
+  ABSL_ASSIGN_OR_RETURN(const std::vector<std::string> names,
+                        ExpandAll(asked.empty() ? std::vector<std::string>{"all"} : asked));
   std::vector<Case> cases;
   for (const std::string& name : names) {
     for (const std::string_view architecture : kArchitectureNames) {

@@ -148,7 +148,7 @@ absl::StatusOr<Json> Description(const Arguments& arguments) {
   }
   // The first architecture in which the variant has a meaning. The task is never loaded.
   absl::StatusOr<Json> description;
-  for (const std::string_view architecture : {"decoder", "encoder", "encoder_decoder"}) {
+  for (const std::string_view architecture : kArchitectureNames) {
     const std::string text =
         absl::StrFormat("{model: {architecture: %s}, describe: {}, tasks: [%s]}", architecture,
                         TaskKinds().front().name);

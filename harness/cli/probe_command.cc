@@ -1,18 +1,47 @@
+#include <algorithm>
+#include <cstdlib>
 #include <iostream>
+#include <map>
 #include <string>
 #include <utility>
 
 #include "absl/status/status_macros.h"
 #include "absl/strings/str_cat.h"
 #include "harness/cli/command.h"
-#include "harness/probe/held_out.h"
 #include "harness/probe/portrait.h"
 #include "harness/sweep/revival.h"
+#include "harness/task/held_out.h"
 #include "results/document/pictures.h"
 #include "results/document/wording.h"
 
 namespace ablate {
 namespace {
+
+int64_t LengthOf(const Batch& batch, int64_t row) {
+  return std::max(batch.input.lengths[row],
+                  batch.source.rows() > 0 ? batch.source.lengths[row] : 0);
+}
+
+// Test examples as near as any to the training length, so that their maps line up.
+Batch ExamplesOfOneLength(const Task& task, int64_t most) {
+  const auto distance = [&](const Batch& batch, int64_t row) {
+    const int64_t beyond = LengthOf(batch, row) - task.info().training_length;
+    return std::pair(std::abs(beyond), beyond);
+  };
+  Batch best;
+  for (const Batch& batch : TestBatches(task)) {
+    std::map<std::pair<int64_t, int64_t>, std::vector<int64_t>> by_distance;
+    for (int64_t row = 0; row < batch.rows(); ++row)
+      by_distance[distance(batch, row)].push_back(row);
+    auto& [nearest, rows] = *by_distance.begin();
+    rows.resize(std::min(most, std::ssize(rows)));
+    if (best.rows() == 0 ||
+        std::pair(nearest, -std::ssize(rows)) < std::pair(distance(best, 0), -best.rows())) {
+      best = batch.Rows(rows);
+    }
+  }
+  return best;
+}
 
 void AddPortrait(const std::string& name, const Model& model, const Task& task,
                  const Arguments& arguments, Document& document) {
@@ -22,16 +51,17 @@ void AddPortrait(const std::string& name, const Model& model, const Task& task,
                                            : "Blue is above zero, and orange below."};
   document.sections.push_back(std::move(table));
 
-  const std::vector<Batch> batches = TestBatches(task);
-  if (batches.empty()) return;
-  const Batch sample = SampleRows({batches.front()}, arguments.Int("--examples")).front();
+  const Batch sample = ExamplesOfOneLength(task, arguments.Int("--examples"));
+  if (sample.rows() == 0) return;
   DocumentSection maps = {.title = name + ": attention",
                           .minor = true,
                           .charts = AttentionCharts(model, sample, positions)};
   maps.paragraphs = {
       maps.charts.empty()
           ? "It forms no attention weights."
-          : absl::StrCat("The mean weights over ", Counted(sample.rows(), "test example"), ".")};
+          : absl::StrCat("The mean weights over ", Counted(sample.rows(), "test example"), " of ",
+                         Counted(LengthOf(sample, 0), "position"), ". The longest in training has ",
+                         task.info().training_length, ".")};
   document.sections.push_back(std::move(maps));
 }
 

@@ -1,27 +1,17 @@
-#include <algorithm>
 #include <string>
 #include <string_view>
 #include <utility>
 
 #include "absl/status/status_macros.h"
-#include "absl/strings/ascii.h"
-#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
-#include "absl/strings/str_replace.h"
+#include "base/names.h"
 #include "harness/cli/command.h"
 #include "harness/cli/sweep_flags.h"
 #include "harness/sweep/request.h"
 
 namespace ablate {
 namespace {
-
-std::string ShellWord(std::string_view word) {
-  const bool plain = std::ranges::all_of(
-      word, [](char c) { return absl::ascii_isalnum(c) || absl::StrContains("+,-./:=@_", c); });
-  if (plain) return std::string(word);
-  return absl::StrCat("'", absl::StrReplaceAll(word, {{"'", "'\\''"}}), "'");
-}
 
 // Only what decides the table.
 std::string RepeatingCommand(const Arguments& arguments) {

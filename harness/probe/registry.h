@@ -1,6 +1,7 @@
 #ifndef HARNESS_PROBE_REGISTRY_H_
 #define HARNESS_PROBE_REGISTRY_H_
 
+#include <cstdint>
 #include <map>
 #include <source_location>
 #include <string>
@@ -46,6 +47,9 @@ bool RegisterProbeKind(ProbeKind kind,
 
 // Sorted by name.
 const std::vector<ProbeKind>& ProbeKinds();
+
+// InvalidArgument at `where` if a set of that size would have to repeat the task's examples.
+absl::Status CheckSetSize(int64_t examples, const Task& task, const Node& where);
 
 // "NAME@AXIS=X"
 std::string CurveMetric(std::string_view name, std::string_view axis, double x);

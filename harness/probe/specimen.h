@@ -10,8 +10,8 @@
 #include "absl/status/statusor.h"
 #include "base/random.h"
 #include "harness/model/model.h"
-#include "harness/probe/held_out.h"
 #include "harness/probe/registry.h"
+#include "harness/task/held_out.h"
 #include "harness/training/inference.h"
 
 namespace ablate {

@@ -9,7 +9,7 @@
 #include "absl/status/status_macros.h"
 #include "harness/model/model.h"
 #include "harness/run/stopwatch.h"
-#include "harness/run/watched_predictor.h"
+#include "harness/task/watched_predictor.h"
 #include "harness/training/inference.h"
 #include "harness/training/trainer.h"
 

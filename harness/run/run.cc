@@ -14,8 +14,8 @@
 #include "base/random.h"
 #include "harness/probe/specimen.h"
 #include "harness/run/stopwatch.h"
-#include "harness/run/watched_predictor.h"
 #include "harness/run/weights.h"
+#include "harness/task/watched_predictor.h"
 #include "harness/training/inference.h"
 #include "harness/training/trainer.h"
 #include "harness/training/training_set.h"
@@ -122,13 +122,9 @@ class Run {
       return true;
     }
     const Stopwatch stopwatch;
-    bool stopped = false;
-    WatchedPredictor watched(inference_, [&](int64_t) {
-      stopped = stopped || !CarryOn();
-      return !stopped;
-    });
+    WatchedPredictor watched(inference_, [this](int64_t) { return CarryOn(); });
     Scores scores = spec_.task->Evaluate(spec_.split, watched);
-    if (stopped) return false;
+    if (!watched.status().ok()) return false;
     record_.evaluation_seconds += stopwatch.seconds();
     if (!std::isfinite(scores.metrics.at(spec_.task->info().metric))) {
       record_.status = RunStatus::kDiverged;
@@ -139,14 +135,24 @@ class Run {
     return true;
   }
 
+  absl::Status MeasureGap(const Batch& set, Metrics& metrics) {
+    std::vector<Batch> parts;
+    for (int64_t first = 0; first < set.rows(); first += spec_.training.batch) {
+      parts.push_back(set.Rows(first, std::min(set.rows(), first + spec_.training.batch)));
+    }
+    WatchedPredictor watched(inference_, [this](int64_t) { return CarryOn(); });
+    const double seen = ScoreBatches(parts, watched).loss;
+    const double unseen = ScoreBatches(TestBatches(*spec_.task), watched).loss;
+    metrics.insert({{"training_loss", seen}, {"held_out_loss", unseen}, {"gap", unseen - seen}});
+    return watched.status();
+  }
+
   // The gap and the probes. A run that is stopped here starts them again.
   absl::Status Examine() {
     const Stopwatch stopwatch;
     Metrics& metrics = record_.test.metrics;
     if (training_set_) {
-      const double seen = ScoreBatches({&training_set_->all(), 1}, inference_).loss;
-      const double unseen = ScoreBatches(TestBatches(*spec_.task), inference_).loss;
-      metrics.insert({{"training_loss", seen}, {"held_out_loss", unseen}, {"gap", unseen - seen}});
+      ABSL_RETURN_IF_ERROR(MeasureGap(training_set_->all(), metrics));
     }
     const Specimen specimen = {
         .task = *spec_.task,

@@ -32,4 +32,17 @@ absl::StatusOr<std::vector<NamedVariant>> BuiltInVariants() {
   return catalogue.variants();
 }
 
+absl::StatusOr<std::vector<std::string>> ExpandAll(const std::vector<std::string>& names) {
+  std::vector<std::string> expanded;
+  for (const std::string& name : names) {
+    if (name != "all") {
+      expanded.push_back(name);
+      continue;
+    }
+    ABSL_ASSIGN_OR_RETURN(const std::vector<NamedVariant> all, BuiltInVariants());
+    for (const NamedVariant& variant : all) expanded.push_back(variant.name);
+  }
+  return expanded;
+}
+
 }  // namespace ablate

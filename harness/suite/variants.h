@@ -32,6 +32,9 @@ struct NamedVariant {
 // The default baseline first, then by file and in each file's order.
 absl::StatusOr<std::vector<NamedVariant>> BuiltInVariants();
 
+// `names`, with every built-in variant in the place of "all".
+absl::StatusOr<std::vector<std::string>> ExpandAll(const std::vector<std::string>& names);
+
 }  // namespace ablate
 
 #endif  // HARNESS_SUITE_VARIANTS_H_

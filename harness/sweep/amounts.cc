@@ -1,6 +1,7 @@
 #include "harness/sweep/amounts.h"
 
-#include "absl/strings/str_cat.h"
+#include <string_view>
+
 #include "absl/strings/str_format.h"
 
 namespace ablate {
@@ -27,10 +28,6 @@ std::string FormatBytes(int64_t bytes) {
   if (megabytes < 1e3) return Rounded(megabytes, "MB");
   if (megabytes < 1e6) return Rounded(megabytes / 1e3, "GB");
   return Rounded(megabytes / 1e6, "TB");
-}
-
-std::string FormatCount(int64_t count, std::string_view noun) {
-  return absl::StrCat(count, " ", noun, count == 1 ? "" : "s");
 }
 
 }  // namespace ablate

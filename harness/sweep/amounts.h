@@ -3,7 +3,6 @@
 
 #include <cstdint>
 #include <string>
-#include <string_view>
 
 namespace ablate {
 
@@ -12,9 +11,6 @@ std::string FormatSeconds(double seconds);
 
 // "640 MB", "1.5 GB", in powers of 1,000.
 std::string FormatBytes(int64_t bytes);
-
-// "1 run", "2 runs".
-std::string FormatCount(int64_t count, std::string_view noun);
 
 }  // namespace ablate
 

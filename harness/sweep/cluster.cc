@@ -17,7 +17,6 @@
 #include "absl/time/time.h"
 #include "base/files.h"
 #include "harness/run/stopwatch.h"
-#include "harness/sweep/amounts.h"
 #include "harness/sweep/identity.h"
 #include "harness/sweep/interrupt.h"
 #include "harness/sweep/slurm.h"
@@ -26,6 +25,7 @@
 #include "harness/sweep/survey.h"
 #include "harness/sweep/sweep.h"
 #include "harness/sweep/training.h"
+#include "results/document/wording.h"
 #include "results/store/fields.h"
 
 namespace ablate {
@@ -178,7 +178,7 @@ class Submitter {
     Progress& progress = sweep_.progress();
     if (were_left == 0 && left > 0) {
       progress.Say(
-          absl::StrCat("Waiting for ", FormatCount(left, "job"), "; Ctrl-C leaves them running."));
+          absl::StrCat("Waiting for ", Counted(left, "job"), "; Ctrl-C leaves them running."));
       progress.Begin("on Slurm", left, static_cast<double>(left));
     }
     for (int64_t job = left; job < were_left; ++job) progress.FinishJob();

@@ -72,24 +72,29 @@ Json UsedPart(ModelConfig config, const Model& model, const ModelConfig& filler)
   return ToJson(config);
 }
 
+void NoteNames(std::string_view opening, std::vector<std::string> names, Design& design) {
+  if (const size_t count = names.size(); count > kMostNamesShown) {
+    names.resize(kMostNamesShown);
+    names.back() = absl::StrCat(count - kMostNamesShown + 1, " more");
+  }
+  if (!names.empty()) design.notes.push_back(absl::StrCat(opening, absl::StrJoin(names, ", ")));
+}
+
 // Gives `design` the size of the model that it starts from, and says what it cannot take from it.
 absl::Status Inherit(const Design& source, const std::string& source_name, bool matched,
                      Design& design) {
   if (matched) design.model.ffn_width = source.model.ffn_width;
   ABSL_ASSIGN_OR_RETURN(const auto source_model, Model::Build(source.model, source.shape));
   ABSL_ASSIGN_OR_RETURN(const auto model, Model::Build(design.model, design.shape));
-  std::vector<std::string> fresh = ParametersNotIn(*source_model, *model);
+  const std::vector<std::string> fresh = ParametersNotIn(*source_model, *model);
   if (fresh.size() == model->parameters().entries().size()) {
     return absl::InvalidArgumentError(absl::StrCat("no weight of task '", source_name,
                                                    "' fits this model; give both the same size"));
   }
-  if (fresh.empty()) return absl::OkStatus();
-  if (const size_t count = fresh.size(); count > kMostNamesShown) {
-    fresh.resize(kMostNamesShown);
-    fresh.back() = absl::StrCat(count - kMostNamesShown + 1, " more");
-  }
-  design.notes.push_back(absl::StrCat("not loaded from ", source_name,
-                                      ", so newly initialised: ", absl::StrJoin(fresh, ", ")));
+  NoteNames(absl::StrCat("not loaded from ", source_name, ", so newly initialised: "), fresh,
+            design);
+  NoteNames(absl::StrCat("trained on ", source_name, " and not used here: "),
+            ParametersNotIn(*model, *source_model), design);
   return absl::OkStatus();
 }
 

@@ -18,6 +18,7 @@
 #include "harness/sweep/survey.h"
 #include "harness/sweep/sweep.h"
 #include "harness/sweep/tuning.h"
+#include "results/document/wording.h"
 
 namespace ablate {
 namespace {
@@ -193,7 +194,7 @@ absl::Status ForecastSweep(SweepRequest request) {
   const auto [peak_bytes, workers] = forecast.PeakBytes();
   std::cout << "\n"
             << sweep->Summary(agenda) << "\nPeak memory: " << FormatBytes(peak_bytes) << ", with "
-            << FormatCount(workers, "worker") << ".\n";
+            << Counted(workers, "worker") << ".\n";
   ABSL_RETURN_IF_ERROR(fits);
 
   seconds += forecast.CheckSeconds(unchecked) +

@@ -35,6 +35,18 @@ absl::Status CheckNames(const std::vector<std::string>& chosen, std::string_view
   return absl::OkStatus();
 }
 
+// With each series' name replaced by those of its tasks.
+RunChoice SpeltOut(RunChoice choice, const StoredPlan& plan) {
+  for (const std::string& name : std::exchange(choice.tasks, {})) {
+    const size_t before = choice.tasks.size();
+    for (const PlanTask& task : plan.tasks) {
+      if (task.series.name == name) choice.tasks.push_back(task.name);
+    }
+    if (choice.tasks.size() == before) choice.tasks.push_back(name);
+  }
+  return choice;
+}
+
 // The record of the cell's run, if it is chosen and ended well.
 std::optional<RunRecord> ChosenRecord(const RunChoice& choice, const PlanCell& cell) {
   const auto allows = [](const std::vector<std::string>& names, const std::string& name) {
@@ -73,9 +85,10 @@ absl::StatusOr<std::unique_ptr<Model>> Revive(RunSpec spec, const RunRecord& rec
 }  // namespace
 
 absl::Status ReviveRuns(
-    const RunChoice& choice,
+    const RunChoice& asked,
     absl::FunctionRef<void(const std::string&, const Model&, const Task&)> visit) {
-  ABSL_ASSIGN_OR_RETURN(const StoredPlan plan, LoadPlanToExtend(choice.folder));
+  ABSL_ASSIGN_OR_RETURN(const StoredPlan plan, LoadPlanToExtend(asked.folder));
+  const RunChoice choice = SpeltOut(asked, plan);
   ABSL_RETURN_IF_ERROR(CheckNames(choice.variants, "variant", plan, &PlanCell::variant));
   ABSL_RETURN_IF_ERROR(CheckNames(choice.tasks, "task", plan, &PlanCell::task));
   SweepRequest request = {.out = choice.folder};

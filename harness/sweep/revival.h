@@ -25,7 +25,7 @@ struct RunChoice {
 // A run whose weights were not kept is trained again, to the same bits, and then they are.
 // FailedPrecondition if the code or the data has changed since.
 absl::Status ReviveRuns(
-    const RunChoice& choice,
+    const RunChoice& asked,
     absl::FunctionRef<void(const std::string& name, const Model&, const Task&)> visit);
 
 }  // namespace ablate

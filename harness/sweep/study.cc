@@ -21,6 +21,19 @@ constexpr std::array<std::string_view, 3> kBudgetNames = {"steps", "flops", "tim
 constexpr int64_t kIdleWorkerBytes = 40'000'000;             // code, libraries and compiled kernels
 constexpr int64_t kCheckpointBytesEach = 3 * sizeof(float);  // a parameter and its two moments
 
+absl::Status CheckMeasurements(const SuiteTask& written, const Task& task) {
+  for (const std::vector<Setup>& setups : written.setups) {
+    for (const Setup& setup : setups) {
+      ABSL_RETURN_IF_ERROR(CheckSetSize(setup.training.examples, task, written.options.values()));
+    }
+  }
+  for (const auto& [kind, options] : written.probes) {
+    if (kind->check == nullptr) continue;
+    ABSL_RETURN_IF_ERROR(kind->check(options, task));
+  }
+  return absl::OkStatus();
+}
+
 }  // namespace
 
 absl::StatusOr<Study> Study::Open(SweepRequest request) {
@@ -47,10 +60,7 @@ absl::Status Study::InspectTasks(const std::vector<size_t>& wanted) {
       if (!origins.contains(grid.OriginTask(index))) continue;
       ABSL_ASSIGN_OR_RETURN(const Task* const task, shelf.Get(index));
       tasks[index] = task->info();
-      for (const auto& [kind, options] : grid.suite().tasks[index].probes) {
-        if (kind->check == nullptr) continue;
-        ABSL_RETURN_IF_ERROR(kind->check(options, *task));
-      }
+      ABSL_RETURN_IF_ERROR(CheckMeasurements(grid.suite().tasks[index], *task));
     }
     task_seconds = stopwatch.seconds();
     malloc_trim(0);

@@ -11,6 +11,7 @@
 #include "base/files.h"
 #include "harness/sweep/amounts.h"
 #include "harness/sweep/identity.h"
+#include "results/document/wording.h"
 #include "results/store/fields.h"
 
 namespace ablate {
@@ -152,7 +153,7 @@ absl::Status CheckRows(const std::vector<size_t>& rows, Study& study, Crew& crew
                        Progress& progress) {
   const std::map<std::string, std::vector<size_t>> checks = RecallOrList(rows, true, study);
   if (!checks.empty())
-    progress.Say(absl::StrCat("Checking ", FormatCount(std::ssize(checks), "model"), "."));
+    progress.Say(absl::StrCat("Checking ", Counted(std::ssize(checks), "model"), "."));
   progress.Begin("checking", std::ssize(checks), static_cast<double>(checks.size()));
   for (const auto& [id, sharers] : checks) {
     const size_t row = sharers.front();

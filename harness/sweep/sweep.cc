@@ -13,13 +13,13 @@
 #include "absl/time/clock.h"
 #include "absl/time/time.h"
 #include "harness/run/stopwatch.h"
-#include "harness/sweep/amounts.h"
 #include "harness/sweep/earlier_plan.h"
 #include "harness/sweep/folder_locks.h"
 #include "harness/sweep/interrupt.h"
 #include "harness/sweep/step_times.h"
 #include "harness/sweep/survey.h"
 #include "harness/sweep/training.h"
+#include "results/document/wording.h"
 #include "results/report/publish.h"
 #include "results/store/store.h"
 
@@ -111,8 +111,8 @@ std::string Sweep::Summary(const Agenda& agenda) const {
     left += agenda.RunsLeft(row);
     stored += agenda.RunsDone(row);
   }
-  return absl::StrCat(study_.grid.suite().name, ": ", FormatCount(left, "run"), " to train, ",
-                      stored, " stored.");
+  return absl::StrCat(study_.grid.suite().name, ": ", Counted(left, "run"), " to train, ", stored,
+                      " stored.");
 }
 
 void Sweep::Announce(const Agenda& agenda) {
@@ -188,12 +188,12 @@ absl::Status Sweep::Verdict(const Agenda& agenda) const {
   int64_t missing = 0;
   for (const size_t row : rows_) missing += agenda.RunsLeft(row);
   std::vector<std::string> troubles;
-  if (invalid > 0) troubles.push_back(FormatCount(invalid, "model") + " failed the checks");
+  if (invalid > 0) troubles.push_back(Counted(invalid, "model") + " failed the checks");
   if (agenda.failures() > 0) {
-    troubles.push_back(FormatCount(agenda.failures(), "run") +
+    troubles.push_back(Counted(agenda.failures(), "run") +
                        " failed, which the same command tries again");
   }
-  if (missing > 0) troubles.push_back(FormatCount(missing, "run") + " did not finish");
+  if (missing > 0) troubles.push_back(Counted(missing, "run") + " did not finish");
   return troubles.empty() ? absl::OkStatus() : absl::AbortedError(absl::StrJoin(troubles, "; "));
 }
 

@@ -31,6 +31,7 @@ struct TaskInfo {
   bool has_validation = true;       // without it, nothing can be tuned
   std::string data_hash;            // of the content read, not of its path; empty if generated
   std::vector<std::string> notes;   // for the user: "12 of 500 test rows also occur in train"
+  std::optional<int64_t> training_examples;  // if there are only so many
 };
 
 struct Scores {

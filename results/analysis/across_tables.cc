@@ -8,11 +8,9 @@
 #include <tuple>
 #include <utility>
 
-#include "absl/strings/ascii.h"
-#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
-#include "absl/strings/str_replace.h"
+#include "base/names.h"
 #include "results/analysis/series.h"
 #include "results/analysis/within_table.h"
 #include "results/stats/descriptive.h"
@@ -154,13 +152,6 @@ void AddSizeTrends(std::span<const ReportTable> sizes, Report& report) {
   }
   const std::vector<Judgement> judgements = JudgeFamily(changes, sizes.back().rule);
   for (size_t i = 0; i < changes.size(); ++i) report.size_trends[first + i].change = judgements[i];
-}
-
-std::string ShellWord(std::string_view word) {
-  const bool plain = std::ranges::all_of(
-      word, [](char c) { return absl::ascii_isalnum(c) || absl::StrContains("_-+,./", c); });
-  if (plain) return std::string(word);
-  return absl::StrCat("'", absl::StrReplaceAll(word, {{"'", "'\\''"}}), "'");
 }
 
 // An open verdict that leans the right way, and by more than a coin toss would.

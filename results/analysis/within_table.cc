@@ -5,8 +5,10 @@
 #include <cmath>
 #include <limits>
 #include <map>
+#include <set>
 
 #include "absl/strings/match.h"
+#include "absl/strings/str_cat.h"
 #include "absl/strings/str_split.h"
 #include "results/stats/descriptive.h"
 
@@ -158,7 +160,11 @@ std::optional<double> MetricOf(const RunResult* run, const std::string& name) {
 
 void AddSideMetrics(const PlanTask& task, const ReportRow& baseline, ReportRow& row) {
   if (!row.mean) return;
-  for (const auto& [name, unused] : row.runs.front().scores.metrics) {
+  std::set<std::string> names;
+  for (const RunResult& run : row.runs) {
+    for (const auto& [name, score] : run.scores.metrics) names.insert(name);
+  }
+  for (const std::string& name : names) {
     std::vector<double> values;
     std::vector<double> differences;
     for (const RunResult& run : row.runs) {
@@ -166,6 +172,10 @@ void AddSideMetrics(const PlanTask& task, const ReportRow& baseline, ReportRow& 
       const std::optional<double> base = MetricOf(RunOfSeed(baseline, run.seed), name);
       if (value) values.push_back(*value);
       if (value && base && baseline.mean && !row.is_baseline) differences.push_back(*value - *base);
+    }
+    if (!values.empty() && values.size() < row.runs.size()) {
+      row.notes.push_back(
+          absl::StrCat("only ", values.size(), " of ", row.runs.size(), " seeds have ", name));
     }
     if (name == task.metric || values.size() < row.runs.size()) continue;
     SideMetric& metric = row.side_metrics[name] = {.mean = MeanOf(values)};

@@ -19,6 +19,7 @@ namespace {
 constexpr auto kPalette = std::to_array<std::string_view>(
     {"#3f7fe0", "#ee8a1e", "#2fa866", "#de4b55", "#9a6be0", "#19aec2", "#d967b4", "#a5a014"});
 constexpr double kLegendRow = 18;
+constexpr size_t kFewestPoints = 6;  // a table shows fewer as well
 constexpr size_t kLongestSlug = 60;
 
 struct Layout {
@@ -88,6 +89,9 @@ std::string Slug(std::string_view title, std::set<std::string>& used) {
 std::string PictureOf(std::span<const Chart> charts, std::string_view kind) {
   std::vector<const Chart*> chosen;
   for (const Chart& chart : charts) {
+    if (kind == "scatter" && chart.kind == kind &&
+        chart.data["rows"].array()->size() < kFewestPoints)
+      continue;
     if (chart.kind == kind) chosen.push_back(&chart);
   }
   if (chosen.empty()) return "";

@@ -56,7 +56,7 @@ void AddLines(std::string title, Json data, const ReportTable& table, const Curv
     rows.emplace_back(
         Json::Object{{"variant", row->variant}, {"x", x}, {"y", y}, {"low", low}, {"high", high}});
   }
-  if (rows.empty()) return;
+  if (xs.size() < 2) return;
   data.Set("log", IsWide(*xs.begin(), *xs.rbegin(), 4));
   data.Set("log_y", *ys.begin() >= 1 && IsWide(*ys.begin(), *ys.rbegin(), 4));
   data.Set("baseline", table.Baseline() != nullptr ? table.Baseline()->variant : "");

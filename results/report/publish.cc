@@ -6,6 +6,7 @@
 #include <array>
 #include <cstdlib>
 #include <iostream>
+#include <span>
 #include <utility>
 #include <vector>
 
@@ -83,12 +84,20 @@ std::string Latex(const Report& report) {
   return RenderLatex(Tables(report, Detail::kBrief, false));
 }
 
-}  // namespace
-
 std::span<const std::string> ReportFormats() {
   static const std::array<std::string, 6> kFormats = {"text", "md", "csv", "json", "latex", "html"};
   return kFormats;
 }
+
+bool TerminalHasColour() {
+  const auto variable = [](const char* name) -> std::string_view {
+    const char* value = std::getenv(name);
+    return value != nullptr ? value : "";
+  };
+  return isatty(STDOUT_FILENO) == 1 && variable("NO_COLOR").empty() && variable("TERM") != "dumb";
+}
+
+}  // namespace
 
 absl::StatusOr<std::string> RenderReport(const Report& report, std::string_view format,
                                          bool colour) {
@@ -113,14 +122,6 @@ absl::Status WriteReportFiles(const Report& report, const std::string& folder) {
   Document page = Page(report, true);
   page.sections.front().pictures = {std::string(kForestFile)};
   return WritePages(std::move(page), folder, "report");
-}
-
-bool TerminalHasColour() {
-  const auto variable = [](const char* name) -> std::string_view {
-    const char* value = std::getenv(name);
-    return value != nullptr ? value : "";
-  };
-  return isatty(STDOUT_FILENO) == 1 && variable("NO_COLOR").empty() && variable("TERM") != "dumb";
 }
 
 absl::Status PrintReport(const Report& report, std::string_view format,

@@ -1,7 +1,6 @@
 #ifndef RESULTS_REPORT_PUBLISH_H_
 #define RESULTS_REPORT_PUBLISH_H_
 
-#include <span>
 #include <string>
 #include <string_view>
 
@@ -11,18 +10,12 @@
 
 namespace ablate {
 
-// "text", "md", "csv", "json", "latex" and "html".
-std::span<const std::string> ReportFormats();
-
-// Text is in colour if `colour` is set; the other formats ignore it.
+// As "text", "md", "csv", "json", "latex" or "html". Only text heeds `colour`.
 absl::StatusOr<std::string> RenderReport(const Report& report, std::string_view format,
                                          bool colour = false);
 
-// Writes report.{md,csv,json,tex,html} and forest.svg.
+// Writes report.{md,csv,json,tex,html}, scores.csv, forest.svg and pictures/.
 absl::Status WriteReportFiles(const Report& report, const std::string& folder);
-
-// Whether standard output is a terminal whose user has not asked for no colour.
-bool TerminalHasColour();
 
 // Prints the report to standard output and its warnings to standard error. Text ends by pointing to
 // the files in `files_folder`, unless that is empty.

@@ -151,6 +151,12 @@ DocumentSection PublishedSection(const ReportTable& table) {
   std::vector<const ReportRow*> rows = table.Ranked();
   std::erase_if(rows,
                 [&](const ReportRow* row) { return !row->mean || !scores.contains(row->variant); });
+  std::vector<std::string> unmatched;
+  for (const auto& [variant, score] : scores) {
+    if (std::ranges::count(rows, variant, &ReportRow::variant) == 0) unmatched.push_back(variant);
+  }
+  if (!unmatched.empty())
+    section.notes = {"Published, with no score here: " + ListInProse(unmatched) + "."};
   std::vector<double> ours;
   std::vector<double> theirs;
   for (const ReportRow* row : rows) {

@@ -81,9 +81,12 @@ TEstimate EstimateTrimmedMean(std::span<const double> values) {
 
 ConfidenceInterval RankCorrelationInterval(double rho, int64_t count) {
   constexpr double kNormal975 = 1.959963984540054;
-  const double reach = kNormal975 * std::sqrt((1 + rho * rho / 2) / static_cast<double>(count - 3));
-  const double z = std::atanh(std::clamp(rho, -1.0, 1.0));
-  return {std::tanh(z - reach), std::tanh(z + reach)};
+  const auto n = static_cast<double>(count);
+  const double reach = kNormal975 * std::sqrt((1 + rho * rho / 2) / (n - 3));
+  // A perfect order may be luck, so it counts as half a swap from perfect.
+  const double most = 1 - 6 / (n * (n * n - 1));
+  const double z = std::atanh(std::clamp(rho, -most, most));
+  return {std::min(rho, std::tanh(z - reach)), std::max(rho, std::tanh(z + reach))};
 }
 
 double SignTest(int64_t positive, int64_t negative) {

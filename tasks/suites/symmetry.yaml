@@ -30,7 +30,10 @@ tasks:
     kind: markov_mixture
     vary: {length: [8, 12, 16, 24]}
     model: {architecture: decoder}
-    probes: {learning_curve: *markov_curve, kernel: *markov_curve, shuffle: {}}
+    probes:
+      learning_curve: *markov_curve
+      kernel: {<<: *markov_curve, ridge: 0.63}  # the variance of the next sign, given the chain
+      shuffle: {}
   - name: wikitext2
     kind: language_model
     data: wikitext2

@@ -76,6 +76,7 @@ ExampleTask::ExampleTask(const TokenizedSplits& splits, const Options& options, 
   info_.metric = options.Text("metric");
   info_.higher_is_better = info_.metric != "loss";
   info_.has_validation = !splits.texts.parts[kValidationPart].empty();
+  info_.training_examples = std::ssize(splits.texts.parts[kTrainPart]);
   info_.data_hash = splits.texts.hash;
   info_.notes = splits.texts.notes;
 }

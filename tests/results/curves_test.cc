@@ -40,6 +40,7 @@ TEST(Scaling, IsTheMeanOfEachSeedsSlopeOverTheLengthsThatAllReach) {
   EXPECT_NEAR(fit.exponent.value_or(0), 1.6, 1e-9);
   EXPECT_NEAR(fit.interval.value_or(ConfidenceInterval()).high, 1.6 + 4.302653 * 0.1 / std::sqrt(3),
               1e-6);
+  EXPECT_EQ(report.tables[3].rows[0].notes.at(0), "only 2 of 3 seeds have kernel_examples_needed");
   EXPECT_FALSE(report.scalings[1].exponent.has_value());
   EXPECT_TRUE(Holds(RenderReport(report, "md").value(), "| +1.60 [+1.35, +1.85] | 4, 8, 32 |"));
 }
@@ -60,6 +61,7 @@ TEST(Published, ScoresAreRankedInTheMetricsDirection) {
     EXPECT_NEAR(agreement.rho, 1 - 6.0 * 2 / (5 * 24), 1e-12);
   }
   EXPECT_TRUE(Holds(RenderReport(report, "md").value(), "| a | 0.2000 | 3 | 2 | 3 |"));
+  EXPECT_TRUE(Holds(RenderReport(report, "md").value(), "no score here: unrun."));
 }
 
 // Of bivariate normals with correlation r, Spearman's is (6 / π) asin(r / 2).
@@ -79,6 +81,11 @@ TEST(RankCorrelationInterval, CoversTheTruth) {
     covered += low <= truth && truth <= high;
   }
   EXPECT_NEAR(covered, 0.95 * kTrials, 0.015 * kTrials);
+}
+
+TEST(RankCorrelationInterval, OfAPerfectOrderOfFourAdmitsChance) {
+  EXPECT_LT(RankCorrelationInterval(1, 4).low, 0);
+  EXPECT_EQ(RankCorrelationInterval(1, 4).high, 1);
 }
 
 TEST(Scores, HoldEveryMetricOfEverySeed) {

@@ -8,10 +8,7 @@ KERNELS_ONLY = [
     "onednn",
 ]
 
-KERNELS = [
-    "@ablate//harness/kernels:__subpackages__",
-    "@ablate//tests/harness/kernels:__subpackages__",
-]
+KERNELS = ["@ablate//harness/kernels:__subpackages__"]
 
 cc_library(
     name = "prefix",

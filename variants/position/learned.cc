@@ -38,7 +38,8 @@ const bool kRegistered = Register<Learned>(
          {"scaled", OptionType::kBool, "true", "Multiply the table by the root of the width."},
          {"deviation", OptionType::kReal, "",
           "Of the first vectors, as added. By default, as the tokens'.", 0, 1e6},
-         {"frozen", OptionType::kBool, "false", "Never train the table."},
+         {"frozen", OptionType::kBool, "false",
+          "Keep the table's random values: never train or load it."},
      }});
 
 }  // namespace

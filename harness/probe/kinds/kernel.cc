@@ -4,6 +4,7 @@
 // regressed as one-hot vectors, which gives choices but no loss.
 
 #include <algorithm>
+#include <cmath>
 #include <limits>
 
 #include "absl/status/status_macros.h"
@@ -17,6 +18,7 @@ namespace ablate {
 namespace {
 
 constexpr int64_t kMostPoints = 8192;  // each kernel matrix then takes 0.5 GB
+constexpr float kNoLoss = std::numeric_limits<float>::quiet_NaN();
 constexpr int64_t kUsualTestRows = 1024;
 
 int64_t CountScored(const std::vector<Batch>& batches) {
@@ -31,13 +33,27 @@ int64_t Outputs(const TaskShape& task) {
   return task.prediction == Prediction::kTokens ? task.vocabulary : task.outputs;
 }
 
-absl::Status Check(const Options& options, const Task& task) {
-  ABSL_RETURN_IF_ERROR(CheckSampleCurve(options, task));
-  FunctionPredictor blank;
-  task.Evaluate(Split::kTest, blank);
-  if (blank.was_asked_to_generate()) {
+absl::Status CheckMetrics(const Options& options, const Task& task) {
+  FunctionPredictor lossless([&](const Batch& batch) {
+    Predictions predictions = BlankPredictions(batch);
+    if (!IsRealValued(task.info().shape.prediction)) std::ranges::fill(predictions.losses, kNoLoss);
+    return predictions;
+  });
+  const Metrics scores = task.Evaluate(Split::kTest, lossless).metrics;
+  if (lossless.was_asked_to_generate()) {
     return options.Error("examples", "a kernel cannot generate text, which this task scores");
   }
+  for (const std::string& name : ChosenMetrics(options, task.info())) {
+    if (!std::isnan(scores.at(name))) continue;
+    return options.Error("metrics", absl::StrCat("a kernel gives no probabilities, so no ", name,
+                                                 "; try `metrics: accuracy`"));
+  }
+  return absl::OkStatus();
+}
+
+absl::Status Check(const Options& options, const Task& task) {
+  ABSL_RETURN_IF_ERROR(CheckSampleCurve(options, task));
+  ABSL_RETURN_IF_ERROR(CheckMetrics(options, task));
   const int64_t train = TrainingSet(task, MostExamples(options), Random(0)).all().CountScored();
   const int64_t test = CountScored(TestBatches(task));
   if (std::max(train, test) <= kMostPoints) return absl::OkStatus();
@@ -76,7 +92,7 @@ Predictions TakePredictions(const Batch& batch, const TaskShape& task,
     means = means.subspan(outputs);
     if (!IsRealValued(task.prediction)) {
       predictions.choices[place] = std::ranges::max_element(mean) - mean.begin();
-      predictions.losses[place] = std::numeric_limits<float>::quiet_NaN();
+      predictions.losses[place] = kNoLoss;
       continue;
     }
     for (int64_t i = 0, at = place * outputs; i < outputs; ++i, ++at) {

@@ -6,6 +6,7 @@
 #include "absl/status/status_macros.h"
 #include "harness/probe/kinds/sample_curve.h"
 #include "harness/probe/specimen.h"
+#include "harness/task/watched_predictor.h"
 #include "harness/training/training_set.h"
 
 namespace ablate {
@@ -32,8 +33,10 @@ absl::Status Measure(const Options& options, const Specimen& specimen, Metrics& 
         specimen.Train(*model, Steps(options, specimen.training),
                        [&](int64_t step) { return set.BatchOf(step, specimen.training.batch); }));
     Inference inference(*model, specimen.threads);
+    WatchedPredictor watched(inference, [&](int64_t) { return specimen.pulse().ok(); });
     by_examples[examples] =
-        finite ? specimen.task.Evaluate(Split::kTest, inference).metrics : Metrics();
+        finite ? specimen.task.Evaluate(Split::kTest, watched).metrics : Metrics();
+    ABSL_RETURN_IF_ERROR(watched.status());
   }
   AddSampleCurve("trained", options, specimen.task.info(), by_examples, metrics);
   return absl::OkStatus();

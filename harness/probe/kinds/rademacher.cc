@@ -9,6 +9,10 @@
 namespace ablate {
 namespace {
 
+absl::Status Check(const Options& options, const Task& task) {
+  return CheckSetSize(options.Int("examples"), task, *options.values().Find("examples"));
+}
+
 double Passes(const Options& options, const TrainingConfig& training) {
   const double attacked = AttacksOf(options).size() * (3 + 2.0 * options.Int("attack_steps"));
   return (3 + attacked) * options.Int("steps") * std::min(training.batch, options.Int("examples"));
@@ -39,8 +43,10 @@ const bool kRegistered = RegisterProbeKind({
     .options = AttackOptions({
         {"examples", OptionType::kInt, "1024", "Training inputs that get a sign.", 1, 1 << 20},
         {"steps", OptionType::kInt, "200", "Of training, for each fit.", 1, 1e9},
-        {"attack_steps", OptionType::kInt, "1", "Of the attack within each step.", 1, 1e4},
+        {"attack_steps", OptionType::kInt, "1", "Of the attack within each step of training.", 1,
+         1e4},
     }),
+    .check = Check,
     .passes = Passes,
     .measure = Measure,
 });

@@ -1,21 +1,18 @@
 #include "harness/probe/kinds/sample_curve.h"
 
+#include <algorithm>
 #include <cmath>
 #include <limits>
 #include <optional>
 #include <string>
 
+#include "absl/status/status_macros.h"
 #include "absl/strings/str_cat.h"
 #include "base/names.h"
-#include "harness/probe/held_out.h"
+#include "harness/task/held_out.h"
 
 namespace ablate {
 namespace {
-
-std::vector<std::string> ChosenMetrics(const Options& options, const TaskInfo& task) {
-  const std::vector<std::string> chosen = options.Texts("metrics");
-  return chosen.empty() ? std::vector{task.metric} : chosen;
-}
 
 // `margins` are by size, and positive beyond the bar.
 std::optional<double> LastCrossing(const std::map<int64_t, double>& margins) {
@@ -42,8 +39,15 @@ std::vector<OptionSpec> SampleCurveOptions(std::vector<OptionSpec> own) {
   return own;
 }
 
+std::vector<std::string> ChosenMetrics(const Options& options, const TaskInfo& task) {
+  const std::vector<std::string> chosen = options.Texts("metrics");
+  return chosen.empty() ? std::vector{task.metric} : chosen;
+}
+
 absl::Status CheckSampleCurve(const Options& options, const Task& task) {
   if (options.Ints("examples").empty()) return options.Error("examples", "a curve needs a size");
+  ABSL_RETURN_IF_ERROR(CheckSetSize(std::ranges::max(options.Ints("examples")), task,
+                                    *options.values().Find("examples")));
   if (options.Has("above") && options.Has("below")) {
     return options.Error("below", "give `above` or `below`, not both");
   }

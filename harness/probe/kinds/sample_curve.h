@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <map>
+#include <string>
 #include <string_view>
 #include <vector>
 
@@ -13,6 +14,8 @@ namespace ablate {
 
 // `own`, and the options `examples`, `metrics`, `above` and `below`.
 std::vector<OptionSpec> SampleCurveOptions(std::vector<OptionSpec> own);
+
+std::vector<std::string> ChosenMetrics(const Options& options, const TaskInfo& task);
 
 absl::Status CheckSampleCurve(const Options& options, const Task& task);
 

@@ -12,6 +12,9 @@ namespace {
 // Climbing the squared distance to a target far above every output pushes the output down.
 constexpr float kFarAbove = 1e4;
 
+constexpr int64_t kScoringSteps = 20;
+constexpr double kScoringStride = 0.25;
+
 Batch WithRandomSigns(Batch batch, Random random) {
   batch.targets.assign(batch.rows(), 0);
   batch.target_values.resize(batch.rows());
@@ -51,7 +54,17 @@ absl::StatusOr<SignFit> FitSigns(const Specimen& specimen, int64_t examples, int
   ABSL_ASSIGN_OR_RETURN(const bool finite, specimen.Train(*fit.model, steps, [&](int64_t step) {
     return Lowered(inference, set.BatchOf(step, specimen.training.batch), attack);
   }));
-  if (finite) fit.outputs = inference.Predict(Lowered(inference, fit.examples, attack)).values;
+  // A model can learn to foil the cheap attack that it trained against.
+  Attack thorough = attack;
+  thorough.steps = std::max(attack.steps, kScoringSteps);
+  thorough.stride = std::min(attack.stride, kScoringStride);
+  for (int64_t first = 0; finite && first < examples; first += specimen.training.batch) {
+    ABSL_RETURN_IF_ERROR(specimen.pulse());
+    const Batch part =
+        fit.examples.Rows(first, std::min(examples, first + specimen.training.batch));
+    const std::vector<float> outputs = inference.Predict(Lowered(inference, part, thorough)).values;
+    fit.outputs.insert(fit.outputs.end(), outputs.begin(), outputs.end());
+  }
   return fit;
 }
 

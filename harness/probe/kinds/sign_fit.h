@@ -12,14 +12,14 @@
 namespace ablate {
 
 // The specimen's model as it began, with one number f(x) for an output, trained so that
-// g(x) = the least f within the attack's ball around x matches random signs σ in squared error.
+// g(x) = the least f that the attack finds around x matches random signs σ in squared error.
 struct SignFit {
   Batch examples;  // the task's training inputs, with the signs as target_values
   std::unique_ptr<Model> model;
   std::vector<float> outputs;  // g; empty if training diverged
 
-  // mean(σ · clip(g, -1, 1)): a lower bound on the empirical Rademacher complexity of the clipped
-  // class, whose adversarial form is that of Yin et al. (2019). NaN if training diverged.
+  // mean(σ · clip(g, -1, 1)): an estimate of the empirical Rademacher complexity of the clipped
+  // class, or of its adversarial form (Yin et al. 2019). NaN if training diverged.
   double Correlation() const;
 };
 

@@ -36,6 +36,9 @@ TEST_F(ProbingTest, ASeriesIsATaskForEachValueWithCurvesInTheReport) {
     EXPECT_TRUE(absl::StrContains(report, picture)) << picture;
     EXPECT_TRUE(std::filesystem::exists(absl::StrCat("runs/suite/", picture)));
   }
+  ASSERT_TRUE(Ablate("probe runs/suite --tasks polynomial --variants vanilla").Is(0));
+  EXPECT_TRUE(absl::StrContains(ReadFile("runs/suite/probe.md").value(),
+                                "16 test examples of 6 positions"));
   EXPECT_TRUE(Sweep("--tasks polynomial --dry-run").Is(0, "0 runs to train, 8 stored"));
   EXPECT_TRUE(Sweep("--tasks 'polynomial length=4' --dry-run").Is(0, "0 runs to train, 4 stored"));
   EXPECT_TRUE(
@@ -63,6 +66,17 @@ TEST_F(ProbingTest, MistakesAreRefusedBeforeAnyTrainingWithTheirLine) {
         outcome.Is(2, absl::StrContains(said, "two tasks") ? "suite.yaml:6" : "suite.yaml:8"));
   }
   EXPECT_FALSE(std::filesystem::exists("runs"));
+}
+
+TEST_F(ProbingTest, WhatAFileCannotGiveIsRefused) {
+  WriteTinySuite("");
+  EXPECT_TRUE(
+      Sweep("--set tasks.text.probes.kernel.examples=8").Is(2, "no probabilities, so no loss"));
+  Write("suite.yaml", kTransferSuite);
+  for (const char* key : {"training", "probes.learning_curve", "probes.rademacher"}) {
+    EXPECT_TRUE(Sweep(absl::StrCat("--set tasks.labels.", key, ".examples=9999"))
+                    .Is(2, "asks for 9999, but the task has only"));
+  }
 }
 
 TEST_F(ProbingTest, ProbeDrawsTheVeryModelThatWasScored) {

@@ -1,4 +1,4 @@
-#include "harness/probe/held_out.h"
+#include "harness/task/held_out.h"
 
 #include <algorithm>
 

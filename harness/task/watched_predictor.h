@@ -1,12 +1,13 @@
-#ifndef HARNESS_RUN_WATCHED_PREDICTOR_H_
-#define HARNESS_RUN_WATCHED_PREDICTOR_H_
+#ifndef HARNESS_TASK_WATCHED_PREDICTOR_H_
+#define HARNESS_TASK_WATCHED_PREDICTOR_H_
 
 #include <cstdint>
 #include <functional>
 #include <utility>
 #include <vector>
 
-#include "harness/probe/held_out.h"
+#include "absl/status/status.h"
+#include "harness/task/held_out.h"
 #include "harness/task/predictor.h"
 
 namespace ablate {
@@ -19,26 +20,36 @@ class WatchedPredictor final : public Predictor {
       : model_(model), proceed_(std::move(proceed)) {}
 
   Predictions Predict(const Batch& batch) override {
-    return proceed_(Positions(batch)) ? model_.Predict(batch) : BlankPredictions(batch);
+    return Proceeds(Positions(batch)) ? model_.Predict(batch) : BlankPredictions(batch);
   }
 
   std::vector<std::vector<int32_t>> Generate(const Batch& prompts, int64_t most_tokens,
                                              int32_t end_token) override {
-    if (proceed_(Positions(prompts) + prompts.rows() * most_tokens)) {
+    if (Proceeds(Positions(prompts) + prompts.rows() * most_tokens)) {
       return model_.Generate(prompts, most_tokens, end_token);
     }
     return std::vector<std::vector<int32_t>>(prompts.rows());
   }
 
+  // Cancelled if any answer was blank.
+  absl::Status status() const { return cut_short_ ? absl::CancelledError() : absl::OkStatus(); }
+
  private:
+  bool Proceeds(int64_t positions) {
+    const bool proceeds = proceed_(positions);
+    cut_short_ = cut_short_ || !proceeds;
+    return proceeds;
+  }
+
   static int64_t Positions(const Batch& batch) {
     return batch.rows() * (batch.source.length + batch.input.length);
   }
 
   Predictor& model_;
   std::function<bool(int64_t)> proceed_;
+  bool cut_short_ = false;
 };
 
 }  // namespace ablate
 
-#endif  // HARNESS_RUN_WATCHED_PREDICTOR_H_
+#endif  // HARNESS_TASK_WATCHED_PREDICTOR_H_

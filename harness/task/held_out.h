@@ -1,5 +1,5 @@
-#ifndef HARNESS_PROBE_HELD_OUT_H_
-#define HARNESS_PROBE_HELD_OUT_H_
+#ifndef HARNESS_TASK_HELD_OUT_H_
+#define HARNESS_TASK_HELD_OUT_H_
 
 #include <cstdint>
 #include <functional>
@@ -47,4 +47,4 @@ MeanScores ScoreBatches(std::span<const Batch> batches, Predictor& model);
 
 }  // namespace ablate
 
-#endif  // HARNESS_PROBE_HELD_OUT_H_
+#endif  // HARNESS_TASK_HELD_OUT_H_
