@@ -3,6 +3,7 @@
 #include <iostream>
 #include <map>
 #include <string>
+#include <tuple>
 #include <utility>
 
 #include "absl/status/status_macros.h"
@@ -22,22 +23,20 @@ int64_t LengthOf(const Batch& batch, int64_t row) {
                   batch.source.rows() > 0 ? batch.source.lengths[row] : 0);
 }
 
-// Test examples as near as any to the training length, so that their maps line up.
+// So that their maps line up: of the lengths that are not rare, the nearest to the training length.
 Batch ExamplesOfOneLength(const Task& task, int64_t most) {
-  const auto distance = [&](const Batch& batch, int64_t row) {
-    const int64_t beyond = LengthOf(batch, row) - task.info().training_length;
-    return std::pair(std::abs(beyond), beyond);
+  constexpr int64_t kRare = 8;
+  const auto flaws = [&](const Batch& batch) {
+    return std::tuple(batch.rows() < std::min(kRare, most),
+                      std::abs(LengthOf(batch, 0) - task.info().training_length), -batch.rows());
   };
   Batch best;
   for (const Batch& batch : TestBatches(task)) {
-    std::map<std::pair<int64_t, int64_t>, std::vector<int64_t>> by_distance;
-    for (int64_t row = 0; row < batch.rows(); ++row)
-      by_distance[distance(batch, row)].push_back(row);
-    auto& [nearest, rows] = *by_distance.begin();
-    rows.resize(std::min(most, std::ssize(rows)));
-    if (best.rows() == 0 ||
-        std::pair(nearest, -std::ssize(rows)) < std::pair(distance(best, 0), -best.rows())) {
-      best = batch.Rows(rows);
+    std::map<int64_t, std::vector<int64_t>> by_length;
+    for (int64_t row = 0; row < batch.rows(); ++row) by_length[LengthOf(batch, row)].push_back(row);
+    for (const auto& [length, rows] : by_length) {
+      Batch alike = batch.Rows(std::span(rows).first(std::min(most, std::ssize(rows))));
+      if (best.rows() == 0 || flaws(alike) < flaws(best)) best = std::move(alike);
     }
   }
   return best;

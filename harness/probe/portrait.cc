@@ -37,12 +37,21 @@ std::vector<float> CosineSimilarities(std::span<const float> table, int64_t rows
   return similarities;
 }
 
+// Up to the last key that has any weight, which leaves out the padding.
+int64_t KeysInUse(const Tensor& weights, int64_t most) {
+  int64_t keys = 1;
+  for (int64_t i = 0; i < weights.size(); ++i) {
+    if (weights.data()[i] != 0) keys = std::max(keys, i % weights.dim(3) + 1);
+  }
+  return std::min(keys, most);
+}
+
 // weights: [batch, heads, queries, keys]
 Chart HeadChart(std::string title, const Tensor& weights, int64_t head, const Indices& lengths,
                 int64_t most_positions) {
   const int64_t queries =
       std::min<int64_t>({most_positions, weights.dim(2), std::ranges::max(lengths.values())});
-  const int64_t keys = std::min(most_positions, weights.dim(3));
+  const int64_t keys = KeysInUse(weights, most_positions);
   std::vector<float> means(queries * keys);
   for (int64_t query = 0; query < queries; ++query) {
     const auto reaches = [query](int32_t length) { return query < length; };

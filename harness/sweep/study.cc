@@ -102,7 +102,7 @@ StoredPlan Study::OutlinePlan() const {
          .floor_rule = info.floor.rule,
          .solved_at = info.solved_at,
          .margin = suite.tasks[index].margin,
-         .training_length = info.training_length,
+         .training_length = info.trained_up_to,
          .data_hash = info.data_hash,
          .notes = info.notes,
          .series = suite.tasks[index].series,

@@ -32,6 +32,7 @@ struct TaskInfo {
   std::string data_hash;            // of the content read, not of its path; empty if generated
   std::vector<std::string> notes;   // for the user: "12 of 500 test rows also occur in train"
   std::optional<int64_t> training_examples;  // if there are only so many
+  int64_t trained_up_to = 0;  // in the units of Scores::by_length, if that goes beyond training
 };
 
 struct Scores {

@@ -30,8 +30,11 @@ SideMetric Summary(const std::vector<double>& values) {
   return summary;
 }
 
-// A logarithmic axis suits positive values that span a wide range.
-bool IsWide(double least, double most, double ratio) { return least > 0 && most >= ratio * least; }
+// Whether the values are positive, and their last step is twice their first or more.
+bool GrowsByFactors(const std::set<double>& xs) {
+  return *xs.begin() > 0 &&
+         *xs.rbegin() - *std::next(xs.rbegin()) >= 2 * (*std::next(xs.begin()) - *xs.begin());
+}
 
 // One line for each of the table's rows.
 void AddLines(std::string title, Json data, const ReportTable& table, const CurveOf& curve_of,
@@ -57,8 +60,8 @@ void AddLines(std::string title, Json data, const ReportTable& table, const Curv
         Json::Object{{"variant", row->variant}, {"x", x}, {"y", y}, {"low", low}, {"high", high}});
   }
   if (xs.size() < 2) return;
-  data.Set("log", IsWide(*xs.begin(), *xs.rbegin(), 4));
-  data.Set("log_y", *ys.begin() >= 1 && IsWide(*ys.begin(), *ys.rbegin(), 4));
+  data.Set("log", GrowsByFactors(xs));
+  data.Set("log_y", *ys.begin() >= 1 && *ys.rbegin() >= 4 * *ys.begin());
   data.Set("baseline", table.Baseline() != nullptr ? table.Baseline()->variant : "");
   AddChart(std::move(title), "lines", std::move(data), std::move(rows), charts);
 }

@@ -52,7 +52,8 @@ class PuzzleTask final : public Task {
              .metric = options.Text("metric"),
              .higher_is_better = true,
              .solved_at = family_.solved_at,
-             .training_length = training_.longest};
+             .training_length = training_.longest,
+             .trained_up_to = test_length_ > length_ ? length_ : 0};
     if (!FillsEverySplit()) return;
     const HeldOutPuzzles& test = HeldOut(Split::kTest);
     info_.floor = FindFloor(test);

@@ -41,6 +41,7 @@ class WindowTask final : public TextTask {
     batcher_ = {.architecture = setting.architecture};
     batcher_.longest = batcher_.LengthOf(rule_.make(first, random, *tokenizer()));
     info_.training_length = batcher_.longest;
+    if (rule_.extra_test_tokens > 0) info_.trained_up_to = batcher_.longest;
     testing_ = batcher_;
     testing_.longest += rule_.extra_test_tokens;
     info_.shape.max_length = testing_.longest;

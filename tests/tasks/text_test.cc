@@ -264,6 +264,7 @@ TEST(LanguageModelTest, ATestLengthScoresThePositionsBeyondTraining) {
   const auto task = MakeTask("language_model", "data: longer.txt, length: 8, test_length: 12");
   EXPECT_EQ(task->TrainingBatch(Random(0), 0, 2).input.length, 8);
   EXPECT_EQ(task->info().shape.max_length, 12);
+  EXPECT_EQ(task->info().trained_up_to, 8);
   PositionModel model;
   const Scores scores = task->Evaluate(Split::kTest, model);
   EXPECT_NEAR(scores.metrics.at("loss"), 9.5, 0.01);
