@@ -3,7 +3,7 @@
 # part of a target.
 name: symmetry
 summary: The examples needed for targets of falling symmetry, trained and as a kernel predicts.
-cost: about 25 minutes on 2 cores, and 5 MB of downloads
+cost: about 22 minutes on 2 cores, and 5 MB of downloads
 baseline: learned_position
 variants: [no_position]
 seeds: 5
@@ -13,6 +13,7 @@ training: {steps: 1000, batch: 32, shards: 1, learning_rate: 3e-3}
 x-curve: &curve {examples: [1, 2, 8, 32, 128, 512, 2048], metrics: learnability, above: 0.5}
 x-polynomial: &polynomial
   kind: polynomial
+  margin: 0.01  # 1% of the floor; the default is 1% of the baseline's error, which is near 0
   vary: {length: [8, 12, 16, 24]}
   probes: {learning_curve: *curve, kernel: *curve, shuffle: {}}
 # The bar is about halfway from the floor to the best possible.
