@@ -1,7 +1,7 @@
 # The baseline is the fixed sinusoid, so each of the usual claims about it is one row's difference.
 name: positions
 summary: Every position scheme on order-sensitive tasks and text, within and beyond the training length.
-cost: about 17 minutes on 2 cores, and 1 MB of downloads
+cost: under 25 minutes on 2 cores, and 1 MB of downloads
 baseline: sinusoidal
 variants:
   - learned_position

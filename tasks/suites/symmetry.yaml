@@ -3,7 +3,7 @@
 # part of a target.
 name: symmetry
 summary: The examples needed for targets of falling symmetry, trained and as a kernel predicts.
-cost: about 22 minutes on 2 cores, and 5 MB of downloads
+cost: under 30 minutes on 2 cores, and 5 MB of downloads
 baseline: learned_position
 variants: [no_position]
 seeds: 5

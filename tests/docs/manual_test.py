@@ -52,7 +52,9 @@ def blocks(page, *languages):
 
 def commands(page):
     lines = "".join(blocks(page, "sh", "")).replace("\\\n", " ").splitlines()
-    return [re.sub(r"^(tools/bazel run //:ablate --|ablate/bin/ablate)", "ablate", x) for x in lines]
+    return [
+        re.sub(r"^(tools/bazel run //:ablate --|ablate/bin/ablate)", "ablate", x) for x in lines
+    ]
 
 
 def write_data(folder):
