@@ -3,7 +3,7 @@
 # variants tell its size apart from its being trained.
 name: robustness
 summary: The generalization gap of position schemes on a fixed training set, clean and under attack.
-cost: about 25 minutes on 2 cores, and 1 MB of downloads
+cost: under 40 minutes on 2 cores, and 1 MB of downloads
 baseline: no_position
 variants:
   - name: learned_large
