@@ -152,7 +152,8 @@ class ManualTest(unittest.TestCase):
 
     def test_links_lead_somewhere(self):
         for page in [*PAGES, *ROOT.glob("results/published/*/*.md")]:
-            for path, anchor in re.findall(r"\]\(([^:)#]*)#?([^:)]*)\)", page.read_text()):
+            prose = re.sub(r"```.*?```", "", page.read_text(), flags=re.DOTALL)
+            for path, anchor in re.findall(r"\]\(([^:)#]*)#?([^:)]*)\)", prose):
                 target = page.parent / path if path else page
                 with self.subTest(page=page.name, link=f"{path}#{anchor}"):
                     self.assertTrue(target.exists())
