@@ -178,8 +178,7 @@ void AddSideMetrics(const PlanTask& task, const ReportRow& baseline, ReportRow& 
           absl::StrCat("only ", values.size(), " of ", row.runs.size(), " seeds have ", name));
     }
     if (name == task.metric || values.size() < row.runs.size()) continue;
-    SideMetric& metric = row.side_metrics[name] = {.mean = MeanOf(values)};
-    if (values.size() > 1) metric.mean_interval = EstimateMean(values).Interval95();
+    SideMetric& metric = row.side_metrics[name] = MeanOverSeeds(values);
     if (!differences.empty()) metric.delta = MeanOf(differences);
     if (differences.size() > 1) metric.interval = EstimateMean(differences).Interval95();
   }
@@ -230,6 +229,12 @@ std::vector<double> PairedContrast(std::span<const WeightedRow> terms, bool high
     if (found == terms.size()) contrasts.push_back(std::abs(sum) < 1e-15 * magnitude ? 0 : sum);
   }
   return contrasts;
+}
+
+SideMetric MeanOverSeeds(std::span<const double> values) {
+  SideMetric summary = {.mean = MeanOf(values)};
+  if (values.size() > 1) summary.mean_interval = EstimateMean(values).Interval95();
+  return summary;
 }
 
 void AnalyseTable(ReportTable& table) {

@@ -20,6 +20,9 @@ struct WeightedRow {
 // as an infinitely bad score.
 std::vector<double> PairedContrast(std::span<const WeightedRow> terms, bool higher_is_better);
 
+// The mean of at least one value, with its interval if there are more.
+SideMetric MeanOverSeeds(std::span<const double> values);
+
 }  // namespace ablate
 
 #endif  // RESULTS_ANALYSIS_WITHIN_TABLE_H_

@@ -13,22 +13,16 @@
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_split.h"
 #include "results/analysis/series.h"
+#include "results/analysis/within_table.h"
 #include "results/document/wording.h"
 #include "results/report/chart_data.h"
 #include "results/report/sections.h"
-#include "results/stats/descriptive.h"
 
 namespace ablate {
 namespace {
 
 using Curve = std::map<double, SideMetric>;  // by x
 using CurveOf = std::function<Curve(const ReportRow&)>;
-
-SideMetric Summary(const std::vector<double>& values) {
-  SideMetric summary = {.mean = MeanOf(values)};
-  if (values.size() > 1) summary.mean_interval = EstimateMean(values).Interval95();
-  return summary;
-}
 
 // Whether the values are positive, and their last step is twice their first or more.
 bool GrowsByFactors(const std::set<double>& xs) {
@@ -73,7 +67,7 @@ Curve ByLength(const ReportRow& row) {
   }
   Curve curve;
   for (const auto& [length, values] : scores) {
-    if (row.mean && length > 0) curve[static_cast<double>(length)] = Summary(values);
+    if (row.mean && length > 0) curve[static_cast<double>(length)] = MeanOverSeeds(values);
   }
   return curve;
 }
@@ -140,7 +134,7 @@ Curve AlongSeries(const Series& series, const std::string& variant, const std::s
       std::vector<double> scores;
       scores.reserve(row->runs.size());
       for (const RunResult& run : row->runs) scores.push_back(run.score.value_or(0));
-      curve[table->task.series.value] = Summary(scores);
+      curve[table->task.series.value] = MeanOverSeeds(scores);
     } else if (row->side_metrics.contains(metric)) {
       curve[table->task.series.value] = row->side_metrics.at(metric);
     }
