@@ -46,12 +46,9 @@ int64_t KeysInUse(const Tensor& weights, int64_t most) {
   return std::min(keys, most);
 }
 
-// weights: [batch, heads, queries, keys]
+// weights: [batch, heads, queries, keys], of which the first `queries` and `keys` are drawn.
 Chart HeadChart(std::string title, const Tensor& weights, int64_t head, const Indices& lengths,
-                int64_t most_positions) {
-  const int64_t queries =
-      std::min<int64_t>({most_positions, weights.dim(2), std::ranges::max(lengths.values())});
-  const int64_t keys = KeysInUse(weights, most_positions);
+                int64_t queries, int64_t keys) {
   std::vector<float> means(queries * keys);
   for (int64_t query = 0; query < queries; ++query) {
     const auto reaches = [query](int32_t length) { return query < length; };
@@ -97,9 +94,12 @@ std::vector<Chart> AttentionCharts(const Model& model, const Batch& batch, int64
   context.on_attention = [&](std::string_view path, const Tensor& weights) {
     std::string name = absl::StrReplaceAll(path, {{".mixer", ""}, {"cross_attention", "cross"}});
     if (const int use = ++uses[path]; use > 1) absl::StrAppend(&name, ", use ", use);
+    const int64_t queries = std::min<int64_t>(
+        {most_positions, weights.dim(2), std::ranges::max(context.lengths.values())});
+    const int64_t keys = KeysInUse(weights, most_positions);
     for (int64_t head = 0; head < weights.dim(1); ++head) {
       charts.push_back(HeadChart(absl::StrCat(name, ", head ", head), weights, head,
-                                 context.lengths, most_positions));
+                                 context.lengths, queries, keys));
     }
   };
   model.Forward(batch, context);

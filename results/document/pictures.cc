@@ -89,10 +89,9 @@ std::string Slug(std::string_view title, std::set<std::string>& used) {
 std::string PictureOf(std::span<const Chart> charts, std::string_view kind) {
   std::vector<const Chart*> chosen;
   for (const Chart& chart : charts) {
-    if (kind == "scatter" && chart.kind == kind &&
-        chart.data["rows"].array()->size() < kFewestPoints)
-      continue;
-    if (chart.kind == kind) chosen.push_back(&chart);
+    if (chart.kind != kind) continue;
+    if (kind == "scatter" && chart.data["rows"].array()->size() < kFewestPoints) continue;
+    chosen.push_back(&chart);
   }
   if (chosen.empty()) return "";
   const Layout& layout = *std::ranges::find(kLayouts, kind, &Layout::kind);
