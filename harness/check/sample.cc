@@ -5,6 +5,8 @@
 #include <utility>
 #include <vector>
 
+#include "harness/task/held_out.h"
+
 namespace ablate::check {
 namespace {
 
@@ -19,10 +21,6 @@ int32_t Odd(int64_t length) { return length % 2 == 1 ? length : length - 1; }
 int32_t DrawId(int64_t count, Random& random) {
   if (random.Below(2) == 0) return random.Below(count);
   return std::min<int64_t>(count, std::pow(count + 1, random.Uniform())) - 1;
-}
-
-int64_t Classes(const TaskShape& task) {
-  return task.prediction == Prediction::kTokens ? task.vocabulary : task.outputs;
 }
 
 // One token recurs often, as in text, and so overflows whichever expert it prefers.
@@ -108,7 +106,7 @@ void Retarget(const TaskShape& task, int64_t row, int64_t begin, Batch& batch) {
     if (IsRealValued(task.prediction)) {
       batch.target_values[place * task.outputs] += 1;
     } else {
-      target = (target + (Classes(task) + 1) / 2) % Classes(task);
+      target = (target + (OutputsPerPlace(task) + 1) / 2) % OutputsPerPlace(task);
     }
   }
 }

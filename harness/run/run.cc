@@ -136,12 +136,8 @@ class Run {
   }
 
   absl::Status MeasureGap(const Batch& set, Metrics& metrics) {
-    std::vector<Batch> parts;
-    for (int64_t first = 0; first < set.rows(); first += spec_.training.batch) {
-      parts.push_back(set.Rows(first, std::min(set.rows(), first + spec_.training.batch)));
-    }
     WatchedPredictor watched(inference_, [this](int64_t) { return CarryOn(); });
-    const double seen = ScoreBatches(parts, watched).loss;
+    const double seen = ScoreBatches(CutIntoParts(set, spec_.training.batch), watched).loss;
     const double unseen = ScoreBatches(TestBatches(*spec_.task), watched).loss;
     metrics.insert({{"training_loss", seen}, {"held_out_loss", unseen}, {"gap", unseen - seen}});
     return watched.status();

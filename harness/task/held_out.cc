@@ -4,6 +4,10 @@
 
 namespace ablate {
 
+int64_t OutputsPerPlace(const TaskShape& task) {
+  return task.prediction == Prediction::kTokens ? task.vocabulary : task.outputs;
+}
+
 Predictions BlankPredictions(const Batch& batch) {
   return {.losses = std::vector<float>(batch.targets.size()),
           .choices = std::vector<int32_t>(batch.targets.size()),
@@ -22,6 +26,14 @@ std::vector<Batch> TestBatches(const Task& task) {
       [&](const Batch& batch) { return BlankPredictions(batches.emplace_back(batch)); });
   task.Evaluate(Split::kTest, recorder);
   return batches;
+}
+
+std::vector<Batch> CutIntoParts(const Batch& batch, int64_t most_rows) {
+  std::vector<Batch> parts;
+  for (int64_t first = 0; first < batch.rows(); first += most_rows) {
+    parts.push_back(batch.Rows(first, std::min(batch.rows(), first + most_rows)));
+  }
+  return parts;
 }
 
 std::vector<Batch> SampleRows(const std::vector<Batch>& batches, int64_t most_rows) {

@@ -12,6 +12,9 @@
 // A task shows its held-out examples only to a predictor. These get at them for any task.
 namespace ablate {
 
+// The tokens, classes or values that a model scores at each place.
+int64_t OutputsPerPlace(const TaskShape& task);
+
 // Zeros, in the layout that `batch` asks for.
 Predictions BlankPredictions(const Batch& batch);
 
@@ -34,7 +37,10 @@ class FunctionPredictor final : public Predictor {
 // The batches on which the task scores its test split, in its order.
 std::vector<Batch> TestBatches(const Task& task);
 
-// An even sample of their rows.
+// Its rows in order, at most `most_rows` to a part.
+std::vector<Batch> CutIntoParts(const Batch& batch, int64_t most_rows);
+
+// An even sample of the batches' rows.
 std::vector<Batch> SampleRows(const std::vector<Batch>& batches, int64_t most_rows);
 
 // Means over the scored places; NaN if there are none.

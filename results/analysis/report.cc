@@ -66,8 +66,16 @@ std::string_view RowStatusName(RowStatus status) {
   return kNames[static_cast<size_t>(status)];
 }
 
-std::string ReportTable::Title() const {
-  return size.empty() ? task.name : absl::StrCat(task.name, " (", size, ")");
+std::map<int64_t, std::vector<double>> ReportRow::ScoresByLength() const {
+  std::map<int64_t, std::vector<double>> scores;
+  for (const RunResult& run : runs) {
+    for (const auto& [length, score] : run.scores.by_length) scores[length].push_back(score);
+  }
+  return scores;
+}
+
+std::string ReportTable::AtThisSize(const std::string& name) const {
+  return size.empty() ? name : absl::StrCat(name, " (", size, ")");
 }
 
 const ReportRow* ReportTable::Baseline() const {

@@ -92,6 +92,7 @@ struct ReportRow {
   RateSummary tuning;
 
   bool finished() const { return status == RowStatus::kOk || status == RowStatus::kDiverged; }
+  std::map<int64_t, std::vector<double>> ScoresByLength() const;  // the seeds' at each
 };
 
 // Whether the parts of `a+b` add up. It is "better" if the whole beats the sum of its parts.
@@ -122,7 +123,8 @@ struct ReportTable {
   std::vector<Additivity> additivity;
   std::optional<TaskCorrelation> agreement;  // with the task's published scores
 
-  std::string Title() const;          // "recall" or "recall (small)"
+  std::string AtThisSize(const std::string& name) const;  // "recall" or "recall (small)"
+  std::string Title() const { return AtThisSize(task.name); }
   const ReportRow* Baseline() const;  // or null
   // Best first, then the rows without a score.
   std::vector<const ReportRow*> Ranked() const;

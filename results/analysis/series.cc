@@ -56,8 +56,7 @@ std::vector<Series> SeriesOf(const Report& report) {
   for (const ReportTable& table : report.tables) {
     const SeriesPlace& place = table.task.series;
     if (place.name.empty()) continue;
-    const std::string title =
-        table.size.empty() ? place.name : place.name + " (" + table.size + ")";
+    const std::string title = table.AtThisSize(place.name);
     auto series = std::ranges::find(all, title, &Series::title);
     if (series == all.end()) series = all.insert(series, {title, place.key});
     series->tables.push_back(&table);

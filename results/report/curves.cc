@@ -61,12 +61,8 @@ void AddLines(std::string title, Json data, const ReportTable& table, const Curv
 }
 
 Curve ByLength(const ReportRow& row) {
-  std::map<int64_t, std::vector<double>> scores;
-  for (const RunResult& run : row.runs) {
-    for (const auto& [length, score] : run.scores.by_length) scores[length].push_back(score);
-  }
   Curve curve;
-  for (const auto& [length, values] : scores) {
+  for (const auto& [length, values] : row.ScoresByLength()) {
     if (row.mean && length > 0) curve[static_cast<double>(length)] = MeanOverSeeds(values);
   }
   return curve;

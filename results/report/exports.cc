@@ -13,6 +13,7 @@
 #include "results/report/chart_data.h"
 #include "results/report/sections.h"
 #include "results/stats/descriptive.h"
+#include "results/store/fields.h"
 
 namespace ablate {
 namespace {
@@ -40,12 +41,8 @@ Json SideMetricsJson(const ReportRow& row) {
 }
 
 Json ByLengthJson(const ReportRow& row) {
-  std::map<int64_t, std::vector<double>> scores;
-  for (const RunResult& run : row.runs) {
-    for (const auto& [length, score] : run.scores.by_length) scores[length].push_back(score);
-  }
   Json::Object means;
-  for (const auto& [length, values] : scores) {
+  for (const auto& [length, values] : row.ScoresByLength()) {
     if (row.mean) means.emplace_back(absl::StrCat(length), MeanOf(values));
   }
   return means;
@@ -179,13 +176,6 @@ Json TrendJson(const SizeTrend& trend) {
                        trend.change, trend.Name());
 }
 
-template <typename Items, typename Convert>
-Json Each(const Items& items, Convert convert) {
-  Json::Array converted;
-  for (const auto& item : items) converted.push_back(convert(item));
-  return converted;
-}
-
 // A spreadsheet would run text that starts like a formula; an apostrophe keeps it text.
 std::string CsvField(const Json& value) {
   if (value.is_null()) return "";
@@ -261,11 +251,11 @@ std::string ReportAsJson(const Report& report) {
       {"suite", report.suite}, {"baseline", report.baseline}, {"budget", report.budget}};
   json.Set("rows", RowsJson(report.tables));
   json.Set("confirmation", RowsJson(report.confirmations));
-  json.Set("tables", Each(report.tables, TableJson));
-  json.Set("summary", Each(report.summary, SummaryJson));
-  json.Set("correlations", Each(report.correlations, CorrelationJson));
-  json.Set("size_trends", Each(report.size_trends, TrendJson));
-  json.Set("scalings", Each(report.scalings, ScalingJson));
+  json.Set("tables", EachToJson(report.tables, TableJson));
+  json.Set("summary", EachToJson(report.summary, SummaryJson));
+  json.Set("correlations", EachToJson(report.correlations, CorrelationJson));
+  json.Set("size_trends", EachToJson(report.size_trends, TrendJson));
+  json.Set("scalings", EachToJson(report.scalings, ScalingJson));
   json.Set("findings", Json::ArrayOf(FindingsOf(report)));
   json.Set("confirm_command", report.confirm_command);
   json.Set("command", report.command);

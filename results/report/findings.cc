@@ -70,8 +70,8 @@ Sentences TroubleClauses(const ReportTable& table) {
     return NamesWhere(table, [&](const ReportRow& row) { return row.status == status; });
   };
   Sentences clauses;
-  AddClause(NamesWhere(table, &ReportRow::at_floor), "stays at the floor", "stay at the floor",
-            clauses);
+  AddClause(NamesWhere(table, &ReportRow::at_floor), "does not clear the floor",
+            "do not clear the floor", clauses);
   AddClause(with(RowStatus::kDiverged), "diverged", "diverged", clauses);
   AddClause(with(RowStatus::kFailed), "failed", "failed", clauses);
   AddClause(with(RowStatus::kInvalid), "is invalid", "are invalid", clauses);

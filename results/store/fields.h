@@ -60,6 +60,14 @@ Json NewDocument(std::string_view kind, int64_t version, Json::Object members);
 // FailedPrecondition if the file's version is above `version`.
 absl::StatusOr<Json> ParseDocument(std::string_view text, std::string_view kind, int64_t version);
 
+template <typename Items, typename Convert>
+Json EachToJson(const Items& items, Convert convert) {
+  Json::Array converted;
+  converted.reserve(items.size());
+  for (const auto& item : items) converted.push_back(convert(item));
+  return converted;
+}
+
 Json MachineToJson(const Machine& machine);
 Machine MachineFromJson(const JsonFields& fields);
 

@@ -15,14 +15,6 @@ constexpr int64_t kPlanVersion = 1;
 constexpr std::array<std::string_view, 3> kStatusNames = {"planned", "n/a", "invalid"};
 
 template <typename Item>
-Json EachToJson(const std::vector<Item>& items, Json (*convert)(const Item&)) {
-  Json::Array converted;
-  converted.reserve(items.size());
-  for (const Item& item : items) converted.push_back(convert(item));
-  return converted;
-}
-
-template <typename Item>
 std::vector<Item> EachFromJson(const std::vector<JsonFields>& objects,
                                Item (*convert)(const JsonFields&)) {
   std::vector<Item> items;

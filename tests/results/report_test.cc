@@ -45,7 +45,7 @@ TEST(Text, FitsEndsWithFindingsAndHasColourOnlyOnRequest) {
   EXPECT_FALSE(Holds(text, "\x1b"));
   EXPECT_TRUE(Holds(RenderReport(Everything(), "text", true).value(), "\x1b[32mbetter"));
   const std::string findings = text.substr(text.find("Findings"));
-  EXPECT_TRUE(Holds(findings, "lightweight_conv stays at the floor; switch diverged"));
+  EXPECT_TRUE(Holds(findings, "lightweight_conv does not clear the floor; switch diverged"));
   EXPECT_TRUE(Holds(findings, "a screen"));
   EXPECT_TRUE(Holds(findings, "ablate confirm"));
 }

@@ -29,10 +29,6 @@ int64_t CountScored(const std::vector<Batch>& batches) {
 
 int64_t MostExamples(const Options& options) { return std::ranges::max(options.Ints("examples")); }
 
-int64_t Outputs(const TaskShape& task) {
-  return task.prediction == Prediction::kTokens ? task.vocabulary : task.outputs;
-}
-
 absl::Status CheckMetrics(const Options& options, const Task& task) {
   FunctionPredictor lossless([&](const Batch& batch) {
     Predictions predictions = BlankPredictions(batch);
@@ -70,7 +66,7 @@ double Passes(const Options& options, const TrainingConfig&) {
 
 // [scored places, outputs]
 std::vector<float> Targets(const Batch& batch, const TaskShape& task) {
-  const int64_t outputs = Outputs(task);
+  const int64_t outputs = OutputsPerPlace(task);
   std::vector<float> targets;
   for (int64_t place = 0; place < std::ssize(batch.targets); ++place) {
     for (int64_t i = 0; i < outputs && batch.targets[place] != kUnscored; ++i) {
@@ -84,7 +80,7 @@ std::vector<float> Targets(const Batch& batch, const TaskShape& task) {
 // Takes the outputs of the batch's scored places from the front of `means`.
 Predictions TakePredictions(const Batch& batch, const TaskShape& task,
                             std::span<const float>& means) {
-  const int64_t outputs = Outputs(task);
+  const int64_t outputs = OutputsPerPlace(task);
   Predictions predictions = BlankPredictions(batch);
   for (int64_t place = 0; place < std::ssize(batch.targets); ++place) {
     if (batch.targets[place] == kUnscored) continue;

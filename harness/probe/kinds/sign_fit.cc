@@ -54,14 +54,13 @@ absl::StatusOr<SignFit> FitSigns(const Specimen& specimen, int64_t examples, int
   ABSL_ASSIGN_OR_RETURN(const bool finite, specimen.Train(*fit.model, steps, [&](int64_t step) {
     return Lowered(inference, set.BatchOf(step, specimen.training.batch), attack);
   }));
+  if (!finite) return fit;
   // A model can learn to foil the cheap attack that it trained against.
   Attack thorough = attack;
   thorough.steps = std::max(attack.steps, kScoringSteps);
   thorough.stride = std::min(attack.stride, kScoringStride);
-  for (int64_t first = 0; finite && first < examples; first += specimen.training.batch) {
+  for (const Batch& part : CutIntoParts(fit.examples, specimen.training.batch)) {
     ABSL_RETURN_IF_ERROR(specimen.pulse());
-    const Batch part =
-        fit.examples.Rows(first, std::min(examples, first + specimen.training.batch));
     const std::vector<float> outputs = inference.Predict(Lowered(inference, part, thorough)).values;
     fit.outputs.insert(fit.outputs.end(), outputs.begin(), outputs.end());
   }
