@@ -40,15 +40,14 @@ size_t EditDistance(std::string_view a_text, std::string_view b_text) {
 
 std::string UnknownName(std::string_view noun, std::string_view name,
                         std::span<const std::string> valid) {
-  std::string message = absl::StrCat("unknown ", noun, " '", name, "'");
+  const std::string message = absl::StrCat("unknown ", noun, " '", name, "'");
   if (valid.empty()) return absl::StrCat(message, "; there are none to choose from");
   const auto distance = [name](const std::string& other) { return EditDistance(name, other); };
   const std::string& nearest = *std::ranges::min_element(valid, {}, distance);
-  absl::StrAppend(&message, "; did you mean '", nearest, "'?");
   if (2 * distance(nearest) > name.size() && valid.size() <= kMostNamesListed) {
-    absl::StrAppend(&message, " (valid: ", absl::StrJoin(valid, ", "), ")");
+    return absl::StrCat(message, " (valid: ", absl::StrJoin(valid, ", "), ")");
   }
-  return message;
+  return absl::StrCat(message, "; did you mean '", nearest, "'?");
 }
 
 std::string ShellWord(std::string_view word) {

@@ -8,7 +8,7 @@
 namespace ablate {
 
 // "unknown variant 'ropr'; did you mean 'rope'?", where `noun` is "variant". When nothing is near
-// and the valid names are few, it lists them as well.
+// and the valid names are few, it lists them instead.
 std::string UnknownName(std::string_view noun, std::string_view name,
                         std::span<const std::string> valid);
 

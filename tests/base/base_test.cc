@@ -31,7 +31,7 @@ TEST(Sha256, MatchesThePublishedVector) {
 TEST(UnknownName, SuggestsTheNearestAndListsWhenNoneIsNear) {
   const std::vector<std::string> valid = {"rope", "alibi"};
   EXPECT_EQ(UnknownName("variant", "rpoe", valid), "unknown variant 'rpoe'; did you mean 'rope'?");
-  EXPECT_TRUE(UnknownName("variant", "xyzzy", valid).ends_with("(valid: rope, alibi)"));
+  EXPECT_EQ(UnknownName("variant", "xyz", valid), "unknown variant 'xyz' (valid: rope, alibi)");
 }
 
 TEST(Random, ForksIgnoreEarlierDrawsAndDifferByName) {
