@@ -103,6 +103,10 @@ absl::StatusOr<DataSource> DataSource::FromOptions(const Options& options,
     return options.Error("data", "this task needs `data`: a data set's name, or {path: FILE}");
   }
   DataSource source{.written = options.Tree("data")};
+  for (const Node& entry : source.written.children) {
+    if (options.values().Find(entry.key) == nullptr) continue;
+    return entry.Error(absl::StrCat("`", entry.key, "` is a key of the task, not of its `data`"));
+  }
   ABSL_RETURN_IF_ERROR(source.written.kind == Node::Kind::kScalar ? ReadName(folder, source)
                                                                   : ReadMapping(folder, source));
   for (const DataPart part : {kValidationPart, kTestPart}) {

@@ -109,6 +109,9 @@ class ClassificationTask final : public ExampleTask {
 
 absl::StatusOr<std::unique_ptr<Task>> Load(const Options& options, const TaskSetting& setting) {
   const ExampleColumns columns{options.Texts("text"), {options.Text("label")}, /*labels=*/true};
+  if (std::ranges::count(columns.texts, columns.answers[0]) > 0) {
+    return options.Error("text", "the label's column is among the texts, which gives it away");
+  }
   ABSL_ASSIGN_OR_RETURN(const auto splits, LoadTokenizedSplits(columns, options, setting));
   auto task = std::make_unique<ClassificationTask>(splits, options, setting);
   if (const std::string why = task->Objection(); !why.empty()) return options.Error("data", why);

@@ -156,6 +156,8 @@ TEST(UserFilesTest, AmbiguityNamesFileLineAndCause) {
   EXPECT_SAYS(Refusal("seq2seq", "data: {train: [a.en, a.de]}"), "a.de:2: the file ends here");
   EXPECT_SAYS(Refusal("seq2seq", "data: {train: a.fr}"), "suite.yaml:1: there is no file");
   EXPECT_SAYS(Refusal("seq2seq", "data: {trian: a.en}"), "did you mean 'train'");
+  EXPECT_SAYS(Refusal("seq2seq", "data: {path: a.en, test_share: 0.2}"), "a key of the task");
+  EXPECT_SAYS(Refusal("classification", "data: a.en, text: [text, label]"), "gives it away");
   EXPECT_SAYS(Refusal("seq2seq", "data: scann"), "did you mean 'scan'");
   EXPECT_SAYS(Refusal("seq2seq", "data: abseil"), "the data is running text");
   EXPECT_SAYS(Refusal("seq2seq", ""), "needs `data`");
