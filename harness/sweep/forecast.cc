@@ -179,6 +179,7 @@ class Forecast {
 absl::Status ForecastSweep(SweepRequest request) {
   const Stopwatch stopwatch;
   ABSL_ASSIGN_OR_RETURN(const std::unique_ptr<Sweep> sweep, Sweep::Open(std::move(request)));
+  sweep->TellOfData();
   Study& study = sweep->study();
   const std::vector<size_t> unchecked = RecallChecks(sweep->rows(), study);
   const std::vector<size_t> unbudgeted = AssignSteps(sweep->rows(), study);

@@ -115,13 +115,17 @@ std::string Sweep::Summary(const Agenda& agenda) const {
                       " stored.");
 }
 
-void Sweep::Announce(const Agenda& agenda) {
+void Sweep::TellOfData() {
   const Suite& suite = study_.grid.suite();
   for (size_t task = 0; task < suite.tasks.size(); ++task) {
     for (const std::string& note : study_.tasks[task].notes) {
       progress_.Say(absl::StrCat("note: ", suite.tasks[task].name, ": ", note));
     }
   }
+}
+
+void Sweep::Announce(const Agenda& agenda) {
+  TellOfData();
   for (const size_t row : rows_) {
     const PlanCell& cell = study_.rows[row].cell;
     if (cell.status == CellStatus::kInvalid) {

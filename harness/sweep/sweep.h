@@ -46,7 +46,10 @@ class Sweep {
   // "quick: 42 runs to train, 6 stored."
   std::string Summary(const Agenda& agenda) const;
 
-  // Tells the user that, and what they should know of the data and the checks.
+  // Prints the tasks' notes, such as the rows that were dropped.
+  void TellOfData();
+
+  // Prints those, the models that failed their checks, and the summary.
   void Announce(const Agenda& agenda);
 
   absl::Status SavePlan(Agenda& agenda);

@@ -136,6 +136,7 @@ TEST_F(StoreTest, RefusesBadInputBeforeWritingAnything) {
   EXPECT_TRUE(Sweep("--shard 0/2").Is(2, "--shard must be"));
   EXPECT_TRUE(Sweep("--sbatch=--time=1").Is(2, "needs --slurm"));
   EXPECT_TRUE(Sweep("--variants rope --dry-run").Is(0, "Expected time: "));
+  EXPECT_TRUE(Sweep("--variants rope --dry-run").Is(0, "note: text: scores are on a fixed"));
   EXPECT_TRUE(Ablate("confirm runs --variants rope").Is(2, "holds no results"));
   EXPECT_FALSE(std::filesystem::exists("runs"));
 }
