@@ -45,9 +45,11 @@ std::vector<std::string> SettledNames(const ReportTable& table, Verdict verdict)
 }
 
 Sentences VerdictClauses(const ReportTable& table, const std::string& baseline) {
-  const auto with = [&](Verdict verdict) {
+  const auto with = [&](Verdict verdict, bool tied = false) {
     return NamesWhere(table, [&](const ReportRow& row) {
-      return row.mean && row.judgement && row.judgement->verdict == verdict;
+      return row.mean && row.judgement && row.judgement->verdict == verdict &&
+             (verdict != Verdict::kEquivalent ||
+              tied == (row.judgement->evidence == Evidence::kIdentical));
     });
   };
   Sentences clauses;
@@ -57,6 +59,9 @@ Sentences VerdictClauses(const ReportTable& table, const std::string& baseline) 
             "are worse than " + baseline, clauses);
   AddClause(with(Verdict::kEquivalent), "is equivalent to " + baseline,
             "are equivalent to " + baseline, clauses);
+  if (const std::vector<std::string> tied = with(Verdict::kEquivalent, true); !tied.empty()) {
+    clauses.push_back(absl::StrCat("the task cannot tell ", ListInProse(tied), " from ", baseline));
+  }
   if (const std::vector<std::string> open = with(Verdict::kInconclusive); !open.empty()) {
     clauses.push_back(
         absl::StrCat(Counted(table.seeds, "seed"), " cannot settle ",

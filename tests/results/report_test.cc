@@ -50,6 +50,15 @@ TEST(Text, FitsEndsWithFindingsAndHasColourOnlyOnRequest) {
   EXPECT_TRUE(Holds(findings, "ablate confirm"));
 }
 
+TEST(Text, ATieOnEverySeedIsNotFoundEquivalent) {
+  FakeStudy study(ScratchPath());
+  study.AddTask("easy", "accuracy");
+  study.AddRow("base", {1, 1, 1});
+  study.AddRow("same", {1, 1, 1});
+  EXPECT_TRUE(Holds(RenderReport(study.Load(), "text", false).value(),
+                    "On easy, the task cannot tell same from base."));
+}
+
 TEST(Text, LongNamesAndControlCharactersAreContained) {
   FakeStudy study(ScratchPath());
   study.AddTask(std::string(150, 't'));
