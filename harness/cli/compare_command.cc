@@ -1,6 +1,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <array>
 #include <cerrno>
 #include <cstdlib>
@@ -131,6 +132,11 @@ absl::StatusOr<Changes> FindChanges(const Arguments& arguments, double margin) {
 absl::Status RunCompare(const Arguments& arguments) {
   const double margin = arguments.Real("--margin") / 100;
   ABSL_ASSIGN_OR_RETURN(Changes changes, FindChanges(arguments, margin));
+  const std::vector<std::string>& kinds = arguments.Texts("--measures");
+  std::erase_if(changes, [&](const MeasureChange& change) {
+    const std::string_view kind = kMeasureKindNames[static_cast<size_t>(change.measure.kind)];
+    return arguments.Has("--measures") && std::ranges::count(kinds, kind) == 0;
+  });
   DecideChanges(margin, changes);
   std::cout << ChangesAsMarkdown(changes, margin);
   return GateStatus(changes);
@@ -153,6 +159,7 @@ const bool kRegistered = RegisterCommand({
                .help = "The change that is tolerated, in percent.",
                .fallback = "5",
                .least = 0},
+              {"--measures", FlagType::kList, "Judge only these.", "", "time|memory|quality"},
               {"--variants", FlagType::kList, "For programs: the variants to time, or all.",
                "vanilla"},
               {"--shapes", FlagType::kList, "For programs: the shapes to time.", "tiny"},
@@ -163,7 +170,8 @@ const bool kRegistered = RegisterCommand({
                .fallback = "10",
                .least = kFewestRepetitions}},
     .examples =
-        {"ablate compare base.json head.json", "ablate compare runs/main runs/branch",
+        {"ablate compare base.json head.json",
+         "ablate compare runs/main runs/branch --measures quality --margin 1",
          "ablate compare old/ablate new/ablate --variants vanilla,rope --shapes tiny,small"},
     .run = RunCompare,
 });

@@ -112,6 +112,22 @@ std::vector<TableCell> CellsOf(const MeasureChange& change) {
           outcomes[static_cast<size_t>(change.outcome)]};
 }
 
+bool IsForTheWorse(const MeasureChange& change) {
+  return (change.ratio.value_or(1) > 1) != change.measure.higher_is_better;
+}
+
+std::string Headline(std::span<const MeasureChange> changes) {
+  if (const absl::Status status = GateStatus(changes); !status.ok()) {
+    return absl::StrCat(absl::IsAborted(status) ? "Failed: " : "No decision: ", status.message());
+  }
+  const int64_t doubts = std::ranges::count_if(changes, [](const MeasureChange& change) {
+    return change.outcome == GateOutcome::kUnclear && IsForTheWorse(change);
+  });
+  if (doubts == 0) return "Passed";
+  return absl::StrCat("Passed, but it takes more seeds or repetitions to judge ",
+                      Counted(doubts, "change"), " for the worse");
+}
+
 }  // namespace
 
 void MeasureChange::SetFromLogRatio(const TEstimate& log_ratio) {
@@ -162,25 +178,26 @@ void DecideChanges(double margin, std::vector<MeasureChange>& changes) {
   for (size_t i = 0; i < tested.size(); ++i) {
     MeasureChange& change = *tested[i];
     const double rise = change.ratio.value_or(1) - 1;
-    const bool worse = (rise > 0) != change.measure.higher_is_better;
     change.p_adjusted = adjusted[i];
     if (std::abs(rise) <= margin) {
       change.outcome = GateOutcome::kWithinMargin;
     } else if (adjusted[i] >= kAlpha) {
       change.outcome = GateOutcome::kUnclear;
     } else {
-      change.outcome = worse ? GateOutcome::kRegressed : GateOutcome::kImproved;
+      change.outcome = IsForTheWorse(change) ? GateOutcome::kRegressed : GateOutcome::kImproved;
     }
   }
 }
 
 absl::Status GateStatus(std::span<const MeasureChange> changes) {
-  const int64_t regressed = CountOf(changes, GateOutcome::kRegressed);
-  const int64_t missing = CountOf(changes, GateOutcome::kMissing);
-  if (regressed + missing > 0) {
-    return absl::AbortedError(
-        absl::StrCat(Counted(regressed, "regression"), " and ", missing, " missing"));
+  std::vector<std::string> faults;
+  if (const int64_t count = CountOf(changes, GateOutcome::kRegressed)) {
+    faults.push_back(Counted(count, "regression"));
   }
+  if (const int64_t count = CountOf(changes, GateOutcome::kMissing)) {
+    faults.push_back(Counted(count, "measure") + " missing");
+  }
+  if (!faults.empty()) return absl::AbortedError(ListInProse(faults));
   if (const int64_t count = CountOf(changes, GateOutcome::kNotComparable)) {
     return absl::FailedPreconditionError(
         absl::StrCat(Counted(count, "measure"), " not comparable"));
@@ -192,13 +209,11 @@ absl::Status GateStatus(std::span<const MeasureChange> changes) {
 }
 
 std::string ChangesAsMarkdown(std::span<const MeasureChange> changes, double margin) {
-  const absl::Status status = GateStatus(changes);
   DocumentSection section{
-      .title = status.ok() ? "Passed"
-                           : absl::StrCat(absl::IsAborted(status) ? "Failed: " : "No decision: ",
-                                          status.message()),
+      .title = Headline(changes),
       .paragraphs = {absl::StrCat("A regression is a change for the worse of over ", 100 * margin,
-                                  "% that is significant after Holm's correction.")},
+                                  "% that is significant after Holm's correction. Times and "
+                                  "sizes are medians; their change is estimated from logarithms.")},
       .table = {{{"benchmark", false},
                  {"measure", false},
                  {"base"},

@@ -27,7 +27,7 @@ ablate() {
   case "$1" in
     run) set -- "$@" --set training.steps=2 --no-check ;;
     bench) set -- "$@" --repetitions 5 --min-time 0.001 ;;
-    compare) set -- "$@" --margin 1000 --rounds 5 ;;
+    compare) [[ $* == *quality* ]] || set -- "$@" --margin 1000 --rounds 5 ;;
     check) set -- "${@/#all/rope}" ;;
   esac
   if [[ " $* " == *" --slurm "* ]]; then set -- "$@" --dry-run; fi
@@ -52,9 +52,7 @@ def blocks(page, *languages):
 
 def commands(page):
     lines = "".join(blocks(page, "sh", "")).replace("\\\n", " ").splitlines()
-    return [
-        re.sub(r"^(tools/bazel run //:ablate --|ablate/bin/ablate)", "ablate", x) for x in lines
-    ]
+    return [re.sub(r"^(tools/bazel run //:ablate --|[\w/]+/ablate)", "ablate", x) for x in lines]
 
 
 def write_data(folder):

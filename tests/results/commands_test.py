@@ -67,6 +67,10 @@ class CommandsTest(unittest.TestCase):
         self.assertIn("Passed", self.expect(0, ABLATE, "compare", SAMPLE, SAMPLE))
         self.assertIn("+25%", self.expect(1, ABLATE, "compare", SAMPLE, "larger.json"))
         self.expect(0, ABLATE, "compare", SAMPLE, "larger.json", "--margin", "30")
+        self.expect(0, ABLATE, "compare", SAMPLE, "larger.json", "--measures", "time")
+        self.expect(1, ABLATE, "compare", SAMPLE, "larger.json", "--measures", "time,memory")
+        self.expect(2, ABLATE, "compare", SAMPLE, "larger.json", "--measures", "quality")
+        self.assertIn("'time'", self.expect(2, ABLATE, "compare", "a", "b", "--measures", "tiem"))
         self.assertIn("not comparable", self.expect(2, ABLATE, "compare", SAMPLE, "elsewhere.json"))
         self.assertIn("two of a kind", self.expect(2, ABLATE, "compare", SAMPLE, "."))
 

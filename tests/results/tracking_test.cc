@@ -52,6 +52,9 @@ TEST(Gate, FailsOnlyPastTheMarginAndBeyondTheNoise) {
   Measures noisy = Sample();
   noisy[0].values = {4, 12, 5, 9, 7};
   EXPECT_TRUE(Gate(Sample(), noisy).ok());
+  std::vector<MeasureChange> unclear = TestChanges(Sample(), noisy);
+  DecideChanges(0.05, unclear);
+  EXPECT_TRUE(Holds(ChangesAsMarkdown(unclear, 0.05), "to judge 1 change for the worse"));
 }
 
 TEST(Gate, MissingFailsAndNewPasses) {
