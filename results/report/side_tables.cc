@@ -4,11 +4,13 @@
 #include <array>
 #include <cmath>
 #include <map>
+#include <set>
 #include <span>
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_join.h"
+#include "base/names.h"
 #include "results/document/wording.h"
 #include "results/report/chart_data.h"
 #include "results/report/sections.h"
@@ -280,6 +282,16 @@ DocumentSection ProvenanceSection(const Report& report) {
   for (const ReportTable& table : report.tables) hashes[table.task.name] = table.task.data_hash;
   for (const auto& [task, hash] : hashes) {
     notes.push_back(absl::StrCat("Data of ", task, ": ", hash.empty() ? "generated" : hash, "."));
+  }
+  std::map<size_t, std::set<std::string>> confirmed;  // variants, by their number of seeds
+  for (const ReportTable& table : report.confirmations) {
+    for (const ReportRow& row : table.rows) {
+      if (!row.is_baseline) confirmed[row.runs.size()].insert(row.variant);
+    }
+  }
+  for (const auto& [seeds, variants] : confirmed) {
+    notes.push_back(absl::StrCat("After the command below: ablate confirm FOLDER --variants ",
+                                 ShellWord(absl::StrJoin(variants, ",")), " --seeds ", seeds));
   }
   for (const std::string& warning : report.warnings) notes.push_back("Warning: " + warning + ".");
   return {.title = "How to repeat it", .notes = notes, .command = report.command};

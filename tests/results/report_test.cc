@@ -59,6 +59,18 @@ TEST(Text, ATieOnEverySeedIsNotFoundEquivalent) {
                     "On easy, the task cannot tell same from base."));
 }
 
+TEST(Markdown, SaysHowToRepeatAConfirmation) {
+  FakeStudy study(ScratchPath());
+  study.AddTask("text");
+  study.AddRow("base", {2, 2.1});
+  study.AddConfirmation({2, 2.1, 2.2, 2});
+  study.AddRow("lucky", {1.9, 1.95});
+  study.AddConfirmation({2, 2.2, 2.1, 2.1});
+  study.AddRow("poor", {3, 3.2});
+  EXPECT_TRUE(Holds(RenderReport(study.Load(), "md").value(),
+                    "ablate confirm FOLDER --variants lucky --seeds 4"));
+}
+
 TEST(Text, LongNamesAndControlCharactersAreContained) {
   FakeStudy study(ScratchPath());
   study.AddTask(std::string(150, 't'));
