@@ -10,7 +10,6 @@ namespace {
 
 constexpr int kRounds = 7;
 constexpr double kSecondsEachRound = 0.03;
-constexpr int64_t kBytesAtOnce = int64_t{1} << 30;
 
 class Collector final : public benchmark::BenchmarkReporter {
  public:
@@ -62,7 +61,7 @@ std::vector<std::vector<double>> MeasureStepMs(std::span<const StepCase> cases, 
   for (auto next = cases.begin(); next != cases.end();) {
     std::vector<Workload> workloads;
     std::vector<int64_t> steps;
-    for (int64_t bytes = 0; next != cases.end() && bytes < kBytesAtOnce; ++next) {
+    for (int64_t bytes = 0; next != cases.end() && bytes < kBytesTimedInTurns; ++next) {
       workloads.push_back(TrainingWorkload(*next, threads));
       steps.push_back(StepsEachRound(workloads.back(), std::ssize(next->batches)));
       bytes += workloads.back().bytes;

@@ -12,6 +12,7 @@
 #include "absl/status/status_macros.h"
 #include "absl/strings/str_cat.h"
 #include "harness/sweep/identity.h"
+#include "harness/sweep/timing_batches.h"
 #include "results/store/fields.h"
 #include "results/store/store.h"
 
@@ -20,7 +21,6 @@ namespace {
 
 constexpr int kBudgetRepetitions = 3;
 constexpr double kStepsInATiming = 30;  // for each case, at most about
-constexpr size_t kMostCasesAtOnce = 24;
 
 // Each row's repetitions. Empty if another sweep is training on this host and `wait_for_others` is
 // false.
@@ -98,27 +98,38 @@ absl::Status MeasureBudget(size_t row, Study& study, Crew& crew) {
   return absl::OkStatus();
 }
 
-// As many rows from the front as can be held in memory together; at least one.
-std::span<const size_t> NextBatch(std::span<const size_t> rows, const Study& study,
-                                  const Crew& crew) {
-  size_t count = 1;
-  for (int64_t bytes = study.WorkerBytes(rows[0]); count < std::min(rows.size(), kMostCasesAtOnce);
-       ++count) {
-    bytes += study.rows[rows[count]].peak_bytes;
-    if (bytes > crew.memory_bytes()) break;
-  }
-  return rows.first(count);
-}
-
-absl::Status TimeTogether(std::span<const size_t> rows, const Study& study, Crew& crew) {
-  ABSL_ASSIGN_OR_RETURN(const auto ms, MeasureMs(rows, study.request.threads, false, study, crew));
+absl::Status TimeBatch(std::span<const size_t> group, std::span<const size_t> batch,
+                       DriftCorrection& drift, const Study& study, Crew& crew) {
+  std::vector<size_t> rows;
+  rows.reserve(batch.size());
+  for (const size_t index : batch) rows.push_back(group[index]);
+  ABSL_ASSIGN_OR_RETURN(auto ms, MeasureMs(rows, study.request.threads, false, study, crew));
   if (ms.empty()) return absl::UnavailableError("another sweep is using this machine");
+  drift.Apply(batch, ms);
   for (size_t i = 0; i < rows.size(); ++i) {
     ABSL_RETURN_IF_ERROR(ResultStore(study.request.out)
                              .SaveTiming({.id = study.rows[rows[i]].cell.timing_id,
                                           .machine = ThisMachine(),
                                           .threads = study.request.threads,
                                           .step_ms = ms[i]}));
+  }
+  return absl::OkStatus();
+}
+
+absl::Status TimeGroup(std::span<const size_t> group, const Study& study, Crew& crew,
+                       Progress& progress) {
+  std::vector<int64_t> bytes;
+  bytes.reserve(group.size());
+  for (const size_t row : group) bytes.push_back(study.rows[row].peak_bytes);
+  const int64_t room = crew.memory_bytes() - (study.WorkerBytes(group[0]) - bytes[0]);
+  DriftCorrection drift;
+  for (const std::vector<size_t>& batch : BatchesToTime(bytes, room)) {
+    absl::Status status = TimeBatch(group, batch, drift, study, crew);
+    if (absl::IsCancelled(status)) return status;
+    if (status.ok()) continue;
+    progress.Say(
+        absl::StrCat("warning: steps on ", study.grid.task(group[0]).name,
+                     " were not timed, which the same command tries again: ", status.message()));
   }
   return absl::OkStatus();
 }
@@ -188,17 +199,8 @@ absl::Status TimeRows(const std::vector<size_t>& rows, const Study& study, Crew&
                       Progress& progress) {
   const std::vector<std::vector<size_t>> groups = UntimedGroups(rows, study);
   if (!groups.empty()) progress.Say("Timing steps.");
-  for (std::span<const size_t> group : groups) {
-    while (!group.empty()) {
-      const std::span<const size_t> batch = NextBatch(group, study, crew);
-      group = group.subspan(batch.size());
-      absl::Status status = TimeTogether(batch, study, crew);
-      if (absl::IsCancelled(status)) return status;
-      if (status.ok()) continue;
-      progress.Say(
-          absl::StrCat("warning: steps on ", study.grid.task(batch[0]).name,
-                       " were not timed, which the same command tries again: ", status.message()));
-    }
+  for (const std::vector<size_t>& group : groups) {
+    ABSL_RETURN_IF_ERROR(TimeGroup(group, study, crew, progress));
   }
   return absl::OkStatus();
 }
