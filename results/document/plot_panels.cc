@@ -18,6 +18,7 @@ namespace {
 constexpr double kLetterWidth = 6.2;
 constexpr double kLabelHeight = 12;
 constexpr size_t kMostOwnTicks = 7;
+constexpr std::string_view kDashed = R"(class="axis" stroke-dasharray="4 4")";
 
 double Number(const Json& value) { return value.number().value_or(0); }
 
@@ -141,6 +142,15 @@ std::string PlaceLabel(const std::string& name, double x, double y, const Frame&
   return "";
 }
 
+// Lines through a point, named above the frame, so that no crowd around the point can hide it.
+std::string Crosshairs(const std::string& name, double x, double y, const Frame& frame) {
+  const bool on_left = x < (frame.left + frame.right) / 2;
+  return absl::StrCat(Line(frame.left, y, frame.right, y, kDashed),
+                      Line(x, frame.top - 6, x, frame.bottom, kDashed),
+                      Text(x + (on_left ? 4 : -4), frame.top - 2,
+                           on_left ? R"(text-anchor="start")" : R"(text-anchor="end")", name));
+}
+
 }  // namespace
 
 std::string LinesPanel(const Chart& chart, const LineStyles& styles, const Box& box) {
@@ -154,7 +164,6 @@ std::string LinesPanel(const Chart& chart, const LineStyles& styles, const Box& 
   if (data["floor"].number()) ys.insert(Number(data["floor"]));
   const Frame frame(data, xs, ys, box);
   std::string drawing = frame.drawing;
-  constexpr std::string_view kDashed = R"(class="axis" stroke-dasharray="4 4")";
   if (data["floor"].number()) {
     const double y = frame.y(Number(data["floor"]));
     absl::StrAppend(&drawing, Line(frame.left, y, frame.right, y, kDashed),
@@ -197,16 +206,17 @@ std::string ScatterPanel(const Chart& chart, const Box& box) {
                           point->second);
   }
   drawing += "\"/>\n";
-  std::ranges::stable_sort(rows, std::greater(), [&](const Json& row) {
-    return std::pair(row["variant"] == chart.data["baseline"], row["front"] == true);
-  });
+  std::ranges::stable_partition(rows, [](const Json& row) { return row["front"] == true; });
   for (const Json& row : rows) {
     const double x = frame.x(Number(row["x"]));
     const double y = frame.y(Number(row["y"]));
     const std::string* verdict = row["verdict"].string();
-    absl::StrAppend(
-        &drawing, "<g class=\"", verdict != nullptr ? *verdict : "", "\">", Dot(x, y, 3.5),
-        PlaceLabel(Shortened(*row["variant"].string(), 32), x, y, frame, taken), "</g>\n");
+    const std::string name = Shortened(*row["variant"].string(), 32);
+    absl::StrAppend(&drawing, "<g class=\"", verdict != nullptr ? *verdict : "", "\">",
+                    Dot(x, y, 3.5),
+                    row["variant"] == chart.data["baseline"] ? Crosshairs(name, x, y, frame)
+                                                             : PlaceLabel(name, x, y, frame, taken),
+                    "</g>\n");
   }
   return drawing;
 }

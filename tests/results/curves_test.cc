@@ -97,6 +97,19 @@ TEST(Scores, HoldEveryMetricOfEverySeed) {
   EXPECT_TRUE(Holds(csv, R"(,accuracy@length=64,"[0.25,null,0.0625]")"));
 }
 
+TEST(Pictures, NameTheBaselineInACrowd) {
+  Json::Array rows;
+  const auto add = [&](const std::string& name, double x, double y) {
+    rows.emplace_back(Json::Object{{"variant", name}, {"x", x}, {"y", y}, {"front", false}});
+  };
+  for (int x = -50; x <= 50; ++x) {
+    for (int y = -20; y <= 20; ++y) add(x == 0 && y == 0 ? "base" : "other", x, y);
+  }
+  const std::vector<Chart> scatter = {
+      {"", "scatter", Json::Object{{"x", "x"}, {"y", "y"}, {"baseline", "base"}, {"rows", rows}}}};
+  EXPECT_TRUE(Holds(PictureOf(scatter, "scatter"), ">base</text>"));
+}
+
 TEST(Pictures, DrawRunsOfCellsAndKeepNamesText) {
   const std::vector<Chart> matrix = {{kHostileName, "matrix",
                                       Json::Object{{"x", "key"},
