@@ -40,6 +40,7 @@ struct RunResult {
 struct RateSummary {
   std::vector<RunResult> runs;  // by rate
   bool at_edge = false;         // the chosen rate is the lowest or highest tried
+  bool close_call = false;      // a neighbouring rate scores within the noise of a seed
   // How much worse the worse neighbour of the chosen rate scores; infinite if it diverged.
   std::optional<double> sensitivity;
   // Variant minus baseline at the baseline's chosen rate; infinite if the variant diverged there.

@@ -5,6 +5,7 @@
 #include <cmath>
 #include <limits>
 #include <map>
+#include <numbers>
 #include <set>
 
 #include "absl/strings/match.h"
@@ -141,7 +142,11 @@ void SummariseTuning(const ReportTable& table, const ReportRow& baseline, Report
   if (chosen != scores.begin()) add_drop(std::prev(chosen));
   if (std::next(chosen) != scores.end()) add_drop(std::next(chosen));
   row.tuning.at_edge = drops.size() < 2;
-  if (!drops.empty()) row.tuning.sensitivity = std::ranges::max(drops);
+  if (!drops.empty()) {
+    row.tuning.sensitivity = std::ranges::max(drops);
+    // The difference between two runs has an sd of sqrt(2) times that of one.
+    row.tuning.close_call = std::ranges::min(drops) < 2 * std::numbers::sqrt2 * row.sd.value_or(0);
+  }
 
   const std::map<double, double> baseline_scores =
       ScoresByRate(baseline, table.rule.higher_is_better);

@@ -53,6 +53,7 @@ Json TuningJson(const RateSummary& tuning) {
   return Json::Object{{"rates", Column(tuning.runs, &RunResult::learning_rate)},
                       {"validation", Column(tuning.runs, &RunResult::score)},
                       {"at_edge", tuning.at_edge},
+                      {"close_call", tuning.close_call},
                       {"sensitivity", tuning.sensitivity},
                       {"delta_at_shared_rate", tuning.delta_at_shared_rate}};
 }

@@ -71,10 +71,12 @@ DocumentSection TuningSection(const ReportTable& table) {
                  {"sensitivity"},
                  {"difference at the shared rate"}}}};
   std::vector<std::string> at_edge;
+  std::vector<std::string> close_calls;
   for (const ReportRow* row : table.Ranked()) {
     const RateSummary& tuning = row->tuning;
     if (tuning.runs.empty() || !row->learning_rate) continue;
     if (tuning.at_edge) at_edge.push_back(row->variant);
+    if (tuning.close_call) close_calls.push_back(row->variant);
     section.table.rows.push_back(
         {{row->variant},
          {RateText(*row->learning_rate), row->learning_rate},
@@ -87,6 +89,12 @@ DocumentSection TuningSection(const ReportTable& table) {
   if (!at_edge.empty()) {
     section.notes = {
         absl::StrCat(ListInProse(at_edge), ": the best rate is at the edge of those tried.")};
+  }
+  if (!close_calls.empty()) {
+    section.notes.push_back(absl::StrCat(
+        ListInProse(close_calls),
+        ": a close call. Another tuning seed might choose a neighbouring rate, and the intervals "
+        "do not allow for that."));
   }
   return section;
 }

@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "results/analysis/report.h"
+#include "results/report/sections.h"
 #include "tests/results/fake_study.h"
 #include "tests/results/support.h"
 
@@ -84,6 +85,18 @@ TEST(Rows, TuningGivesSensitivityAndTheSharedRate) {
   EXPECT_EQ(rows[1].tuning.sensitivity, 2);
   EXPECT_EQ(rows[1].tuning.delta_at_shared_rate, 1);
   EXPECT_TRUE(!rows[0].tuning.at_edge && rows[1].tuning.at_edge);
+}
+
+TEST(Rows, ARateChosenWithinTheNoiseOfASeedIsACloseCall) {
+  FakeStudy study(ScratchPath());
+  study.AddTask("text");
+  study.AddRow("base", {1.9, 2, 2.1});
+  study.AddTuning({{0.001, 2.28}, {0.003, 2}, {0.01, 3}});
+  study.AddRow("clear", {1.9, 2, 2.1});
+  study.AddTuning({{0.001, 2.29}, {0.003, 2}, {0.01, kDiverges}});
+  const ReportTable table = study.Load().tables.at(0);
+  EXPECT_TRUE(table.rows[0].tuning.close_call && !table.rows[1].tuning.close_call);
+  EXPECT_TRUE(TuningSection(table).notes.at(0).starts_with("base: a close call"));
 }
 
 TEST(Screen, NamesThePromisingAndKeepsTheConfirmationApart) {
