@@ -64,7 +64,7 @@ variant_options:
   adaptive_input: &clusters {model: {embedding: {cutoffs: [2500, 8500], shares: [1, 1/3, 1/12]}}}
   adaptive_softmax: *clusters
   adaptive_softmax_no_projection: {model: {embedding: {cutoffs: [2500, 8500]}}}
-  mixture_of_softmaxes: {model: {output: {softmaxes: 15}}}
+  mixture_of_softmaxes: {model: {output: {softmaxes: 15, gain: 27.7}}}
   universal:
     model:
       stack: {steps: 28, halting: false}

@@ -1,5 +1,7 @@
-// Mixture of softmaxes (Yang et al. 2018): p = Σ_c π_c · softmax(logits(tanh(h W_c))), with
+// Mixture of softmaxes (Yang et al. 2018): p = Σ_c π_c · softmax(logits(g · tanh(h W_c))), with
 // π = softmax(h M). The log of a mixture is not limited in rank by the width, as logits are.
+// With a gain g of 1, tanh keeps the logits too small for a short run. Narang et al.'s table has
+// deviation 1, not 1/√width, which is a gain of √width here.
 
 #include <algorithm>
 
@@ -13,6 +15,7 @@ class Mixture final : public Output {
   Mixture(const Site& site, const Options& options)
       : embedding_(*site.embedding()),
         count_(options.Int("softmaxes")),
+        gain_(options.Real("gain")),
         prior_(site / "prior", site.dims.width, count_),
         contexts_(site / "contexts", site.dims.width, count_ * site.dims.width) {}
 
@@ -39,18 +42,21 @@ class Mixture final : public Output {
  private:
   // [count, softmaxes, vocabulary]
   Tensor Logits(const Tensor& h) const {
-    return embedding_.Logits(SplitHeads(Apply(Function::kTanh, contexts_(h)), count_));
+    return embedding_.Logits(SplitHeads(Apply(Function::kTanh, contexts_(h)) * gain_, count_));
   }
 
   const Embedding& embedding_;
   int64_t count_;
+  double gain_;
   Linear prior_, contexts_;
 };
 
 const bool kRegistered = Register<Mixture>(
     {.name = "mixture",
      .summary = "A weighted mean of several softmaxes.",
-     .options = {{"softmaxes", OptionType::kInt, "4", "The number that are mixed.", 2, 1024}}});
+     .options = {{"softmaxes", OptionType::kInt, "4", "The number that are mixed.", 2, 1024},
+                 {"gain", OptionType::kReal, "2", "Multiplies the logits, which tanh bounds.", 0,
+                  1024}}});
 
 }  // namespace
 }  // namespace ablate

@@ -122,10 +122,10 @@ TEST(AdaptiveSoftmax, MultipliesAClustersProbabilityByTheTokensInIt) {
 }
 
 TEST(Mixture, MixesProbabilities) {
-  ComponentFixture f("mixture_of_softmaxes");
+  ComponentFixture f("vanilla", "{output: {kind: mixture, gain: 1.5}}");
   const auto output = f.MakeAt<Output>(f.root(), "output");
   const Matrix prior = Softmax(f.Affine("output.prior", Hidden()));
-  const Matrix contexts = Tanh(f.Affine("output.contexts", Hidden()));
+  const Matrix contexts = Tanh(f.Affine("output.contexts", Hidden())) * 1.5;
   Matrix p = 0.0;
   for (int64_t c = 0; c < prior.columns; ++c) {
     p = p + prior.Columns(c) *
