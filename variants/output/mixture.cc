@@ -54,9 +54,9 @@ class Mixture final : public Output {
 const bool kRegistered = Register<Mixture>(
     {.name = "mixture",
      .summary = "A weighted mean of several softmaxes.",
-     .options = {{"softmaxes", OptionType::kInt, "4", "The number that are mixed.", 2, 1024},
-                 {"gain", OptionType::kReal, "2", "Multiplies the logits, which tanh bounds.", 0,
-                  1024}}});
+     .options = {
+         {"softmaxes", OptionType::kInt, "4", "The number that are mixed.", 2, 1024},
+         {"gain", OptionType::kReal, "2", "Multiplies the logits, which tanh bounds.", 0, 1024}}});
 
 }  // namespace
 }  // namespace ablate
