@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <bit>
 
-#ifdef ABLATE_ADDRESS_SANITIZER
+#ifdef __SANITIZE_ADDRESS__
 #include <sanitizer/asan_interface.h>
 #endif
 
@@ -21,7 +21,7 @@ int64_t BlockSize(int64_t count) {
 // Lets AddressSanitizer see overruns and stale pointers inside a slab.
 void MarkUsable([[maybe_unused]] float* block, [[maybe_unused]] size_t floats,
                 [[maybe_unused]] bool usable) {
-#ifdef ABLATE_ADDRESS_SANITIZER
+#ifdef __SANITIZE_ADDRESS__
   if (block == nullptr) return;
   (usable ? __asan_unpoison_memory_region : __asan_poison_memory_region)(block,
                                                                          floats * sizeof(float));
