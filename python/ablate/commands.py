@@ -1,0 +1,165 @@
+"""`ablate run`, `confirm` and `report` as functions.
+
+Keywords that a function does not name are the command's flags: `jobs=2` is `--jobs=2`,
+`no_check=True` is `--no-check`, and `set={"training.steps": 200}` is `--set=training.steps=200`.
+"""
+
+from __future__ import annotations
+
+import hashlib
+import os
+import re
+import tempfile
+import warnings
+from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Literal
+
+from ablate.binary import AblateError, AblateWarning, Outcome, StrPath, call
+from ablate.results import Results
+from ablate.suites import suite_text, to_yaml, write_suite
+
+if TYPE_CHECKING:
+    import pandas
+
+_COMMA_SEPARATED = ("variants", "tasks")
+
+
+def run(
+    suite: Mapping[str, Any] | StrPath,
+    command: Sequence[StrPath] = (),
+    *,
+    out: StrPath | None = None,
+    binary: StrPath | None = None,
+    quiet: bool = False,
+    **flags: object,
+) -> Results:
+    """Trains what the results folder lacks of a suite: a dict, a file or a built-in one's name.
+
+    `command` is the trainer of the suite's external tasks, as a list of arguments.
+    """
+    if flags.get("dry_run"):
+        raise TypeError("a dry run has no results; call ablate.dry_run")
+    trainer = _trainer(command)
+    if isinstance(suite, Mapping):
+        suite = _named(suite)
+        out = out or _default_folder(suite)
+        # Named by its content, so that the command in an earlier report still repeats that report.
+        digest = hashlib.sha256(suite_text(suite).encode()).hexdigest()[:8]
+        suite = write_suite(suite, Path(out, f"suite-{digest}.yaml"))
+    outcome = call(["run", _operand(suite), *_flags(out=out, **flags), *trainer], binary, quiet)
+    return _results(out or _announced_folder(outcome.output), outcome)
+
+
+def dry_run(
+    suite: Mapping[str, Any] | StrPath,
+    command: Sequence[StrPath] = (),
+    *,
+    out: StrPath | None = None,
+    binary: StrPath | None = None,
+    **flags: object,
+) -> str:
+    """Describes what `run` would train. Leaves no file."""
+    with tempfile.TemporaryDirectory() as folder:
+        if isinstance(suite, Mapping):
+            suite = _named(suite)
+            out = out or _default_folder(suite)
+            suite = write_suite(suite, Path(folder, "suite.yaml"))
+        arguments = ["run", _operand(suite), "--dry-run", *_flags(out=out, **flags)]
+        return call([*arguments, *_trainer(command)], binary, quiet=True).output
+
+
+def confirm(
+    results: Results | StrPath,
+    variants: str | Iterable[str],
+    command: Sequence[StrPath] = (),
+    *,
+    binary: StrPath | None = None,
+    quiet: bool = False,
+    **flags: object,
+) -> Results:
+    """Tests variants again on fresh seeds. Their verdicts are in `Results.confirmation`."""
+    folder = results.folder if isinstance(results, Results) else results
+    arguments = ["confirm", _operand(folder), *_flags(variants=variants, **flags)]
+    return _results(folder, call([*arguments, *_trainer(command)], binary, quiet))
+
+
+def report(
+    scores: pandas.DataFrame | StrPath,
+    *,
+    baseline: str | None = None,
+    better: Literal["lower", "higher"] | None = None,
+    out: StrPath | None = None,
+    binary: StrPath | None = None,
+    quiet: bool = False,
+    **flags: object,
+) -> Results:
+    """Gives verdicts on a frame or a CSV file of scores, or rewrites a results folder's report.
+
+    The columns are `variant`, `seed`, `value` and perhaps `task`.
+    """
+    if isinstance(scores, str | os.PathLike):
+        source = Path(scores)
+        out = out or (source if source.is_dir() else Path("runs", source.stem))
+    else:
+        out = out or Path("runs", "scores")
+        source = Path(out, "input.csv")
+        source.parent.mkdir(parents=True, exist_ok=True)
+        scores.to_csv(source, index=any(scores.index.names), na_rep="nan")
+    options = _flags(baseline=baseline, better=better, out=out, **flags)
+    return _results(out, call(["report", _operand(source), *options], binary, quiet))
+
+
+def _named(suite: Mapping[str, Any]) -> Mapping[str, Any]:
+    return {"name": "study", **suite}
+
+
+def _default_folder(suite: Mapping[str, Any]) -> Path:
+    return Path("runs", str(suite["name"]))
+
+
+def _announced_folder(output: str) -> str:
+    """The default folder depends on the name inside a suite file, which only ablate reads."""
+    folders: list[str] = re.findall(r"^(.+)/report\.html$", output, re.MULTILINE)
+    if not folders:
+        raise AblateError("ablate did not say where it wrote the report; pass out=")
+    return folders[-1]
+
+
+def _results(folder: StrPath, outcome: Outcome) -> Results:
+    results = Results(folder)
+    if outcome.failure is not None:
+        warnings.warn(outcome.failure, AblateWarning, stacklevel=3)
+    return results
+
+
+def _operand(path: StrPath) -> str:
+    text = os.fspath(path)
+    return f"./{text}" if text.startswith("-") else text
+
+
+def _trainer(command: Sequence[StrPath]) -> list[str]:
+    if isinstance(command, str):
+        raise TypeError("command must be a list of arguments, as no shell splits it")
+    return ["--", *(os.fspath(word) for word in command)] if command else []
+
+
+def _flags(**flags: object) -> list[str]:
+    arguments = []
+    for name, value in flags.items():
+        flag = "--" + name.replace("_", "-")
+        if value is None or value is False:
+            continue
+        if value is True:
+            arguments.append(flag)
+        elif isinstance(value, Mapping):
+            arguments += [f"{flag}={key}={to_yaml(item)}" for key, item in value.items()]
+        elif isinstance(value, os.PathLike):
+            arguments.append(f"{flag}={os.fspath(value)}")
+        elif isinstance(value, str) or not isinstance(value, Iterable):
+            arguments.append(f"{flag}={value}")
+        elif name in _COMMA_SEPARATED:
+            arguments.append(f"{flag}={','.join(value)}")
+        else:
+            arguments += [f"{flag}={item}" for item in value]
+    return arguments
