@@ -13,7 +13,7 @@
 namespace ablate {
 namespace {
 
-constexpr size_t kMostNamesListed = 16;
+constexpr size_t kMaxNamesListed = 16;
 
 // Edits from `a` to `b`, ignoring case; a swap of neighbours is one edit.
 size_t EditDistance(std::string_view a_text, std::string_view b_text) {
@@ -44,7 +44,7 @@ std::string UnknownName(std::string_view noun, std::string_view name,
   if (valid.empty()) return absl::StrCat(message, "; there are none to choose from");
   const auto distance = [name](const std::string& other) { return EditDistance(name, other); };
   const std::string& nearest = *std::ranges::min_element(valid, {}, distance);
-  if (2 * distance(nearest) > name.size() && valid.size() <= kMostNamesListed) {
+  if (2 * distance(nearest) > name.size() && valid.size() <= kMaxNamesListed) {
     return absl::StrCat(message, " (valid: ", absl::StrJoin(valid, ", "), ")");
   }
   return absl::StrCat(message, "; did you mean '", nearest, "'?");

@@ -1,24 +1,20 @@
 #include "base/text_encoding.h"
 
+#include <unicode/ucnv.h>
+#include <unicode/ucsdet.h>
 #include <unicode/utf8.h>
-
-#include <iconv.h>
 
 #include <algorithm>
 #include <array>
-#include <cerrno>
 #include <cstdint>
-#include <cstring>
+#include <span>
 #include <utility>
 
-#include "absl/cleanup/cleanup.h"
 #include "absl/status/status_macros.h"
 #include "absl/strings/str_cat.h"
 
 namespace ablate {
 namespace {
-
-using std::string_view_literals::operator""sv;
 
 constexpr std::string_view kUtf8Mark = "\xEF\xBB\xBF";
 constexpr size_t kNowhere = std::string_view::npos;
@@ -28,98 +24,83 @@ absl::Status ErrorAfter(std::string_view before, std::string_view file, std::str
                                                  ": ", cause, "; save the file as UTF-8 text"));
 }
 
-// The length of the multi-byte UTF-8 character that `bytes` starts with, or 0 (RFC 3629).
-size_t CharacterLength(std::string_view bytes) {
-  const auto at = [bytes](size_t i) { return static_cast<uint8_t>(bytes[i]); };
-  const uint8_t lead = at(0);
-  const size_t length = lead < 0xE0 ? 2 : lead < 0xF0 ? 3 : 4;
-  if (lead < 0xC2 || lead > 0xF4 || bytes.size() < length) return 0;
-  const uint8_t least = lead == 0xE0 ? 0xA0 : lead == 0xF0 ? 0x90 : 0x80;
-  const uint8_t most = lead == 0xED ? 0x9F : lead == 0xF4 ? 0x8F : 0xBF;
-  if (at(1) < least || at(1) > most) return 0;
-  for (size_t i = 2; i < length; ++i) {
-    if ((at(i) & 0xC0) != 0x80) return 0;
-  }
-  return length;
-}
-
-struct Utf8Census {
-  size_t characters = 0;  // of several bytes
-  size_t stray_bytes = 0;
-  size_t first_stray = kNowhere;
-};
-
-Utf8Census CountUtf8(std::string_view bytes) {
-  Utf8Census census;
-  for (size_t i = 0; i < bytes.size();) {
-    if (uint64_t word = 0; i + sizeof word <= bytes.size()) {
-      std::memcpy(&word, &bytes[i], sizeof word);
-      if ((word & 0x8080808080808080) == 0) {
-        i += sizeof word;
-        continue;
-      }
-    }
-    if (static_cast<uint8_t>(bytes[i]) < 0x80) {
-      ++i;
-    } else if (const size_t length = CharacterLength(bytes.substr(i))) {
-      ++census.characters;
-      i += length;
-    } else {
-      ++census.stray_bytes;
-      census.first_stray = std::min(census.first_stray, i++);
+// The length of the part that is valid.
+size_t Utf8Prefix(std::string_view bytes) {
+  std::string_view rest = bytes;
+  while (!rest.empty()) {
+    rest = {std::ranges::find_if(rest, [](char c) { return (c & 0x80) != 0; }), rest.end()};
+    if (const size_t left = rest.size(); left > 0 && TakeCodePoint(rest) < 0) {
+      return bytes.size() - left;
     }
   }
-  return census;
+  return bytes.size();
 }
 
-// Empty unless the bytes are UTF-16 or UTF-32.
+bool IsWide(std::string_view name) {
+  return name.starts_with("UTF-16") || name.starts_with("UTF-32");
+}
+
+// UTF-16 or UTF-32, if ICU finds a byte order mark, or such text where the first zero byte stands.
 std::string_view WideEncoding(std::string_view bytes) {
-  if (bytes.starts_with("\xFF\xFE\0\0"sv)) return "UTF-32LE";
-  if (bytes.starts_with("\0\0\xFE\xFF"sv)) return "UTF-32BE";
-  if (bytes.starts_with("\xFF\xFE")) return "UTF-16LE";
-  if (bytes.starts_with("\xFE\xFF")) return "UTF-16BE";
-
-  // With no mark, UTF-16 shows in the zero half of its ASCII characters.
-  const std::string_view sample = bytes.substr(0, 4096);
-  std::array<size_t, 2> zeros = {};
-  for (size_t i = 0; i < sample.size(); ++i) zeros[i % 2] += sample[i] == '\0';
-  const auto [few, many] = std::minmax(zeros[0], zeros[1]);
-  if (bytes.size() % 2 != 0 || 8 * many <= sample.size() || 16 * few > many) return "";
-  return zeros[1] > zeros[0] ? "UTF-16LE" : "UTF-16BE";
+  constexpr int32_t kMinConfidence = 30;  // one stray zero byte scores 20
+  UErrorCode error = U_ZERO_ERROR;
+  bytes = bytes.substr(0, 4096);
+  const char* name = ucnv_detectUnicodeSignature(bytes.data(), bytes.size(), nullptr, &error);
+  if (const size_t zero = bytes.find('\0'); name == nullptr && zero != kNowhere) {
+    bytes.remove_prefix(zero / 4 * 4);
+    const icu::LocalUCharsetDetectorPointer detector(ucsdet_open(&error));
+    ucsdet_setText(detector.getAlias(), bytes.data(), bytes.size(), &error);
+    int32_t count = 0;
+    const UCharsetMatch** matches = ucsdet_detectAll(detector.getAlias(), &count, &error);
+    for (const UCharsetMatch* match : std::span(matches, count)) {
+      const std::string_view guess = ucsdet_getName(match, &error);
+      if (IsWide(guess) && ucsdet_getConfidence(match, &error) >= kMinConfidence) return guess;
+    }
+  }
+  return name != nullptr && IsWide(name) ? name : "";
 }
 
-absl::StatusOr<std::string> Convert(std::string bytes, const std::string& encoding,
+absl::StatusOr<std::string> Convert(std::string_view bytes, const std::string& encoding,
                                     std::string_view file) {
-  iconv_t converter = iconv_open("UTF-8", encoding.c_str());
-  if (reinterpret_cast<intptr_t>(converter) == -1) {
-    return ErrorAfter("", file, absl::StrCat("this system's iconv cannot read ", encoding));
-  }
-  const absl::Cleanup closer = [converter] { iconv_close(converter); };
-
+  UErrorCode error = U_ZERO_ERROR;
+  const icu::LocalUConverterPointer from(ucnv_open(encoding.c_str(), &error));
+  const icu::LocalUConverterPointer to(ucnv_open("UTF-8", &error));
+  ucnv_setToUCallBack(from.getAlias(), UCNV_TO_U_CALLBACK_STOP, nullptr, nullptr, nullptr, &error);
   std::string text;
-  text.reserve(bytes.size() + bytes.size() / 8);
   std::array<char, 1 << 16> block;
-  char* input = bytes.data();
-  for (size_t unread = bytes.size(); unread > 0;) {
+  std::array<UChar, 1 << 10> pivot;
+  UChar* pivot_source = pivot.data();
+  UChar* pivot_target = pivot.data();
+  for (const char *input = bytes.data(), *end = input + bytes.size(); U_SUCCESS(error);) {
     char* output = block.data();
-    size_t room = block.size();
-    const bool failed =
-        iconv(converter, &input, &unread, &output, &room) == SIZE_MAX && errno != E2BIG;
+    const char* limit = input + std::min<size_t>(end - input, 1 << 30);  // ICU counts in 32 bits
+    ucnv_convertEx(to.getAlias(), from.getAlias(), &output, block.end(), &input, limit,
+                   pivot.data(), &pivot_source, &pivot_target, pivot.end(), false, limit == end,
+                   &error);
     text.append(block.data(), output);
-    if (failed) return ErrorAfter(text, file, absl::StrCat("neither UTF-8 nor valid ", encoding));
+    if (U_SUCCESS(error) && limit == end) return text;
+    if (error == U_BUFFER_OVERFLOW_ERROR) error = U_ZERO_ERROR;
   }
-  return text;
+  return ErrorAfter(text, file, absl::StrCat("neither UTF-8 nor valid ", encoding));
 }
 
 // Empty for UTF-8.
 absl::StatusOr<std::string_view> DetectEncoding(std::string_view bytes, std::string_view file) {
   if (const std::string_view wide = WideEncoding(bytes); !wide.empty()) return wide;
-  const Utf8Census census = CountUtf8(bytes);
-  if (census.stray_bytes == 0) return "";
-  // Windows-1252 text looks like UTF-8 only by rare accident.
-  if (10 * census.characters < census.stray_bytes) return "Windows-1252";
-  return ErrorAfter(bytes.substr(0, census.first_stray), file,
-                    "a byte that is not UTF-8, in a file that otherwise is");
+  const size_t first_stray = Utf8Prefix(bytes);
+  if (first_stray == bytes.size()) return "";
+  int64_t balance = 0;  // Windows-1252 text looks like UTF-8 only by rare accident
+  for (std::string_view rest = bytes; !rest.empty();) {
+    const int32_t code = TakeCodePoint(rest);
+    balance += code < 0 ? -1 : code < 0x80 ? 0 : 10;
+  }
+  if (balance >= 0) {
+    return ErrorAfter(bytes.substr(0, first_stray), file,
+                      "a byte that is not UTF-8, in a file that otherwise is");
+  }
+  const size_t unassigned = bytes.find_first_of("\x81\x8D\x8F\x90\x9D");  // which ICU lets pass
+  if (unassigned == kNowhere) return "Windows-1252";
+  return ErrorAfter(bytes.substr(0, unassigned), file, "neither UTF-8 nor valid Windows-1252");
 }
 
 // A carriage return alone ends a line only in a file with no line feed.
@@ -144,7 +125,7 @@ absl::StatusOr<DecodedText> DecodeText(std::string bytes, std::string_view file)
   DecodedText decoded = {.text = std::move(bytes), .converted_from = std::string(encoding)};
   std::string& text = decoded.text;
   if (!encoding.empty()) {
-    ABSL_ASSIGN_OR_RETURN(text, Convert(std::move(text), decoded.converted_from, file));
+    ABSL_ASSIGN_OR_RETURN(text, Convert(text, decoded.converted_from, file));
   }
   if (text.starts_with(kUtf8Mark)) text.erase(0, kUtf8Mark.size());
   UnifyLineEnds(text);
@@ -154,7 +135,7 @@ absl::StatusOr<DecodedText> DecodeText(std::string bytes, std::string_view file)
   return decoded;
 }
 
-bool IsUtf8(std::string_view bytes) { return CountUtf8(bytes).stray_bytes == 0; }
+bool IsUtf8(std::string_view bytes) { return Utf8Prefix(bytes) == bytes.size(); }
 
 int32_t TakeCodePoint(std::string_view& text) {
   const auto* bytes = reinterpret_cast<const uint8_t*>(text.data());

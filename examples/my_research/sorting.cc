@@ -27,7 +27,7 @@ const bool kRegistered = RegisterTaskKind({
     .name = "sorting",
     .summary = "Put symbols in order.",
     .options = SizedPuzzleOptions(
-        {{"symbols", OptionType::kInt, "16", "The size of the alphabet.", 2, kMostSymbols}}),
+        {{"symbols", OptionType::kInt, "16", "The size of the alphabet.", 2, kMaxSymbols}}),
     .load = Load,
 });
 

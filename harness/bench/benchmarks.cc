@@ -10,7 +10,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
 #include "harness/kernels/platform.h"
-#include "results/store/machine.h"
+#include "harness/provenance/this_machine.h"
 
 namespace ablate {
 namespace {

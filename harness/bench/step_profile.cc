@@ -5,8 +5,8 @@
 #include <vector>
 
 #include "absl/strings/str_format.h"
+#include "base/process/stopwatch.h"
 #include "harness/bench/workload.h"
-#include "harness/run/stopwatch.h"
 #include "harness/tensor/profile.h"
 
 namespace ablate {

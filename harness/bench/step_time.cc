@@ -2,8 +2,8 @@
 
 #include <benchmark/benchmark.h>
 
+#include "base/process/stopwatch.h"
 #include "harness/bench/workload.h"
-#include "harness/run/stopwatch.h"
 
 namespace ablate {
 namespace {

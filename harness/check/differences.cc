@@ -24,10 +24,10 @@ namespace {
 using Entry = ParameterStore::Entry;
 
 constexpr double kJointChange = 2e-3;    // by all tensors, as a share of a signal's norm
-constexpr double kLongestStep = 0.03;    // as a share of the size of a tensor's weights
+constexpr double kMaxStep = 0.03;        // as a share of the size of a tensor's weights
 constexpr double kAllowedError = 0.005;  // of one tensor's change
 constexpr double kDeviations = 6;
-constexpr double kLeastUncertainty = 1e-7;
+constexpr double kMinUncertainty = 1e-7;
 constexpr double kCoarsestUseful = 0.25;  // tolerance, over one tensor's change
 constexpr int kDirections = 2;
 
@@ -82,7 +82,7 @@ class Differences {
   Comparison Compare(std::span<const Entry> tensors, int direction, double stretch) {
     const double change =
         stretch * kJointChange / std::sqrt(subject_.parameters().entries().size());
-    const Limits limits = {change, stretch * kLongestStep};
+    const Limits limits = {change, stretch * kMaxStep};
     Comparison result;
     double largest = 0;
     for (const Entry& tensor : tensors) {
@@ -94,7 +94,7 @@ class Differences {
     }
     const std::vector<double> near = CentralDifference(tensors, 1);
     const std::vector<double> far = CentralDifference(tensors, 2);
-    double variance = kLeastUncertainty * kLeastUncertainty;
+    double variance = kMinUncertainty * kMinUncertainty;
     for (size_t i = 0; i < near.size(); ++i) {
       result.measured += weights_[i] * (4 * near[i] - far[i]) / 3;
       variance += std::pow(weights_[i] * (near[i] - far[i]), 2);

@@ -11,7 +11,7 @@ namespace ablate::check {
 namespace {
 
 constexpr int64_t kRows = 2;
-constexpr int64_t kMostScoredInRow = 32;  // which keeps a large vocabulary cheap
+constexpr int64_t kMaxScoredInRow = 32;  // which keeps a large vocabulary cheap
 constexpr int64_t kTooShortToCut = 8;
 constexpr double kRepeatedShare = 0.3;
 
@@ -47,7 +47,7 @@ void DrawTargets(const TaskShape& task, Random random, Batch& batch) {
   }
   const bool real_valued = IsRealValued(task.prediction);
   const int64_t length = IsPooled(task.prediction) ? 1 : batch.input.length;
-  const int64_t stride = (length + kMostScoredInRow - 1) / kMostScoredInRow;
+  const int64_t stride = (length + kMaxScoredInRow - 1) / kMaxScoredInRow;
   batch.targets.assign(kRows * length, kUnscored);
   for (int64_t row = 0; row < kRows; ++row) {
     for (int64_t t = std::min<int64_t>(length, batch.input.lengths[row]) - 1; t >= 0; t -= stride) {
@@ -70,9 +70,9 @@ void Trim(const TaskShape& task, Sequences& row) {
 
 }  // namespace
 
-Batch DrawBatch(Architecture architecture, const TaskShape& task, int64_t most_length,
+Batch DrawBatch(Architecture architecture, const TaskShape& task, int64_t max_length,
                 Random random) {
-  const int64_t limit = std::min(most_length, task.max_length);
+  const int64_t limit = std::min(max_length, task.max_length);
   const int32_t full = limit > kTooShortToCut ? Odd(limit) : limit;
   const int32_t part = Odd(full * 3 / 5 + 1);
   Batch batch = {.input = DrawSequences(task, {full, part}, random.Fork("input"))};

@@ -12,9 +12,9 @@ namespace ablate::check {
 // Odd, and longer than a tile of attention.
 inline constexpr int64_t kShortLength = 103;
 
-// Two rows of odd lengths, up to `most_length` and the task's own limit. The input's second row is
+// Two rows of odd lengths, up to `max_length` and the task's own limit. The input's second row is
 // padded, and the source's first.
-Batch DrawBatch(Architecture architecture, const TaskShape& task, int64_t most_length,
+Batch DrawBatch(Architecture architecture, const TaskShape& task, int64_t max_length,
                 Random random);
 
 // Gives positions [begin, end) of one row other tokens or vectors.

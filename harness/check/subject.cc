@@ -12,12 +12,12 @@
 namespace ablate::check {
 namespace {
 
-constexpr double kMostNoise = 0.3;
+constexpr double kMaxNoise = 0.3;
 constexpr double kTameState = 20;
 
 double NoiseBound(const Shape& shape) {
-  if (shape.rank() < 2) return kMostNoise;
-  return std::min(kMostNoise, 0.7 / std::sqrt(std::max(shape[-1], shape[-2])));
+  if (shape.rank() < 2) return kMaxNoise;
+  return std::min(kMaxNoise, 0.7 / std::sqrt(std::max(shape[-1], shape[-2])));
 }
 
 struct Forward {
@@ -67,8 +67,8 @@ void Subject::Randomize(double amount) {
   }
 }
 
-Batch Subject::Sample(int64_t number, int64_t most_length) const {
-  return DrawBatch(model_->config().architecture, task(), most_length,
+Batch Subject::Sample(int64_t number, int64_t max_length) const {
+  return DrawBatch(model_->config().architecture, task(), max_length,
                    Random(0).Fork("sample").Fork(number));
 }
 

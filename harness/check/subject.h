@@ -29,7 +29,7 @@ class Subject {
   explicit Subject(std::unique_ptr<Model> model);
 
   // Batches of one `number` and length are the same for every model of this task.
-  Batch Sample(int64_t number, int64_t most_length = kLongestSample) const;
+  Batch Sample(int64_t number, int64_t max_length = kMaxSampleLength) const;
 
   // One for each row. `first_row` is where `batch` starts in a larger one.
   std::vector<Outputs> Observe(const Batch& batch, Mode mode, int64_t first_row = 0);
@@ -46,7 +46,7 @@ class Subject {
   Arena& arena() { return arena_; }
 
  private:
-  static constexpr int64_t kLongestSample = 1025;
+  static constexpr int64_t kMaxSampleLength = 1025;
 
   void Randomize(double amount);
 

@@ -19,12 +19,12 @@
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_join.h"
 #include "base/json.h"
+#include "base/process/subprocess.h"
 #include "harness/check/check.h"
 #include "harness/cli/command.h"
 #include "harness/model/model.h"
+#include "harness/plan/sizing.h"
 #include "harness/suite/variants.h"
-#include "harness/sweep/designer.h"
-#include "harness/sweep/subprocess.h"
 
 namespace ablate {
 namespace {
@@ -62,14 +62,14 @@ absl::StatusOr<size_t> CheckInChild(std::span<const Case> cases,
   if (child == 0) {
     prctl(PR_SET_PDEATHSIG, SIGKILL);
     dup2(STDERR_FILENO, STDOUT_FILENO);  // whatever a component prints is no result
-    const LineChannel parent(ends[1]);
+    const LineChannel parent(ends[1], LineChannel::Content::kMessages);
     for (const Case& next : cases) parent.Send(Row(next, next.check()).Compact());
     std::cout.flush();
     _exit(0);
   }
   const absl::Status started = child < 0 ? absl::ErrnoToStatus(errno, "fork") : absl::OkStatus();
   close(ends[1]);
-  LineChannel rows(ends[0]);
+  LineChannel rows(ends[0], LineChannel::Content::kMessages);
   ABSL_RETURN_IF_ERROR(started);
 
   size_t done = 0;
@@ -80,7 +80,7 @@ absl::StatusOr<size_t> CheckInChild(std::span<const Case> cases,
   int exit = 0;
   waitpid(child, &exit, 0);
   if (done == cases.size()) return done;
-  take(Row(cases[done], absl::AbortedError(DescribeExit(exit))));
+  take(Row(cases[done], ExitError(exit)));
   return done + 1;
 }
 
@@ -148,32 +148,30 @@ absl::Status CheckInEveryArchitecture(const std::vector<std::string>& asked, boo
   return CheckCases(cases, as_json);
 }
 
-absl::StatusOr<CheckReport> CheckRow(const Grid& grid, const Designer& designer, size_t row) {
-  ABSL_ASSIGN_OR_RETURN(const Design design, designer.DesignRow(row));
-  ABSL_RETURN_IF_ERROR(Model::Build(design.model, design.shape).status());
-  const size_t first = grid.baseline(row);
-  const absl::StatusOr<Design> baseline = designer.DesignRow(first);
-  const bool compare =
-      row != first && baseline.ok() && TrainsAlike(grid.setup(row), grid.setup(first));
-  return CheckModel(design.model, design.shape, compare ? &baseline->model : nullptr);
+absl::StatusOr<CheckReport> CheckCell(const Study& study, const Cell& cell) {
+  ABSL_ASSIGN_OR_RETURN(const SizedModel sized, SizeModel(study, cell.first()));
+  ABSL_RETURN_IF_ERROR(Model::Build(sized.model, sized.shape).status());
+  const absl::StatusOr<SizedModel> baseline = SizeModel(study, cell.baseline->first());
+  const bool compare = !cell.is_baseline() && baseline.ok() &&
+                       TrainsAlike(*cell.first().setup, *cell.baseline->first().setup);
+  return CheckModel(sized.model, sized.shape, compare ? &baseline->model : nullptr);
 }
 
 absl::Status CheckInSuite(const std::string& name, const SuiteOverrides& overrides, bool as_json) {
   ABSL_ASSIGN_OR_RETURN(Suite suite, LoadSuite(name, overrides));
-  const Grid grid(std::move(suite));
-  TaskShelf shelf(grid);
-  std::vector<TaskShape> shapes;
-  for (size_t i = 0; i < grid.suite().tasks.size(); ++i) {
-    ABSL_ASSIGN_OR_RETURN(const Task* task, shelf.Get(i));
-    shapes.push_back(task->info().shape);
+  Study study(std::move(suite));
+  TaskCache tasks(study);
+  for (StudyTask& task : study.tasks) {
+    ABSL_ASSIGN_OR_RETURN(const Task* loaded, tasks.Get(task));
+    task.info = loaded->info();
   }
-  const Designer designer(grid, shapes);
   std::vector<Case> cases;
-  for (size_t row = 0; row < grid.rows(); ++row) {
-    const std::string& size = grid.size(row);
-    cases.push_back({grid.variant(row),
-                     absl::StrCat(grid.task(row).name, size.empty() ? "" : "/", size),
-                     [&, row] { return CheckRow(grid, designer, row); }});
+  cases.reserve(study.cells.size());
+  for (const Cell& cell : study.cells) {
+    cases.push_back(
+        {cell.variant->name,
+         absl::StrCat(cell.task->written->name, cell.size.empty() ? "" : "/", cell.size),
+         [&] { return CheckCell(study, cell); }});
   }
   return CheckCases(cases, as_json);
 }

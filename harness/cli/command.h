@@ -61,7 +61,8 @@ struct Command {
   // Runs in the user's folder, under `bazel run` too. An error is printed for it, and decides the
   // exit status: see ExitStatus.
   absl::Status (*run)(const Arguments&) = nullptr;
-  bool hidden = false;  // from `ablate --help`
+  bool takes_program = false;  // the words after `--`, as Texts("--")
+  bool hidden = false;         // from `ablate --help`
 };
 
 // Call at namespace scope in harness/cli/NAME_command.cc:

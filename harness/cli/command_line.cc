@@ -12,6 +12,7 @@
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_split.h"
 #include "base/names.h"
+#include "base/process/signals.h"
 #include "harness/cli/command.h"
 #include "harness/config/options.h"
 #include "harness/provenance/provenance.h"
@@ -98,8 +99,9 @@ absl::Status RefuseLeftovers(const Command& command, const std::vector<std::stri
   return absl::OkStatus();
 }
 
+// `program` is what followed `--`.
 absl::Status RunCommand(const Command& command, std::span<const std::string> words,
-                        std::ostream& out) {
+                        std::span<const std::string> program, std::ostream& out) {
   CLI::App app(std::string(command.summary), absl::StrCat("ablate ", command.name));
   app.allow_extras();
   std::vector<const CLI::Option*> options;
@@ -112,11 +114,14 @@ absl::Status RunCommand(const Command& command, std::span<const std::string> wor
         << absl::StrJoin(command.examples, "\n  ") << "\n";
     return absl::OkStatus();
   } catch (const CLI::ParseError& error) {
+    // As in `run -- -odd.yaml`, where it only ends the flags.
+    if (error.get_name() == "RequiredError" && program.size() == 1)
+      return RunCommand(command, {words.begin(), program.end()}, {}, out);
     return absl::InvalidArgumentError(
         absl::StrCat(error.what(), "; see `ablate ", command.name, " --help`"));
   }
   ABSL_RETURN_IF_ERROR(RefuseLeftovers(command, app.remaining()));
-  Arguments::Values values;
+  Arguments::Values values = {{"--", {program.begin(), program.end()}}};
   for (size_t i = 0; i < options.size(); ++i) {
     const Flag& flag = command.flags[i];
     ABSL_ASSIGN_OR_RETURN(values[std::string(flag.name)], CheckValues(flag, options[i]->results()));
@@ -139,7 +144,11 @@ absl::Status Dispatch(std::span<const std::string> words, std::ostream& out) {
   }
   std::vector<std::string> names = {"--help", "--version"};
   for (const Command& command : Commands()) {
-    if (command.name == first) return RunCommand(command, words.subspan(1), out);
+    if (command.name == first) {
+      const auto dashes = command.takes_program ? std::ranges::find(words, "--") : words.end();
+      return RunCommand(command, {words.begin() + 1, dashes},
+                        {dashes == words.end() ? dashes : dashes + 1, words.end()}, out);
+    }
     if (!command.hidden) names.emplace_back(command.name);
   }
   return absl::InvalidArgumentError(UnknownName("command", first, names));
@@ -153,7 +162,8 @@ int RunCommandLine(std::span<const std::string> words, std::ostream& out, std::o
     return 2;
   }
   absl::Status status = Dispatch(words, out);
-  if (!out.flush()) status.Update(absl::DataLossError("cannot write to standard output"));
+  if (!out.flush() && !ReaderHasGone())
+    status.Update(absl::DataLossError("cannot write to standard output"));
   if (!status.ok()) err << "ablate: " << status.message() << "\n";
   return ExitStatus(status);
 }

@@ -17,8 +17,8 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "base/json.h"
+#include "base/process/subprocess.h"
 #include "harness/cli/command.h"
-#include "harness/sweep/subprocess.h"
 #include "results/tracking/interleaved.h"
 #include "results/tracking/measures.h"
 #include "results/tracking/regression.h"
@@ -62,7 +62,8 @@ absl::StatusOr<std::vector<Measure>> Bench(std::vector<std::string> command,
     return absl::FailedPreconditionError(
         absl::StrCat(program, " wrote no benchmark results: ", measures.status().message()));
   }
-  const std::string message = absl::StrCat(program, " ", DescribeExit(status), ": ", last_line);
+  const std::string message =
+      absl::StrCat(program, " ", ExitError(status).message(), ": ", last_line);
   return WIFEXITED(status) && WEXITSTATUS(status) == 2 ? absl::InvalidArgumentError(message)
                                                        : absl::FailedPreconditionError(message);
 }
@@ -168,7 +169,7 @@ const bool kRegistered = RegisterCommand({
                .type = FlagType::kInt,
                .help = "For programs: interleaved rounds in one batch.",
                .fallback = "10",
-               .least = kFewestRepetitions}},
+               .least = kMinRepetitions}},
     .examples =
         {"ablate compare base.json head.json",
          "ablate compare runs/main runs/branch --measures quality --margin 1",

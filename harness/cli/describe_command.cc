@@ -10,24 +10,17 @@
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_split.h"
+#include "base/amounts.h"
 #include "base/json.h"
 #include "base/names.h"
 #include "harness/cli/command.h"
 #include "harness/model/model.h"
+#include "harness/plan/sizing.h"
 #include "harness/suite/suite.h"
-#include "harness/sweep/amounts.h"
-#include "harness/sweep/designer.h"
-#include "harness/sweep/grid.h"
 #include "harness/training/cost.h"
 
 namespace ablate {
 namespace {
-
-// What a row's model is fitted to.
-struct Workload {
-  std::vector<TaskShape> shapes;  // of each task
-  Batch batch;
-};
 
 Sequences BlankRows(int64_t rows, int64_t length) {
   return {.length = length,
@@ -35,36 +28,33 @@ Sequences BlankRows(int64_t rows, int64_t length) {
           .tokens = std::vector<int32_t>(rows * length)};
 }
 
-absl::StatusOr<Workload> StatedWorkload(const Grid& grid, size_t row) {
-  constexpr int64_t kMostTokens = 1 << 26;
-  const StatedShape& stated = *grid.suite().stated_shape;
-  const bool paired = grid.task(row).architecture == Architecture::kEncoderDecoder;
-  const int64_t rows = grid.setup(row).training.batch;
+// This and the next give the study's tasks their shapes, and return a batch of the cell's.
+absl::StatusOr<Batch> StatedBatch(Study& study, const Cell& cell) {
+  constexpr int64_t kMaxTokens = 1 << 26;
+  const StatedShape& stated = *study.suite.stated_shape;
+  const bool paired = cell.task->written->architecture == Architecture::kEncoderDecoder;
+  const int64_t rows = cell.first().setup->training.batch;
   const int64_t length = paired ? stated.target_length : stated.length;
   const TaskShape shape = {.vocabulary = stated.vocabulary,
                            .max_length = std::max(stated.length, length)};
-  if (rows * shape.max_length > kMostTokens) {
-    return absl::InvalidArgumentError(absl::StrCat("a batch of over ", kMostTokens, " tokens"));
+  if (rows * shape.max_length > kMaxTokens) {
+    return absl::InvalidArgumentError(absl::StrCat("a batch of over ", kMaxTokens, " tokens"));
   }
-  return Workload{std::vector(grid.suite().tasks.size(), shape),
-                  {.source = paired ? BlankRows(rows, stated.length) : Sequences(),
-                   .input = BlankRows(rows, length),
-                   .targets = std::vector<int32_t>(rows * length)}};
+  for (StudyTask& task : study.tasks) task.info.shape = shape;
+  return Batch{.source = paired ? BlankRows(rows, stated.length) : Sequences(),
+               .input = BlankRows(rows, length),
+               .targets = std::vector<int32_t>(rows * length)};
 }
 
-// Loads the row's task, and those that share weights with it.
-absl::StatusOr<Workload> LoadedWorkload(const Grid& grid, size_t row) {
-  Workload workload = {.shapes = std::vector<TaskShape>(grid.suite().tasks.size())};
-  TaskShelf shelf(grid);
-  for (size_t index = 0; index < workload.shapes.size(); ++index) {
-    if (grid.OriginTask(index) != grid.OriginTask(grid.task_index(row))) continue;
-    ABSL_ASSIGN_OR_RETURN(const Task* task, shelf.Get(index));
-    workload.shapes[index] = task->info().shape;
-    if (index == grid.task_index(row)) {
-      workload.batch = task->TrainingBatch(Random(0), 0, grid.setup(row).training.batch);
-    }
+// Loads the cell's task, and those that share weights with it.
+absl::StatusOr<Batch> LoadedBatch(Study& study, const Cell& cell) {
+  TaskCache tasks(study);
+  for (StudyTask& task : study.tasks) {
+    if (&task.Origin() != &cell.task->Origin()) continue;
+    ABSL_ASSIGN_OR_RETURN(const Task* loaded, tasks.Get(task));
+    task.info = loaded->info();
   }
-  return workload;
+  return (*tasks.Get(*cell.task))->TrainingBatch(Random(0), 0, cell.first().setup->training.batch);
 }
 
 // "decoder.3.mixer.query" counts towards "decoder.mixer".
@@ -81,32 +71,32 @@ Json ParametersByPart(const Model& model) {
   return parts;
 }
 
-absl::StatusOr<Json> DescribeRow(const Grid& grid, size_t row, bool stated) {
-  ABSL_ASSIGN_OR_RETURN(const Workload workload,
-                        stated ? StatedWorkload(grid, row) : LoadedWorkload(grid, row));
-  const absl::StatusOr<Design> design = Designer(grid, workload.shapes).DesignRow(row);
-  const auto model = design.ok() ? Model::Build(design->model, design->shape) : design.status();
+absl::StatusOr<Json> DescribeCell(Study& study, const Cell& cell, bool stated) {
+  ABSL_ASSIGN_OR_RETURN(const Batch batch,
+                        stated ? StatedBatch(study, cell) : LoadedBatch(study, cell));
+  const absl::StatusOr<SizedModel> sized = SizeModel(study, cell.first());
+  const auto model = sized.ok() ? Model::Build(sized->model, sized->shape) : sized.status();
   if (!model.ok()) {
     return absl::Status(model.status().code(),
-                        absl::StrCat(grid.variant(row), ": ", model.status().message()));
+                        absl::StrCat(cell.variant->name, ": ", model.status().message()));
   }
-  const TrainingConfig& training = grid.setup(row).training;
-  const Cost cost = EstimateCost(**model, training, workload.batch, /*threads=*/1);
-  Json data = Json::Object{{"task", stated ? Json() : grid.task(row).name},
-                           {"vocabulary", design->shape.vocabulary},
-                           {"batch", workload.batch.rows()},
-                           {"length", workload.batch.input.length}};
-  if (workload.batch.source.length > 0) data.Set("source_length", workload.batch.source.length);
-  return Json::Object{{"variant", grid.variant(row)},
-                      {"summary", grid.suite().variants[row - grid.baseline(row)].summary},
+  const TrainingConfig& training = cell.first().setup->training;
+  const Cost cost = EstimateCost(**model, training, batch, /*threads=*/1);
+  Json data = Json::Object{{"task", stated ? Json() : cell.task->written->name},
+                           {"vocabulary", sized->shape.vocabulary},
+                           {"batch", batch.rows()},
+                           {"length", batch.input.length}};
+  if (batch.source.length > 0) data.Set("source_length", batch.source.length);
+  return Json::Object{{"variant", cell.variant->name},
+                      {"summary", cell.variant->summary},
                       {"parameters", cost.parameters},
                       {"parameters_by_part", ParametersByPart(**model)},
                       {"flops_per_step", cost.flops_per_step},
                       {"peak_bytes", cost.peak_bytes},
                       {"data", data},
-                      {"model", ToJson(design->model)},
+                      {"model", ToJson(sized->model)},
                       {"training", ToJson(training)},
-                      {"notes", Json::ArrayOf(design->notes)}};
+                      {"notes", Json::ArrayOf(sized->notes)}};
 }
 
 // The first name is the default.
@@ -129,7 +119,8 @@ absl::StatusOr<Json> DescribeIn(Suite suite, const Arguments& arguments) {
   // The variant is the last of the rows, which are it and the baseline, or the baseline alone.
   const size_t row = (task * suite.sizes.size() + size + 1) * suite.variants.size() - 1;
   const bool stated = suite.stated_shape && !arguments.Has("--task");
-  return DescribeRow(Grid(std::move(suite)), row, stated);
+  Study study(std::move(suite));
+  return DescribeCell(study, study.cells[row], stated);
 }
 
 absl::StatusOr<Json> Description(const Arguments& arguments) {

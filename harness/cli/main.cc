@@ -6,9 +6,11 @@
 #include <string>
 #include <vector>
 
+#include "base/process/startup.h"
 #include "harness/cli/command_line.h"
 
 int main(int argc, char** argv) {
+  ablate::PrepareProcess();
   // `bazel run` starts the program in its runfiles, and says here where the user stands.
   if (const char* folder = std::getenv("BUILD_WORKING_DIRECTORY")) {
     if (chdir(folder) != 0) {

@@ -9,8 +9,8 @@
 #include "absl/status/status_macros.h"
 #include "absl/strings/str_cat.h"
 #include "harness/cli/command.h"
-#include "harness/probe/portrait.h"
-#include "harness/sweep/revival.h"
+#include "harness/cli/trained_models.h"
+#include "harness/probe/heatmaps.h"
 #include "harness/task/held_out.h"
 #include "results/document/pictures.h"
 #include "results/document/wording.h"
@@ -42,7 +42,7 @@ Batch ExamplesOfOneLength(const Task& task, int64_t most) {
   return best;
 }
 
-void AddPortrait(const std::string& name, const Model& model, const Task& task,
+void AddHeatmaps(const std::string& name, const Model& model, const Task& task,
                  const Arguments& arguments, Document& document) {
   const int64_t positions = arguments.Int("--positions");
   DocumentSection table = {.title = name, .charts = PositionCharts(model, positions)};
@@ -70,9 +70,9 @@ absl::Status Draw(const Arguments& arguments) {
                       .tasks = arguments.Texts("--tasks")};
   if (arguments.Has("--seed")) choice.seed = arguments.Int("--seed");
   Document document = {.title = "Positions and attention in trained models"};
-  ABSL_RETURN_IF_ERROR(
-      ReviveRuns(choice, [&](const std::string& name, const Model& model, const Task& task) {
-        AddPortrait(name, model, task, arguments, document);
+  ABSL_RETURN_IF_ERROR(VisitTrainedModels(
+      choice, [&](const std::string& name, const Model& model, const Task& task) {
+        AddHeatmaps(name, model, task, arguments, document);
       }));
   if (document.sections.empty()) {
     return absl::NotFoundError(absl::StrCat(choice.folder, " holds no such run that ended well"));

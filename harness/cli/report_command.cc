@@ -1,18 +1,63 @@
+#include <array>
 #include <filesystem>
+#include <limits>
 #include <string>
 #include <vector>
 
 #include "absl/status/status_macros.h"
+#include "absl/strings/str_cat.h"
+#include "base/names.h"
 #include "harness/cli/command.h"
 #include "results/analysis/report.h"
+#include "results/analysis/scores_file.h"
 #include "results/report/publish.h"
 
 namespace ablate {
 namespace {
 
+constexpr std::array<std::string_view, 6> kScoreFlags = {
+    "--baseline", "--better", "--metric", "--margin", "--solved-at", "--all-or-nothing"};
+
+absl::StatusOr<Report> ReportOfScores(const Arguments& arguments) {
+  const std::string path = arguments.Text("DIR");
+  if (!arguments.Has("--baseline") || arguments.Texts("DIR").size() > 1) {
+    return absl::InvalidArgumentError(absl::StrCat(
+        path, " is a file. To report on a table of scores, give it alone, with --baseline NAME"));
+  }
+  PlanTask task = {.name = "scores",
+                   .metric = arguments.Has("--metric") ? arguments.Text("--metric") : "value",
+                   .higher_is_better = arguments.Text("--better") == "higher",
+                   .all_or_nothing = arguments.Has("--all-or-nothing"),
+                   .external = true};
+  if (arguments.Has("--margin")) task.margin = arguments.Real("--margin");
+  if (arguments.Has("--solved-at")) task.solved_at = arguments.Real("--solved-at");
+  ABSL_ASSIGN_OR_RETURN(Report report, LoadScoresFile(path, arguments.Text("--baseline"), task));
+  report.command = absl::StrCat("ablate report ", ShellWord(path));
+  for (const std::string_view flag : kScoreFlags) {
+    if (!arguments.Has(flag)) continue;
+    absl::StrAppend(&report.command, " ", flag);
+    if (flag != "--all-or-nothing")
+      absl::StrAppend(&report.command, " ", ShellWord(arguments.Text(flag)));
+  }
+  return report;
+}
+
+absl::StatusOr<Report> Load(const Arguments& arguments) {
+  std::error_code error;
+  const std::filesystem::file_status status = std::filesystem::status(arguments.Text("DIR"), error);
+  if (exists(status) ? !is_directory(status) : arguments.Has("--baseline"))
+    return ReportOfScores(arguments);
+  for (const std::string_view flag : kScoreFlags) {
+    if (!arguments.Has(flag)) continue;
+    return absl::InvalidArgumentError(
+        absl::StrCat(flag, " is for a table of scores; a results folder follows its suite"));
+  }
+  return LoadReport(arguments.Texts("DIR"));
+}
+
 absl::Status RunReport(const Arguments& arguments) {
   const std::vector<std::string>& folders = arguments.Texts("DIR");
-  ABSL_ASSIGN_OR_RETURN(const Report report, LoadReport(folders));
+  ABSL_ASSIGN_OR_RETURN(const Report report, Load(arguments));
   std::string files = arguments.Text("--out");
   if (!files.empty()) {
     ABSL_RETURN_IF_ERROR(WriteReportFiles(report, files));
@@ -25,16 +70,34 @@ absl::Status RunReport(const Arguments& arguments) {
 
 const bool kRegistered = RegisterCommand({
     .name = "report",
-    .summary = "Print the tables and verdicts of stored results.",
+    .summary = "Print the tables and verdicts of stored results, or of any table of scores.",
     .flags = {{.name = "DIR",
                .type = FlagType::kRepeated,
-               .help = "A folder that `run` wrote. Several, such as those of shards, are merged.",
+               .help = "A folder that `run` wrote. Several, such as those of shards, are merged. "
+                       "Or a CSV file with the columns variant, seed, value and perhaps task.",
                .required = true},
               {"--format", FlagType::kText, "How to print it.", "text",
                "text|md|csv|json|latex|html"},
-              {"--out", FlagType::kText, "Also write the report in every format to this folder."}},
+              {"--out", FlagType::kText, "Also write the report in every format to this folder."},
+              {"--baseline", FlagType::kText,
+               "For a file: the variant that the others are compared with."},
+              {"--better", FlagType::kText,
+               "For a file: which values are better. By default, lower.", "", "lower|higher"},
+              {"--metric", FlagType::kText, "For a file: what the values are, such as accuracy."},
+              {.name = "--margin",
+               .type = FlagType::kReal,
+               .help = "For a file: the largest difference that counts as equivalent. By default, "
+                       "1% of the baseline's mean.",
+               .least = 0},
+              {.name = "--solved-at",
+               .type = FlagType::kReal,
+               .help = "For a file: the value that solves an all-or-nothing task.",
+               .least = std::numeric_limits<double>::lowest()},
+              {"--all-or-nothing", FlagType::kSwitch,
+               "For a file: seeds either succeed or fail, so verdicts need an exact test."}},
     .examples = {"ablate report runs/quick", "ablate report runs/quick --format md > table.md",
-                 "ablate report shard1 shard2 --out merged"},
+                 "ablate report shard1 shard2 --out merged",
+                 "ablate report scores.csv --baseline adam --better higher"},
     .run = RunReport,
 });
 

@@ -3,12 +3,14 @@
 #include <utility>
 
 #include "absl/status/status_macros.h"
+#include "absl/strings/match.h"
+#include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
+#include "absl/strings/str_split.h"
 #include "base/names.h"
 #include "harness/cli/command.h"
 #include "harness/cli/sweep_flags.h"
-#include "harness/sweep/request.h"
 
 namespace ablate {
 namespace {
@@ -23,23 +25,46 @@ std::string RepeatingCommand(const Arguments& arguments) {
   for (const std::string& set : arguments.Texts("--set"))
     absl::StrAppend(&command, " --set ", ShellWord(set));
   if (arguments.Has("--no-check")) command += " --no-check";
+  if (arguments.Has("--")) command += " --";
+  for (const std::string& word : arguments.Texts("--"))
+    absl::StrAppend(&command, " ", ShellWord(word));
   return command;
+}
+
+absl::Status ReadShard(std::string_view text, Scope& scope) {
+  const std::pair<std::string_view, std::string_view> parts =
+      absl::StrSplit(text, absl::MaxSplits('/', 1));
+  if (absl::SimpleAtoi(parts.first, &scope.shard) &&
+      absl::SimpleAtoi(parts.second, &scope.shards) && scope.shard >= 1 &&
+      scope.shard <= scope.shards) {
+    return absl::OkStatus();
+  }
+  return absl::InvalidArgumentError(
+      absl::StrCat("--shard must be I/N with I from 1 to N, such as 2/4, not '", text, "'"));
 }
 
 absl::Status Run(const Arguments& arguments) {
   SuiteOverrides overrides{.variants = arguments.Texts("--variants"),
                            .tasks = arguments.Texts("--tasks"),
                            .sets = arguments.Texts("--set")};
-  if (arguments.Has("--seeds")) overrides.seeds = arguments.Int("--seeds");
-  SweepRequest request{.command = RepeatingCommand(arguments),
+  if (absl::EqualsIgnoreCase(arguments.Text("--seeds"), "auto")) {
+    overrides.sets.emplace_back("seeds=auto");
+  } else if (arguments.Has("--seeds")) {
+    overrides.seeds = Node::Text(arguments.Text("--seeds")).AsInt().value_or(0);
+    if (overrides.seeds < 1)
+      return absl::InvalidArgumentError(
+          absl::StrCat("--seeds must be auto or a whole number, at least 1, not '",
+                       arguments.Text("--seeds"), "'"));
+  }
+  SweepOptions options{.command = RepeatingCommand(arguments),
                        .out = arguments.Text("--out"),
                        .check = !arguments.Has("--no-check")};
   if (arguments.Has("--shard")) {
-    ABSL_ASSIGN_OR_RETURN(request.shard, Shard::Parse(arguments.Text("--shard")));
+    ABSL_RETURN_IF_ERROR(ReadShard(arguments.Text("--shard"), options.scope));
   }
-  ABSL_ASSIGN_OR_RETURN(request.suite,
+  ABSL_ASSIGN_OR_RETURN(options.suite,
                         SuiteSnapshot::Take(arguments.Text("SUITE"), std::move(overrides)));
-  return LaunchSweep(arguments, std::move(request));
+  return LaunchSweep(arguments, std::move(options));
 }
 
 const bool kRegistered = RegisterCommand(
@@ -53,16 +78,20 @@ const bool kRegistered = RegisterCommand(
           {"--variants", FlagType::kList,
            "These, or `all`, instead of the suite's. The baseline stays."},
           {"--tasks", FlagType::kList, "Only these of the suite's tasks."},
-          {"--seeds", FlagType::kInt, "Seeds for each variant, instead of the suite's."},
+          {"--seeds", FlagType::kText,
+           "Seeds for each variant, or `auto` for as many as settle its row."},
           {"--set", FlagType::kRepeated, "Change a value of the suite, as in training.steps=200."},
           {"--out", FlagType::kText, "The results folder. By default, runs/<the suite's name>."},
           {"--shard", FlagType::kText, "I/N: do only the Ith of N parts, counting from 1."},
           {"--no-check", FlagType::kSwitch, "Train variants without checking them first."}}),
      .examples = {"ablate run quick", "ablate run quick --variants rope,rope+swiglu --seeds 5",
                   "ablate run study.yaml --set training.steps=2000 --dry-run",
+                  "ablate run study.yaml --seeds auto --time 10m",
+                  "ablate run study.yaml -- python train.py {settings} --seed={seed}",
                   "ablate run study.yaml --shard 2/4 --out runs/part2",
                   "ablate run study.yaml --slurm --sbatch='--partition=cpu --time=2:00:00'"},
-     .run = Run});
+     .run = Run,
+     .takes_program = true});
 
 }  // namespace
 }  // namespace ablate

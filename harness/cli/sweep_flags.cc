@@ -5,25 +5,28 @@
 #include <utility>
 
 #include "absl/status/status_macros.h"
+#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "absl/time/clock.h"
 #include "absl/time/time.h"
-#include "harness/sweep/cluster.h"
-#include "harness/sweep/forecast.h"
-#include "harness/sweep/slurm.h"
-#include "harness/sweep/sweep.h"
+#include "base/process/subprocess.h"
+#include "harness/cli/forecast.h"
+#include "harness/cli/progress.h"
+#include "harness/execute/slurm_executor.h"
+#include "harness/execute/sweep.h"
+#include "results/store/fields.h"
 
 namespace ablate {
 namespace {
 
-constexpr int64_t kMostThreads = 1024;  // and jobs
-constexpr double kMostGigabytes = 1e6;
+constexpr int64_t kMaxThreads = 1024;  // and jobs
+constexpr double kMaxGigabytes = 1e6;
 
 absl::StatusOr<int64_t> Parallelism(const Arguments& arguments, std::string_view flag) {
   if (!arguments.Has(flag)) return 0;
-  if (arguments.Int(flag) <= kMostThreads) return arguments.Int(flag);
-  return absl::InvalidArgumentError(absl::StrCat(flag, " must be at most ", kMostThreads));
+  if (arguments.Int(flag) <= kMaxThreads) return arguments.Int(flag);
+  return absl::InvalidArgumentError(absl::StrCat(flag, " must be at most ", kMaxThreads));
 }
 
 }  // namespace
@@ -31,12 +34,17 @@ absl::StatusOr<int64_t> Parallelism(const Arguments& arguments, std::string_view
 std::vector<Flag> WithSweepFlags(std::vector<Flag> flags) {
   flags.insert(
       flags.end(),
-      {{"--jobs", FlagType::kInt, "Runs at once. By default, as many as cores and memory allow."},
+      {{"--time", FlagType::kText,
+        "Stop after this long, as in 90s, 10m or 2h, with the table so far."},
+       {"--jobs", FlagType::kInt,
+        "Runs at once. By default, what cores and memory allow; of your own trainer, 1."},
        {"--threads", FlagType::kInt, "Threads in each run. Scores do not depend on it.", "1"},
        {"--dry-run", FlagType::kSwitch,
         "Print the runs, their memory and their time; train nothing."},
        {"--force", FlagType::kSwitch, "Train again what is stored. Old records are kept."},
        {"--keep-weights", FlagType::kSwitch, "Keep every run's weights, as safetensors."},
+       {"--tensorboard", FlagType::kSwitch,
+        "Write learning curves as events, in tensorboard/ of the results."},
        {"--slurm", FlagType::kSwitch, "Submit the missing runs to Slurm, and wait for them."},
        {"--sbatch", FlagType::kRepeated, "Options for sbatch, as in --sbatch='-p cpu --time=60'."},
        {.name = "--memory-gb",
@@ -45,8 +53,8 @@ std::vector<Flag> WithSweepFlags(std::vector<Flag> flags) {
         .least = 0.001},
        {.name = "--hang-seconds",
         .type = FlagType::kReal,
-        .help = "Fail a run that makes no progress for this long.",
-        .fallback = "300",
+        .help = "Fail a run that makes no progress for this long. Default: 300; for your own "
+                "trainer, none.",
         .least = 0.1},
        {.name = "--checkpoint-seconds",
         .type = FlagType::kReal,
@@ -56,26 +64,53 @@ std::vector<Flag> WithSweepFlags(std::vector<Flag> flags) {
   return flags;
 }
 
-absl::Status LaunchSweep(const Arguments& arguments, SweepRequest request) {
-  ABSL_ASSIGN_OR_RETURN(request.jobs, Parallelism(arguments, "--jobs"));
-  ABSL_ASSIGN_OR_RETURN(request.threads, Parallelism(arguments, "--threads"));
+absl::Status LaunchSweep(const Arguments& arguments, SweepOptions options) {
+  ABSL_ASSIGN_OR_RETURN(options.jobs, Parallelism(arguments, "--jobs"));
+  ABSL_ASSIGN_OR_RETURN(options.threads, Parallelism(arguments, "--threads"));
   if (arguments.Has("--memory-gb")) {
-    request.memory_bytes =
-        static_cast<int64_t>(1e9 * std::min(arguments.Real("--memory-gb"), kMostGigabytes));
+    options.memory_bytes =
+        static_cast<int64_t>(1e9 * std::min(arguments.Real("--memory-gb"), kMaxGigabytes));
   }
-  request.hang_seconds = arguments.Real("--hang-seconds");
-  request.checkpoint_seconds = arguments.Real("--checkpoint-seconds");
-  request.keep_weights = arguments.Has("--keep-weights");
-  if (arguments.Has("--force")) request.forced_at = absl::ToUnixMicros(absl::Now());
-
-  if (arguments.Has("--sbatch") && !arguments.Has("--slurm")) {
+  if (arguments.Has("--time")) {
+    ABSL_ASSIGN_OR_RETURN(const double seconds,
+                          ReadSeconds("--time", Node::Text(arguments.Text("--time"))));
+    options.stop_at = absl::ToUnixMicros(absl::Now() + absl::Seconds(seconds));
+  }
+  if (arguments.Has("--hang-seconds")) options.hang_seconds = arguments.Real("--hang-seconds");
+  if (arguments.Has("--force")) options.forced_at = absl::ToUnixMicros(absl::Now());
+  options.checkpoint_seconds = arguments.Real("--checkpoint-seconds");
+  options.scope.keep_weights = arguments.Has("--keep-weights");
+  options.tensorboard = arguments.Has("--tensorboard");
+  options.program = arguments.Texts("--");
+  if (arguments.Has("--sbatch") && !arguments.Has("--slurm"))
     return absl::InvalidArgumentError("--sbatch needs --slurm");
-  }
-  if (arguments.Has("--dry-run")) return ForecastSweep(std::move(request));
-  if (!arguments.Has("--slurm")) return RunSweep(std::move(request));
   ABSL_ASSIGN_OR_RETURN(const std::vector<std::string> sbatch_options,
                         SplitWords(absl::StrJoin(arguments.Texts("--sbatch"), " ")));
-  return RunSweepOnSlurm(std::move(request), sbatch_options);
+
+  Progress progress;
+  ABSL_ASSIGN_OR_RETURN(const std::unique_ptr<Sweep> sweep,
+                        Sweep::Open(std::move(options), progress));
+  // A cluster's nodes may have programs that this machine lacks.
+  const std::vector<std::string>& program = sweep->options.program;
+  if (!program.empty() && !arguments.Has("--slurm") && !absl::StrContains(program.front(), '{')) {
+    ABSL_RETURN_IF_ERROR(FindProgram(program.front()).status());
+  }
+  if (arguments.Has("--dry-run")) return ForecastSweep(*sweep);
+  if (arguments.Has("--slurm")) return RunOnSlurm(*sweep, sbatch_options);
+  LocalExecutor executor(*sweep);
+  return sweep->Run(executor);
+}
+
+absl::StatusOr<StoredPlan> LoadPlanToExtend(const std::string& folder, SweepOptions& options) {
+  absl::StatusOr<StoredPlan> plan = ResultStore(folder).LoadPlan();
+  if (absl::IsNotFound(plan.status())) {
+    return absl::NotFoundError(
+        absl::StrCat(folder, " holds no results; give the folder that `ablate run` wrote"));
+  }
+  ABSL_RETURN_IF_ERROR(plan.status());
+  options.out = folder;
+  ABSL_ASSIGN_OR_RETURN(options.suite, Decode<SuiteSnapshot>(plan->request));
+  return plan;
 }
 
 }  // namespace ablate

@@ -5,15 +5,19 @@
 
 #include "absl/status/status.h"
 #include "harness/cli/command.h"
-#include "harness/sweep/request.h"
+#include "harness/execute/options.h"
+#include "results/store/plan.h"
 
 namespace ablate {
 
 // `flags` and those that `run` and `confirm` share: where and how runs are done.
 std::vector<Flag> WithSweepFlags(std::vector<Flag> flags);
 
-// Completes `request` from the shared flags, and does what they say.
-absl::Status LaunchSweep(const Arguments& arguments, SweepRequest request);
+// Completes `options` from the shared flags, and does what they say.
+absl::Status LaunchSweep(const Arguments& arguments, SweepOptions options);
+
+// The plan in `folder`, and in `options` the suite that made it.
+absl::StatusOr<StoredPlan> LoadPlanToExtend(const std::string& folder, SweepOptions& options);
 
 }  // namespace ablate
 

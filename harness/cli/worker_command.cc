@@ -1,20 +1,24 @@
 #include "harness/cli/command.h"
-#include "harness/sweep/cluster.h"
-#include "harness/sweep/crew.h"
+#include "harness/cli/progress.h"
+#include "harness/execute/serve.h"
+#include "harness/execute/slurm_executor.h"
 
 namespace ablate {
 namespace {
 
 absl::Status Work(const Arguments& arguments) {
-  return arguments.Has("JOB") ? RunSlurmJob(arguments.Text("JOB")) : ServeErrands();
+  if (!arguments.Has("JOB")) return ServeParent(arguments.Texts("--"));
+  Progress progress;
+  return RunSlurmJob(arguments.Text("JOB"), arguments.Texts("--"), progress);
 }
 
 const bool kRegistered = RegisterCommand(
     {.name = "worker",
      .summary = "Do a part of a sweep. `run` starts it.",
      .flags = {{"JOB", FlagType::kText, "A Slurm job's file. Without one, it serves its parent."}},
-     .examples = {"ablate worker runs/study/slurm/20260101-120000.000000/2-report.json"},
+     .examples = {"ablate worker runs/study/slurm/3f9a0c7b21de/1767268800000000-train.json"},
      .run = Work,
+     .takes_program = true,
      .hidden = true});
 
 }  // namespace

@@ -17,7 +17,7 @@ namespace ablate {
 namespace {
 
 // Beyond this a double skips whole numbers.
-constexpr double kLargestExactInteger = 0x1p53;
+constexpr double kMaxExactInteger = 0x1p53;
 
 absl::Status Expected(const Node& node, std::string_view wanted) {
   const std::string found = node.IsNull()   ? "nothing"
@@ -118,7 +118,7 @@ absl::StatusOr<int64_t> Node::AsInt() const {
   if (int64_t value = 0; absl::SimpleAtoi(WithoutDigitSeparators(text), &value)) return value;
   const std::optional<double> value = ParseDecimal(text);
   if (!value || *value != std::floor(*value)) return Expected(*this, "a whole number");
-  if (std::abs(*value) > kLargestExactInteger) return Expected(*this, "a smaller number");
+  if (std::abs(*value) > kMaxExactInteger) return Expected(*this, "a smaller number");
   return static_cast<int64_t>(*value);
 }
 

@@ -25,6 +25,7 @@ struct Node {
   std::string file;
   int line = 0;          // from 1; 0 where there is no line, as on the command line
   bool literal = false;  // whether `text` is a checked number or boolean, which JSON leaves bare
+  bool quoted = false;   // whether a scalar was written in quotes or as a block
 
   static Node Text(std::string_view text);
   static Node Bool(bool value);

@@ -7,6 +7,7 @@
 #include "absl/status/status_macros.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_split.h"
+#include "base/json.h"
 #include "base/names.h"
 #include "harness/config/yaml.h"
 
@@ -111,8 +112,20 @@ absl::StatusOr<Options> Options::Parse(const Node& given, std::span<const Option
       continue;
     }
     options.types_.push_back(spec.type);
+    if (spec.added_later && !spec.fallback.empty() &&
+        ToJson(options.values_.children.back()) == ToJson(Fallback(spec, given))) {
+      options.later_defaults_.emplace_back(spec.name);
+    }
   }
   return options;
+}
+
+Node Options::IdentifyingValues() const {
+  Node values = values_;
+  std::erase_if(values.children, [this](const Node& option) {
+    return std::ranges::count(later_defaults_, option.key) > 0;
+  });
+  return values;
 }
 
 const Node& Options::Value(std::string_view name, OptionType type) const {

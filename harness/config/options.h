@@ -35,6 +35,10 @@ struct OptionSpec {
   double least = -std::numeric_limits<double>::infinity();  // bounds on each number, inclusive
   double most = std::numeric_limits<double>::infinity();
   std::string_view choices = "";  // of a text, as "a|b|c"; empty allows any
+
+  // For an option that is added once runs have been stored. Its default must keep their scores, and
+  // then keeps their ids too.
+  bool added_later = false;
 };
 
 // Checks one value against its spec, and gives it in its canonical spelling.
@@ -66,11 +70,15 @@ class Options {
   // A map of every option that has a value, in the specs' order and in one canonical spelling.
   const Node& values() const { return values_; }
 
+  // What run ids cover: the same, less the options that were added later and have their default.
+  Node IdentifyingValues() const;
+
  private:
   const Node& Value(std::string_view name, OptionType type) const;
 
   Node values_ = Node::Map();
   std::vector<OptionType> types_;  // of each of its children
+  std::vector<std::string> later_defaults_;
 };
 
 }  // namespace ablate

@@ -10,6 +10,7 @@
 
 #include "absl/status/status_macros.h"
 #include "absl/strings/ascii.h"
+#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_split.h"
 #include "base/text_encoding.h"
@@ -21,7 +22,10 @@ namespace ablate {
 namespace {
 
 constexpr std::string_view kMergeKey = "<<";
-constexpr int kMostEmptyDocuments = 8;
+constexpr int kMaxEmptyDocuments = 8;
+
+// Follows the text, as a comment. The parser lets an open quote run to the end, and take this in.
+constexpr std::string_view kEndMark = "#\x01\x02\x03";
 
 absl::Status ErrorAt(std::string_view file, int line, std::string_view cause) {
   return Node{.file = std::string(file), .line = line}.Error(cause);
@@ -38,7 +42,7 @@ class TreeBuilder final : public YAML::EventHandler {
   void OnDocumentStart(const YAML::Mark& mark) override {
     mark_ = mark;
     anchors_.clear();
-    if (++documents_ > kMostEmptyDocuments) Refuse("stray text, or too many documents");
+    if (++documents_ > kMaxEmptyDocuments) Refuse("stray text, or too many documents");
   }
   void OnDocumentEnd() override {}
 
@@ -49,10 +53,12 @@ class TreeBuilder final : public YAML::EventHandler {
   void OnScalar(const YAML::Mark& mark, const std::string& tag, YAML::anchor_t anchor,
                 const std::string& value) override {
     Node node = Start(Node::Kind::kScalar, mark, tag);
+    if (absl::StrContains(value, kEndMark)) Refuse("a quote opens here and never closes");
     if (!IsUtf8(value) || value.find('\0') != std::string::npos) {
       Refuse("an escape that is not text; write a path with backslashes in 'single quotes'");
     }
     node.text = value;
+    node.quoted = tag == "!";
     Finish(std::move(node), anchor);
   }
 
@@ -90,11 +96,11 @@ class TreeBuilder final : public YAML::EventHandler {
   [[noreturn]] void Refuse(const std::string& cause) const { throw YAML::Exception(mark_, cause); }
 
   void Count(const Node& node, size_t depth) {
-    if (depth >= kMostYamlDepth) Refuse(absl::StrCat("nested over ", kMostYamlDepth, " deep"));
+    if (depth >= kMaxYamlDepth) Refuse(absl::StrCat("nested over ", kMaxYamlDepth, " deep"));
     bytes_ += node.text.size() + node.key.size();
-    if (++values_ > kMostYamlValues || bytes_ > kMostYamlBytes) {
-      Refuse(absl::StrCat("too large with its aliases written out: the limits are ",
-                          kMostYamlValues, " values and ", kMostYamlBytes >> 20, " MiB"));
+    if (++values_ > kMaxYamlValues || bytes_ > kMaxYamlBytes) {
+      Refuse(absl::StrCat("too large with its aliases written out: the limits are ", kMaxYamlValues,
+                          " values and ", kMaxYamlBytes >> 20, " MiB"));
     }
     for (const Node& child : node.children) Count(child, depth + 1);
   }
@@ -200,19 +206,21 @@ std::string_view HintAtLine(std::string_view text, int line) {
 }  // namespace
 
 absl::StatusOr<Node> ParseYaml(std::string_view text, std::string_view file) {
-  if (text.size() > kMostYamlBytes) {
-    return ErrorAt(file, 0, absl::StrCat("larger than ", kMostYamlBytes >> 20, " MiB"));
+  if (text.size() > kMaxYamlBytes) {
+    return ErrorAt(file, 0, absl::StrCat("larger than ", kMaxYamlBytes >> 20, " MiB"));
   }
   ABSL_ASSIGN_OR_RETURN(const DecodedText decoded, DecodeText(std::string(text), file));
   ABSL_RETURN_IF_ERROR(CheckCharacters(decoded.text, file));
-  std::istringstream stream(decoded.text);
+  std::istringstream stream(
+      absl::StrCat(decoded.text, decoded.text.ends_with('\n') ? "" : "\n", kEndMark, "\n"));
   TreeBuilder builder(file);
   try {
     YAML::Parser parser(stream);
     while (parser.HandleNextDocument(builder)) {
     }
   } catch (const YAML::Exception& error) {
-    const int line = std::max(error.mark.line, 0) + 1;
+    const int64_t lines = std::ranges::count(decoded.text, '\n') + 1;
+    const int line = std::clamp<int64_t>(error.mark.line + 1, 1, lines);
     return ErrorAt(file, line, absl::StrCat(error.msg, HintAtLine(decoded.text, line)));
   }
   return builder.TakeRoot();

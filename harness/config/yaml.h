@@ -8,9 +8,9 @@
 
 namespace ablate {
 
-inline constexpr int kMostYamlBytes = 4 << 20;
-inline constexpr int kMostYamlValues = 200'000;  // with aliases written out
-inline constexpr int kMostYamlDepth = 64;
+inline constexpr int kMaxYamlBytes = 4 << 20;
+inline constexpr int kMaxYamlValues = 200'000;  // with aliases written out
+inline constexpr int kMaxYamlDepth = 64;
 
 // Parses one YAML document, in any encoding that DecodeText reads. `file` names it in errors and in
 // the nodes. Resolves aliases and `<<`; refuses duplicate keys, alias cycles and further documents.

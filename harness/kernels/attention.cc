@@ -25,7 +25,7 @@ constexpr int64_t kChunk = 96;
 
 // Up to so many keys, a head's rows are used where they lie. Beyond that, rows a whole layer apart
 // would evict each other from the first-level cache, and a dense copy pays.
-constexpr int64_t kMostKeysInPlace = 64;
+constexpr int64_t kMaxKeysInPlace = 64;
 
 template <typename Float>
 struct Rows {
@@ -88,7 +88,7 @@ class Tiles {
 
   Rows<const float> HeadRows(const float* all, int64_t width, float* copy) const {
     const Rows<const float> rows = {all + KeyAt(width), p_.key_heads * width};
-    if (p_.keys <= kMostKeysInPlace) return rows;
+    if (p_.keys <= kMaxKeysInPlace) return rows;
     CopyRows(rows.data, rows.step, length_, width, 1, copy, width);
     return {copy, width};
   }
@@ -255,7 +255,7 @@ class Backward : Tiles {
 
  private:
   bool WorksInPlace(int64_t width) const {
-    return p_.keys <= kMostKeysInPlace && width % kPanel == 0;
+    return p_.keys <= kMaxKeysInPlace && width % kPanel == 0;
   }
 
   Rows<float> SumsFor(float* gradient, int64_t width, float* zeros) const {

@@ -2,6 +2,7 @@
 
 #include <oneapi/dnnl/dnnl.hpp>
 
+#include <algorithm>
 #include <array>
 #include <map>
 #include <optional>
@@ -14,16 +15,22 @@ namespace {
 
 // The primitive reads b in place, which is fastest while b fits the second-level cache. Beyond
 // that, and for a few rows, sgemm is as fast or faster.
-constexpr int64_t kLargestInPlace = 1 << 17;
-constexpr int64_t kFewestRows = 32;
+constexpr int64_t kMaxInPlace = 1 << 17;
+constexpr int64_t kMinRows = 32;
+
+// Each holds compiled code and a scratchpad. A step at one length needs about twenty.
+constexpr size_t kMaxPrimitives = 128;
 
 bool PrefersPrimitive(const Product& p) {
-  if (p.a.transposed) return p.m * p.n <= kLargestInPlace && p.m * p.n > kLargestInPlace / 4;
-  return p.m >= kFewestRows && p.k * p.n <= kLargestInPlace;
+  if (p.a.transposed) return p.m * p.n <= kMaxInPlace && p.m * p.n > kMaxInPlace / 4;
+  return p.m >= kMinRows && p.k * p.n <= kMaxInPlace;
 }
 
 const dnnl::engine& Engine() {
-  static const auto* const kEngine = new dnnl::engine(dnnl::engine::kind::cpu, 0);
+  static const auto* const kEngine = [] {
+    dnnl::set_primitive_cache_capacity(0);  // it would keep alive what `primitives` lets go
+    return new dnnl::engine(dnnl::engine::kind::cpu, 0);
+  }();
   return *kEngine;
 }
 
@@ -82,20 +89,29 @@ class Primitive {
   dnnl::memory a_, b_, c_, scratch_;
 };
 
-// Empty where oneDNN has only its slow reference code.
-thread_local std::map<std::array<int64_t, 9>, std::optional<Primitive>> primitives;
+struct CachedPrimitive {
+  std::optional<Primitive> primitive;  // empty where oneDNN has only its slow reference code
+  int64_t last_use = 0;
+};
+
+thread_local std::map<std::array<int64_t, 9>, CachedPrimitive> primitives;
+thread_local int64_t uses = 0;
 
 const std::optional<Primitive>& FindPrimitive(const Product& p) {
   const auto [entry, is_new] =
       primitives.try_emplace({p.m, p.n, p.k, p.a.stride, p.b.stride, p.c_stride, p.a.transposed,
                               p.b.transposed, p.c.accumulate});
-  if (is_new) {
-    const dnnl::matmul::primitive_desc description = Describe(p);
-    if (!std::string_view(description.impl_info_str()).starts_with("ref")) {
-      entry->second.emplace(description);
-    }
+  entry->second.last_use = ++uses;
+  if (!is_new) return entry->second.primitive;
+  if (primitives.size() > kMaxPrimitives) {
+    primitives.erase(std::ranges::min_element(
+        primitives, {}, [](const auto& other) { return other.second.last_use; }));
   }
-  return entry->second;
+  const dnnl::matmul::primitive_desc description = Describe(p);
+  if (!std::string_view(description.impl_info_str()).starts_with("ref")) {
+    entry->second.primitive.emplace(description);
+  }
+  return entry->second.primitive;
 }
 
 }  // namespace
@@ -118,8 +134,8 @@ void MatMulOnce(const Product& product) {
 
 std::vector<std::string> MatMulImplementations() {
   std::vector<std::string> names;
-  for (const auto& [key, primitive] : primitives) {
-    if (primitive) names.push_back(primitive->implementation());
+  for (const auto& [key, cached] : primitives) {
+    if (cached.primitive) names.push_back(cached.primitive->implementation());
   }
   return names;
 }

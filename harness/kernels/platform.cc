@@ -16,13 +16,13 @@ extern "C" int omp_get_thread_num() noexcept;       // NOLINT(readability-identi
 namespace ablate {
 namespace {
 
+bool Allows(int isa) { return (dnnl_get_effective_cpu_isa() & isa) == isa; }
+
 // Limits Highway to what oneDNN uses, and returns the best target left.
 int64_t ChooseTarget() {
-  const int isa = dnnl_get_effective_cpu_isa();
-  const auto has = [isa](int wanted) { return (isa & wanted) == wanted; };
   int64_t allowed = HWY_SSE2;
-  if (has(dnnl_cpu_isa_avx2)) allowed |= HWY_AVX2;
-  if (has(dnnl_cpu_isa_avx512_core)) allowed |= HWY_AVX3;
+  if (Allows(dnnl_cpu_isa_avx2)) allowed |= HWY_AVX2;
+  if (Allows(dnnl_cpu_isa_avx512_core)) allowed |= HWY_AVX3;
   hwy::DisableTargets(~allowed);
   const int64_t targets = hwy::SupportedTargets();
   hwy::GetChosenTarget().Update(targets);
@@ -38,6 +38,12 @@ int64_t Target() {
 
 std::string InstructionSet() {
   return Target() == HWY_AVX3 ? "AVX-512" : hwy::TargetName(Target());
+}
+
+std::string WidestAllowedExtension() {
+  if (Allows(dnnl_cpu_isa_avx512_core)) return "avx512f";
+  if (Allows(dnnl_cpu_isa_avx2)) return "avx2";
+  return Allows(dnnl_cpu_isa_avx) ? "avx" : "sse4_2";
 }
 
 std::string OneDnnVersion() {

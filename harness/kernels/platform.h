@@ -12,6 +12,9 @@ namespace ablate {
 // and Highway alike.
 std::string InstructionSet();
 
+// The widest that oneDNN may use, as /proc/cpuinfo names it: avx512f, avx2, avx or sse4_2.
+std::string WidestAllowedExtension();
+
 std::string OneDnnVersion();
 
 // Readies the calling thread for kernels: it flushes denormals, which would make timings depend on

@@ -15,7 +15,7 @@
 
 namespace ablate {
 
-struct Specimen;
+struct TrainedRun;
 
 // A run's test scores. The report draws those that CurveMetric names as curves.
 using Metrics = std::map<std::string, double>;
@@ -31,7 +31,7 @@ struct ProbeKind {
   // Roughly what it costs, in forward passes of one example. A training step is three.
   double (*passes)(const Options&, const TrainingConfig&) = nullptr;
   // Adds to the run's metrics. The result must depend on the arguments alone.
-  absl::Status (*measure)(const Options&, const Specimen&, Metrics&) = nullptr;
+  absl::Status (*measure)(const Options&, const TrainedRun&, Metrics&) = nullptr;
 
   std::string_view source_file;  // set on registration
 };

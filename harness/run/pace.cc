@@ -7,8 +7,8 @@
 
 #include "absl/functional/function_ref.h"
 #include "absl/status/status_macros.h"
+#include "base/process/stopwatch.h"
 #include "harness/model/model.h"
-#include "harness/run/stopwatch.h"
 #include "harness/task/watched_predictor.h"
 #include "harness/training/inference.h"
 #include "harness/training/trainer.h"
@@ -16,10 +16,10 @@
 namespace ablate {
 namespace {
 
-constexpr double kMostFlopsPerStep = 2e10;
+constexpr double kMaxFlopsPerStep = 2e10;
 constexpr double kStepSeconds = 0.25;        // to spend on timing steps
 constexpr double kEvaluationSeconds = 0.05;  // and on timing one evaluation
-constexpr int64_t kMostBatchShapes = 4;      // each of which costs time when first seen
+constexpr int64_t kMaxBatchShapes = 4;       // each of which costs time when first seen
 
 // The mean of the steps after the first few, and what those took beyond it.
 Pace TimeSteps(const RunSpec& spec, Model& model) {
@@ -34,7 +34,7 @@ Pace TimeSteps(const RunSpec& spec, Model& model) {
     } while (step - first < most && stopwatch.seconds() < kStepSeconds);
     return std::pair(stopwatch.seconds(), static_cast<double>(step - first));
   };
-  const auto [cold_seconds, cold_steps] = take_steps(kMostBatchShapes);
+  const auto [cold_seconds, cold_steps] = take_steps(kMaxBatchShapes);
   const auto [seconds, steps] = take_steps(spec.training.steps);
   return {seconds / steps, std::max(0.0, cold_seconds - cold_steps * seconds / steps)};
 }
@@ -65,7 +65,7 @@ absl::StatusOr<Pace> MeasurePace(RunSpec spec, double flops_per_step) {
   for (const auto& [kind, options] : spec.probes)
     probe_passes += kind->passes(options, spec.training);
   const auto affordable =
-      static_cast<int64_t>(batch * std::min(1.0, kMostFlopsPerStep / flops_per_step));
+      static_cast<int64_t>(batch * std::min(1.0, kMaxFlopsPerStep / flops_per_step));
   spec.training.batch = std::min(spec.training.batch, std::max(affordable, spec.training.shards));
 
   const Stopwatch stopwatch;

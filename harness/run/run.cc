@@ -11,9 +11,9 @@
 #include "absl/status/status_macros.h"
 #include "absl/strings/str_cat.h"
 #include "base/json.h"
+#include "base/process/stopwatch.h"
 #include "base/random.h"
-#include "harness/probe/specimen.h"
-#include "harness/run/stopwatch.h"
+#include "harness/probe/trained_run.h"
 #include "harness/run/weights.h"
 #include "harness/task/watched_predictor.h"
 #include "harness/training/inference.h"
@@ -53,7 +53,7 @@ class Run {
     while (record_.steps < spec_.training.steps) {
       Step();
       if (record_.status != RunStatus::kOk) break;
-      if (!CarryOn()) return Suspend();
+      if (!KeepGoing()) return Suspend();
       if (since_checkpoint_.seconds() >= spec_.checkpoint_seconds) Checkpoint();
     }
     if (record_.status == RunStatus::kOk && !Evaluate()) return Suspend();
@@ -71,9 +71,9 @@ class Run {
  private:
   TrainingState state() { return {model_.parameters().values(), trainer_.optimizer_state()}; }
 
-  bool CarryOn() const {
-    return hooks_.carry_on(static_cast<double>(record_.steps) /
-                           static_cast<double>(spec_.training.steps));
+  bool KeepGoing() const {
+    return hooks_.keep_going(static_cast<double>(record_.steps) /
+                             static_cast<double>(spec_.training.steps));
   }
 
   void Step() {
@@ -100,7 +100,7 @@ class Run {
   void AddCurvePoint() {
     const Stopwatch stopwatch;
     WatchedPredictor watched(inference_, [this](int64_t) {
-      CarryOn();  // only as a sign of life: a checkpoint must not hold half a point
+      KeepGoing();  // only as a sign of life: a checkpoint must not hold half a point
       return true;
     });
     const int64_t steps = record_.curve.empty() ? 0 : record_.steps - record_.curve.back().step;
@@ -112,6 +112,7 @@ class Run {
          .validation_loss = ScoreBatches(curve_batches_, watched).loss});
     loss_sum_ = 0;
     record_.evaluation_seconds += stopwatch.seconds();
+    hooks_.on_curve(record_.curve);
   }
 
   // False if it was stopped.
@@ -122,7 +123,7 @@ class Run {
       return true;
     }
     const Stopwatch stopwatch;
-    WatchedPredictor watched(inference_, [this](int64_t) { return CarryOn(); });
+    WatchedPredictor watched(inference_, [this](int64_t) { return KeepGoing(); });
     Scores scores = spec_.task->Evaluate(spec_.split, watched);
     if (!watched.status().ok()) return false;
     record_.evaluation_seconds += stopwatch.seconds();
@@ -136,7 +137,7 @@ class Run {
   }
 
   absl::Status MeasureGap(const Batch& set, Metrics& metrics) {
-    WatchedPredictor watched(inference_, [this](int64_t) { return CarryOn(); });
+    WatchedPredictor watched(inference_, [this](int64_t) { return KeepGoing(); });
     const double seen = ScoreBatches(CutIntoParts(set, spec_.training.batch), watched).loss;
     const double unseen = ScoreBatches(TestBatches(*spec_.task), watched).loss;
     metrics.insert({{"training_loss", seen}, {"held_out_loss", unseen}, {"gap", unseen - seen}});
@@ -150,7 +151,7 @@ class Run {
     if (training_set_) {
       ABSL_RETURN_IF_ERROR(MeasureGap(training_set_->all(), metrics));
     }
-    const Specimen specimen = {
+    const TrainedRun run = {
         .task = *spec_.task,
         .trained = inference_,
         .training = spec_.training,
@@ -163,9 +164,9 @@ class Run {
               other.shape = shape;
               return StartingModel(other);
             },
-        .pulse = [this] { return CarryOn() ? absl::OkStatus() : absl::CancelledError(); }};
+        .heartbeat = [this] { return KeepGoing() ? absl::OkStatus() : absl::CancelledError(); }};
     for (const auto& [kind, options] : spec_.probes) {
-      ABSL_RETURN_IF_ERROR(kind->measure(options, specimen, metrics));
+      ABSL_RETURN_IF_ERROR(kind->measure(options, run, metrics));
     }
     record_.evaluation_seconds += stopwatch.seconds();
     return absl::OkStatus();

@@ -47,7 +47,8 @@ int64_t ForcedAt(const RunRecord& record);
 struct RunHooks {
   // Called after each step and each batch of evaluation, with the share of the steps that is done.
   // False stops the run, which saves a checkpoint and returns Cancelled.
-  std::function<bool(double share)> carry_on = [](double) { return true; };
+  std::function<bool(double share)> keep_going = [](double) { return true; };
+  std::function<void(const std::vector<CurvePoint>&)> on_curve = [](const auto&) {};  // as it grows
   std::function<void(std::string_view)> warn = [](std::string_view) {};
 };
 

@@ -18,8 +18,8 @@ namespace {
 static_assert(std::endian::native == std::endian::little);
 
 constexpr std::string_view kMetadataKey = "__metadata__";
-constexpr size_t kPrefixBytes = sizeof(uint64_t);   // which hold the header's length
-constexpr uint64_t kMostHeaderBytes = 100'000'000;  // the format's own limit
+constexpr size_t kPrefixBytes = sizeof(uint64_t);  // which hold the header's length
+constexpr uint64_t kMaxHeaderBytes = 100'000'000;  // the format's own limit
 
 std::optional<std::vector<int64_t>> AsCounts(const Json& list) {
   if (list.array() == nullptr) return std::nullopt;
@@ -121,7 +121,7 @@ std::string EncodeSafetensors(const Safetensors& content) {
 absl::StatusOr<Safetensors> ParseSafetensors(std::string_view file) {
   uint64_t length = std::numeric_limits<uint64_t>::max();
   if (file.size() >= kPrefixBytes) std::memcpy(&length, file.data(), kPrefixBytes);
-  if (length > kMostHeaderBytes || kPrefixBytes + length > file.size()) {
+  if (length > kMaxHeaderBytes || kPrefixBytes + length > file.size()) {
     return absl::DataLossError("the file is cut short, or is not in the safetensors format");
   }
   const Json header = Json::Parse(file.substr(kPrefixBytes, length)).value_or(Json());

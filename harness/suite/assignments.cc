@@ -84,7 +84,8 @@ bool IsUnder(std::string_view path, std::string_view key) {
   return path.substr(0, path.find_first_of(".=")) == key;
 }
 
-// Sets a key under the suite's `model` or `training`, and takes it from each task and size.
+// Sets a key under the suite's `model`, `training` or `settings`, and takes it from each task and
+// size, and from `tune`.
 absl::Status AssignEverywhere(std::string_view path, const Node& value, Node& suite) {
   if (value.IsMap() && !absl::StrContains(path, '.')) {  // `model={a: 1}` keeps the other keys
     for (const Node& entry : value.children) {
@@ -93,9 +94,14 @@ absl::Status AssignEverywhere(std::string_view path, const Node& value, Node& su
     return absl::OkStatus();
   }
   for (Node& group : suite.children) {
+    for (const std::string_view spelling : {path, absl::StripPrefix(path, "settings.")}) {
+      if (group.key == "tune") Erase(spelling, group);
+      for (Node& item : group.children) {
+        if (group.key == "sizes") Erase(absl::StripPrefix(spelling, "model."), item);
+      }
+    }
     for (Node& item : group.children) {
       if (group.key == "tasks") Erase(path, item);
-      if (group.key == "sizes") Erase(absl::StripPrefix(path, "model."), item);
     }
   }
   return Assign(path, value, suite);
@@ -116,7 +122,7 @@ absl::Status Apply(std::string_view assignment, bool everywhere, Node& suite) {
   const size_t equals = assignment.find('=');
   if (equals == std::string_view::npos) return place.Error("expected KEY=VALUE");
   const std::string_view path = assignment.substr(0, equals);
-  if (std::ranges::count(path, '.') >= kMostYamlDepth) return place.Error("nested too deep");
+  if (std::ranges::count(path, '.') >= kMaxYamlDepth) return place.Error("nested too deep");
   ABSL_ASSIGN_OR_RETURN(Node value, ParseYaml(assignment.substr(equals + 1), place.file));
   const bool names_files = path.ends_with(".data")
                                ? !value.IsScalar() || absl::StrContains(value.text, '.')
@@ -128,14 +134,15 @@ absl::Status Apply(std::string_view assignment, bool everywhere, Node& suite) {
 }  // namespace
 
 absl::Status AssignPath(std::string_view path, const Node& value, Node& parent) {
-  if (std::ranges::count(path, '.') >= kMostYamlDepth) return value.Error("nested too deep");
+  if (std::ranges::count(path, '.') >= kMaxYamlDepth) return value.Error("nested too deep");
   return Assign(path, value, parent);
 }
 
 absl::Status ApplyAssignments(std::span<const std::string> assignments, Node& suite) {
   for (const bool general : {true, false}) {
     for (const std::string& assignment : assignments) {
-      if ((IsUnder(assignment, "model") || IsUnder(assignment, "training")) == general) {
+      if ((IsUnder(assignment, "model") || IsUnder(assignment, "training") ||
+           IsUnder(assignment, "settings")) == general) {
         ABSL_RETURN_IF_ERROR(Apply(assignment, general, suite));
       }
     }

@@ -11,7 +11,8 @@
 namespace ablate {
 
 // Applies `--set a.b=c` to a suite as written. An item of a list is addressed by its name. A change
-// under `model` or `training` replaces each task's and size's own value, and is made first.
+// under `model`, `training` or `settings` replaces each task's and size's own value, and is made
+// first.
 absl::Status ApplyAssignments(std::span<const std::string> assignments, Node& suite);
 
 // Sets the value at a dotted `path` below `parent`, making the maps on the way.

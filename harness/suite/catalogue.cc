@@ -16,14 +16,14 @@ namespace {
 
 using PartList = std::vector<const NamedVariant*>;
 
-constexpr int kMostExtensions = 32;
-constexpr size_t kMostRules = 256;
+constexpr int kMaxExtensions = 32;
+constexpr size_t kMaxRules = 256;
 
 constexpr OptionSpec kVariantKeys[] = {
     {"summary", OptionType::kText, "''"},   {"paper", OptionType::kText, "''"},
     {"preset", OptionType::kBool, "false"}, {"extends", OptionType::kText},
     {"model", OptionType::kTree},           {"training", OptionType::kTree},
-    {"init_seed", OptionType::kTree},
+    {"init_seed", OptionType::kTree},       {"settings", OptionType::kTree},
 };
 
 absl::Status RefuseBareModelKeys(const Node& variant) {
@@ -53,6 +53,7 @@ std::vector<EmbeddedFile> EmbeddedYamlIn(std::string_view folder) {
 }
 
 absl::StatusOr<VariantCatalogue> VariantCatalogue::BuiltIn() {
+  VariantCatalogue catalogue;
   std::vector<Node> definitions;
   int defaults = 0;
   for (const EmbeddedFile& file : EmbeddedYamlIn("named")) {
@@ -61,7 +62,11 @@ absl::StatusOr<VariantCatalogue> VariantCatalogue::BuiltIn() {
     for (Node& definition : root.children) {
       const Node* mark = definition.Find("default");
       ABSL_ASSIGN_OR_RETURN(const bool is_default, mark ? mark->AsBool() : false);
-      std::erase_if(definition.children, [](const Node& child) { return child.key == "default"; });
+      if (const Node* own = definition.Find("caveats"); own && is_default)
+        catalogue.caveats_ = *own;
+      std::erase_if(definition.children, [is_default](const Node& child) {
+        return child.key == "default" || (is_default && child.key == "caveats");
+      });
       if (is_default) definition.Set("preset", Node::Bool(true));
       defaults += is_default;
       definitions.insert(is_default ? definitions.begin() : definitions.end(),
@@ -72,10 +77,17 @@ absl::StatusOr<VariantCatalogue> VariantCatalogue::BuiltIn() {
     return absl::InvalidArgumentError(
         absl::StrCat(defaults, " built-in variants are marked `default: true`; one must be"));
   }
-  VariantCatalogue catalogue;
   for (const Node& definition : definitions) {
     ABSL_RETURN_IF_ERROR(catalogue.Define(definition.key, definition));
   }
+  return catalogue;
+}
+
+VariantCatalogue VariantCatalogue::ForExternalTrainer() {
+  VariantCatalogue catalogue;
+  catalogue.places_.emplace("baseline", 0);
+  catalogue.variants_.push_back({.name = "baseline", .preset = true, .definition = Node::Map()});
+  catalogue.external_ = true;
   return catalogue;
 }
 
@@ -83,11 +95,17 @@ absl::Status VariantCatalogue::Define(std::string_view name, const Node& definit
   if (name == "all") return definition.Error("'all' cannot name a variant");
   if (const auto twin = places_.find(name); twin != places_.end()) {
     const Node& first = variants_[twin->second].definition;
+    if (external_ && twin->second == 0) {
+      return definition.Error(
+          "'baseline' is the row with the suite's own `settings`; rename this one");
+    }
     return definition.Error(absl::StrCat("a variant named '", name, "' is already defined at ",
                                          first.file, ":", first.line,
                                          "; rename this one, or use variant_options"));
   }
-  ABSL_RETURN_IF_ERROR(RefuseBareModelKeys(definition));
+  if (!external_) {
+    ABSL_RETURN_IF_ERROR(RefuseBareModelKeys(definition));
+  }
   ABSL_ASSIGN_OR_RETURN(const Options keys, Options::Parse(definition, kVariantKeys, "variant"));
   places_.emplace(name, variants_.size());
   variants_.push_back({.name = std::string(name),
@@ -101,7 +119,7 @@ absl::Status VariantCatalogue::Define(std::string_view name, const Node& definit
 absl::Status VariantCatalogue::Amend(const Node& changes) {
   ABSL_RETURN_IF_ERROR(Find(changes.key, changes).status());
   ABSL_RETURN_IF_ERROR(RefuseBareModelKeys(changes));
-  const std::string keys[] = {"model", "training", "init_seed"};
+  const std::string keys[] = {"model", "training", "init_seed", "settings"};
   ABSL_RETURN_IF_ERROR(changes.CheckKeys(keys, "variant_options key"));
   ABSL_ASSIGN_OR_RETURN(amendments_[changes.key], Patch::Parse(changes, changes.key));
   return absl::OkStatus();
@@ -141,9 +159,9 @@ absl::StatusOr<const VariantCatalogue::Expansion*> VariantCatalogue::Expand(
   }
   Expansion expansion;
   if (const Node* extends = variant.definition.Find("extends")) {
-    if (depth > kMostExtensions) {
+    if (depth > kMaxExtensions) {
       return extends->Error(absl::StrCat("'", variant.name, "' extends itself, or more than ",
-                                         kMostExtensions, " variants in a chain"));
+                                         kMaxExtensions, " variants in a chain"));
     }
     ABSL_ASSIGN_OR_RETURN(const PartList parts, Parts(*extends));
     ABSL_ASSIGN_OR_RETURN(expansion, Combine(parts, *extends, depth + 1));
@@ -170,8 +188,8 @@ absl::StatusOr<VariantCatalogue::Expansion> VariantCatalogue::Combine(
     ABSL_ASSIGN_OR_RETURN(const Expansion* one, Expand(*part, depth));
     if (all.preset.rules.size() + all.patch.rules.size() + one->preset.rules.size() +
             one->patch.rules.size() >
-        kMostRules) {
-      return where.Error(absl::StrCat("more than ", kMostRules, " by_layer rules"));
+        kMaxRules) {
+      return where.Error(absl::StrCat("more than ", kMaxRules, " by_layer rules"));
     }
     if (one->presets != all.presets) {  // two patches may extend one preset
       ABSL_RETURN_IF_ERROR(all.preset.Unite(one->preset, where));
@@ -197,7 +215,10 @@ absl::StatusOr<PatchStack> VariantCatalogue::Stack(const Node& baseline,
   ABSL_ASSIGN_OR_RETURN(const Expansion base, Combine(below, baseline));
   ABSL_ASSIGN_OR_RETURN(const Expansion variant, Combine(above, combination));
 
-  PatchStack stack = {.root = root->preset, .baseline_preset = base.preset};
+  PatchStack stack = {.root = root->preset,
+                      .baseline_preset = base.preset,
+                      .caveats = caveats_,
+                      .external = external_};
   if (variant.presets.empty()) {
     above = Filter(above, below, false);
   } else if (variant.presets == base.presets || variant.presets == root->presets) {

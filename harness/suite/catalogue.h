@@ -25,6 +25,9 @@ std::vector<EmbeddedFile> EmbeddedYamlIn(std::string_view folder);
 class VariantCatalogue {
  public:
   static absl::StatusOr<VariantCatalogue> BuiltIn();
+  // Ours mean nothing to the user's own trainer, so it holds only "baseline", which changes
+  // nothing.
+  static VariantCatalogue ForExternalTrainer();
 
   // The default preset first.
   const std::vector<NamedVariant>& variants() const { return variants_; }
@@ -51,6 +54,8 @@ class VariantCatalogue {
   absl::StatusOr<Expansion> Combine(std::span<const NamedVariant* const> parts, const Node& where,
                                     int depth = 0) const;
 
+  Node caveats_;
+  bool external_ = false;
   std::vector<NamedVariant> variants_;
   std::map<std::string, size_t, std::less<>> places_;  // in variants_
   std::map<std::string, Patch> amendments_;

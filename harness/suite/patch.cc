@@ -63,6 +63,7 @@ void Patch::Overlay(const Patch& top) {
   for (size_t slot = 0; slot < slots.size(); ++slot) {
     OverlayComponent(static_cast<Slot>(slot), top.slots[slot], slots[slot]);
   }
+  for (const Node& setting : top.settings.children) settings.Set(setting.key, setting);
   rules.insert(rules.end(), top.rules.begin(), top.rules.end());
   rivals.insert(rivals.end(), top.rivals.begin(), top.rivals.end());
 }
@@ -99,6 +100,11 @@ absl::Status Patch::Unite(const Patch& other, const Node& where) {
   }
   ABSL_RETURN_IF_ERROR(RefuseSharedLeaf(model, other.model, "model", where));
   ABSL_RETURN_IF_ERROR(RefuseSharedLeaf(training, other.training, "training", where));
+  for (const Node& setting : other.settings.children) {
+    if (settings.Find(setting.key) == nullptr) continue;
+    return where.Error(
+        absl::StrCat("'", where.text, "' cannot be combined: two of its parts set ", setting.key));
+  }
   for (const Rule& ours : rules) {
     for (const Rule& theirs : other.rules) {
       const bool same_side = !ours.side || !theirs.side || ours.side == theirs.side;

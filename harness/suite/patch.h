@@ -37,8 +37,9 @@ struct Patch {
   std::array<Leaves, kSlotNames.size()> slots;  // "kind", and the component's options
   std::vector<Rule> rules;
   std::vector<std::pair<Rule, Rule>> rivals;  // must not overlap, once the layers are counted
+  Node settings = Node::Map();                // for the user's own trainer, with dotted keys
 
-  // Reads the `model`, `training` and `init_seed` of `holder`, and ignores its other keys. Only a
+  // Reads the `model`, `training`, `init_seed` and `settings` of `holder`, and no other key. Only a
   // variant may give relative sizes, and only a suite (an empty `variant`) the architecture.
   static absl::StatusOr<Patch> Parse(const Node& holder, std::string_view variant);
 
@@ -60,6 +61,9 @@ std::string_view KindOf(const Patch::Leaves& component);
 
 // 2 for "x2"; none for a size that is not relative.
 std::optional<double> RelativeFactor(const Node& size);
+
+// The values below `map`, each under the dotted path that leads to it.
+Node FlattenKeys(const Node& map);
 
 // What may stand under `model`.
 std::vector<std::string> ModelKeys();

@@ -65,6 +65,13 @@ class PatchReader {
     return ReadField(holder, NumberSpec("init_seed", OptionType::kInt, 0, 1e15), patch_.training);
   }
 
+  absl::Status ReadSettings(const Node& settings) {
+    if (!settings.IsMap() && !settings.IsNull())
+      return settings.Error("settings must map names to values");
+    patch_.settings = FlattenKeys(settings);
+    return absl::OkStatus();
+  }
+
  private:
   absl::Status ReadField(const Node& map, const OptionSpec& spec, Patch::Leaves& leaves) const {
     const Node* given = map.Find(spec.name);
@@ -131,6 +138,9 @@ absl::StatusOr<Patch> Patch::Parse(const Node& holder, std::string_view variant)
   if (const Node* training = holder.Find("training")) {
     ABSL_RETURN_IF_ERROR(reader.ReadTraining(*training));
   }
+  if (const Node* settings = holder.Find("settings")) {
+    ABSL_RETURN_IF_ERROR(reader.ReadSettings(*settings));
+  }
   ABSL_RETURN_IF_ERROR(reader.ReadInitSeed(holder));
   return reader.Take();
 }
@@ -140,6 +150,22 @@ std::optional<double> RelativeFactor(const Node& size) {
   const absl::StatusOr<double> factor = Node::Text(size.text.substr(1)).AsReal();
   if (!factor.ok() || *factor <= 0) return std::nullopt;
   return *factor;
+}
+
+Node FlattenKeys(const Node& map) {
+  Node flat = Node::Map();
+  for (const Node& child : map.children) {
+    if (!child.IsMap() || child.children.empty()) {
+      flat.children.push_back(child);
+      continue;
+    }
+    Node below = FlattenKeys(child);
+    for (Node& inner : below.children) {
+      inner.key = absl::StrCat(child.key, ".", inner.key);
+      flat.children.push_back(std::move(inner));
+    }
+  }
+  return flat;
 }
 
 std::vector<std::string> ModelKeys() {

@@ -208,13 +208,52 @@ void ResolveTraining(const Leaves& leaves, Setup& setup) {
   setup.learning_rates.assign(rates.begin(), rates.end());
 }
 
+// An option that was lost with its component may be what makes a row differ.
+void NoteDroppedOptions(const PatchStack& stack, const Patch& flat, Setup& setup) {
+  for (size_t slot = 0; slot < flat.slots.size(); ++slot) {
+    const bool from_preset =
+        !KindOf(stack.preset.slots[slot]).empty();  // which is meant to start afresh
+    Leaves written;
+    for (const Patch* patch :
+         {&stack.preset, &stack.baseline_patch, &stack.suite, &stack.baseline_preset}) {
+      if (from_preset && patch == &stack.baseline_preset) continue;
+      written.insert(patch->slots[slot].begin(), patch->slots[slot].end());
+    }
+    for (const auto& [key, leaf] : written) {
+      if (flat.slots[slot].contains(key)) continue;
+      setup.notes.push_back(absl::StrCat("its ", kSlotNames[slot], " is '",
+                                         KindOf(flat.slots[slot]), "', which drops the option '",
+                                         key, "' of ", Author(leaf)));
+    }
+  }
+}
+
+absl::StatusOr<Setup> ResolveSettings(const Patch& flat) {
+  std::vector<Leaves> groups = {flat.model, flat.training};
+  groups.insert(groups.end(), flat.slots.begin(), flat.slots.end());
+  for (const Patch::Rule& rule : flat.rules) groups.push_back(rule.component);
+  for (const Leaves& leaves : groups) {
+    if (leaves.empty()) continue;
+    return leaves.begin()->second.value.Error(
+        "`model`, `training` and `init_seed` are for the built-in trainer; yours gets `settings`");
+  }
+  return Setup{.learning_rates = {0}, .settings = flat.settings};
+}
+
 }  // namespace
 
 absl::StatusOr<Setup> ResolvePatches(const PatchStack& stack) {
+  const Patch flat = Flatten(stack);
+  if (stack.external) return ResolveSettings(flat);
+  if (!flat.settings.children.empty()) {
+    return flat.settings.children.front().Error(
+        "`settings` are for tasks of kind external; the built-in trainer has `model` and "
+        "`training`");
+  }
   Setup setup;
   ABSL_ASSIGN_OR_RETURN(setup.model, ResolveSizes(stack));
-  const Patch flat = Flatten(stack);
   ABSL_RETURN_IF_ERROR(ResolveStructure(flat, setup.model));
+  NoteDroppedOptions(stack, flat, setup);
   ResolveTraining(flat.training, setup);
   return setup;
 }

@@ -15,6 +15,9 @@ struct PatchStack {
   Patch baseline_patch;
   Patch preset;  // the slots that it names start again from the root's
   Patch patch;
+
+  Node caveats;           // the root's
+  bool external = false;  // for the user's own trainer, which has settings and nothing else
 };
 
 absl::StatusOr<Setup> ResolvePatches(const PatchStack& stack);

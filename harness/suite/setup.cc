@@ -1,5 +1,7 @@
 #include "harness/suite/setup.h"
 
+#include <algorithm>
+#include <map>
 #include <utility>
 
 #include "harness/suite/fields.h"
@@ -9,53 +11,77 @@ namespace {
 
 template <typename Config, size_t kCount>
 void SetNumbers(const Config& config, const std::array<ConfigField<Config>, kCount>& fields,
-                Json& json) {
+                JsonForm form, Json& json) {
   for (const ConfigField<Config>& field : fields) {
-    if (field.integer != nullptr) json.Set(field.spec.name, config.*field.integer);
-    if (field.real != nullptr) json.Set(field.spec.name, config.*field.real);
+    const auto value = [&](const Config& of) {
+      return field.integer != nullptr ? Json(of.*field.integer)
+             : field.real != nullptr  ? Json(of.*field.real)
+                                      : Json();
+    };
+    const bool left_out =
+        form == JsonForm::kForIds && field.spec.added_later && value(config) == value(Config());
+    if (!value(config).is_null() && !left_out) json.Set(field.spec.name, value(config));
   }
 }
 
-Json ChoiceToJson(const Choice& choice) {
+Json ChoiceToJson(const Choice& choice, JsonForm form) {
   Json json;
   json.Set("kind", choice.kind);
-  for (const Node& option : choice.options.values().children) json.Set(option.key, ToJson(option));
+  const Node options =
+      form == JsonForm::kFull ? choice.options.values() : choice.options.IdentifyingValues();
+  for (const Node& option : options.children) json.Set(option.key, ToJson(option));
   return json;
 }
 
-Json RuleToJson(const LayerChoice& rule) {
+Json RuleToJson(const LayerChoice& rule, JsonForm form) {
   Json layers = Json::Array();
   for (const int64_t layer : rule.layers) layers.Append(layer + 1);
   Json json;
   json.Set("layers", std::move(layers));
   if (rule.side) json.Set("side", kSideKeys[static_cast<size_t>(*rule.side)]);
-  json.Set(kSlotNames[static_cast<size_t>(rule.slot)], ChoiceToJson(rule.choice));
+  json.Set(kSlotNames[static_cast<size_t>(rule.slot)], ChoiceToJson(rule.choice, form));
   return json;
 }
 
 }  // namespace
 
-Json ToJson(const ModelConfig& model) {
+Json ToJson(const ModelConfig& model, JsonForm form) {
   Json json;
   json.Set("architecture", kArchitectureNames[static_cast<size_t>(model.architecture)]);
-  SetNumbers(model, kModelFields, json);
+  SetNumbers(model, kModelFields, form, json);
   json.Set("final_norm", model.final_norm);
   for (size_t slot = 0; slot < kSlotNames.size(); ++slot) {
-    json.Set(kSlotNames[slot], ChoiceToJson(model.components[slot]));
+    json.Set(kSlotNames[slot], ChoiceToJson(model.components[slot], form));
   }
   Json rules = Json::Array();
-  for (const LayerChoice& rule : model.by_layer) rules.Append(RuleToJson(rule));
+  for (const LayerChoice& rule : model.by_layer) rules.Append(RuleToJson(rule, form));
   json.Set("by_layer", std::move(rules));
   return json;
 }
 
-Json ToJson(const TrainingConfig& training) {
+Json ToJson(const TrainingConfig& training, JsonForm form) {
   Json json;
   json.Set("optimizer", kOptimizerKeys[static_cast<size_t>(training.optimizer)]);
   json.Set("learning_rate", training.learning_rate);
   json.Set("schedule", kScheduleKeys[static_cast<size_t>(training.schedule)]);
-  SetNumbers(training, kTrainingFields, json);
+  SetNumbers(training, kTrainingFields, form, json);
   return json;
+}
+
+Json SettingsToJson(const Node& settings) {
+  std::map<std::string, Json> sorted;
+  for (const Node& setting : settings.children) {
+    // Quotes make a number text, so they count.
+    sorted[setting.key] = setting.quoted ? Json::Object{{"text", setting.text}} : ToJson(setting);
+  }
+  return Json::ObjectOf(sorted);
+}
+
+bool TrainsTheSame(const Setup& a, const Setup& b) {
+  return a.init_seed == b.init_seed && a.learning_rates == b.learning_rates &&
+         SettingsToJson(a.settings) == SettingsToJson(b.settings) &&
+         ToJson(a.training) == ToJson(b.training) && ToJson(a.model) == ToJson(b.model) &&
+         std::ranges::equal(a.alternatives, b.alternatives, TrainsTheSame);
 }
 
 }  // namespace ablate

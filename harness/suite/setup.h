@@ -2,11 +2,14 @@
 #define HARNESS_SUITE_SETUP_H_
 
 #include <cstdint>
+#include <string>
 #include <vector>
 
 #include "base/json.h"
+#include "harness/config/node.h"
 #include "harness/model/config.h"
 #include "harness/training/config.h"
+#include "results/store/task_context.h"
 
 namespace ablate {
 
@@ -16,12 +19,26 @@ struct Setup {
   TrainingConfig training;             // at the first of the rates, as written
   std::vector<double> learning_rates;  // ascending and distinct; more than one means: tune
   int64_t init_seed = 0;  // if not 0, varies the initial weights and nothing else of a run
+
+  // For the user's own trainer, in place of all the above: a map with dotted keys, as written.
+  Node settings = Node::Map();
+
+  TunedValues tuned;                // the first values under `tune`, which it has
+  std::vector<Setup> alternatives;  // one for each other combination of them
+  std::vector<std::string> notes;   // for the user
 };
 
-// Canonical forms, for records, run identity and `describe`: every value is spelt out, in one order
-// and one spelling, under the keys of a suite file.
-Json ToJson(const ModelConfig& model);
-Json ToJson(const TrainingConfig& training);
+// Canonical forms: the values in one order and one spelling, under the keys of a suite file. The
+// form for ids leaves out keys that were added later and have their default.
+enum class JsonForm : uint8_t { kFull, kForIds };
+Json ToJson(const ModelConfig& model, JsonForm form = JsonForm::kFull);
+Json ToJson(const TrainingConfig& training, JsonForm form = JsonForm::kFull);
+
+// The settings by key, whatever their order.
+Json SettingsToJson(const Node& settings);
+
+// Whether the two would train the same runs.
+bool TrainsTheSame(const Setup& a, const Setup& b);
 
 }  // namespace ablate
 

@@ -2,25 +2,27 @@
 
 #include <algorithm>
 #include <filesystem>
-#include <set>
 #include <utility>
 
 #include "absl/status/status_macros.h"
 #include "absl/strings/ascii.h"
+#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
-#include "absl/strings/str_join.h"
 #include "absl/time/time.h"
 #include "base/text_encoding.h"
 #include "harness/config/yaml.h"
 #include "harness/suite/assignments.h"
-#include "harness/suite/catalogue.h"
+#include "harness/suite/external_task.h"
 #include "harness/suite/fields.h"
 #include "harness/suite/suite_tasks.h"
+#include "harness/suite/suite_variants.h"
+#include "harness/suite/tune.h"
 
 namespace ablate {
 namespace {
 
-constexpr size_t kMostSetups = 50'000;
+constexpr size_t kMaxSetups = 50'000;
+constexpr int64_t kDefaultMaxTuningSeeds = 4;
 
 constexpr OptionSpec kSuiteKeys[] = {
     {"name", OptionType::kText},
@@ -29,7 +31,12 @@ constexpr OptionSpec kSuiteKeys[] = {
     {"baseline", OptionType::kTree},
     {"variants", OptionType::kTree, "[]"},
     {"variant_options", OptionType::kTree, "{}"},
-    {"seeds", OptionType::kInt, "3", "", 1, 1'000'000},
+    {"design", OptionType::kTree},
+    {"seeds", OptionType::kTree, "3"},
+    {"max_seeds", OptionType::kInt, "20", "", 3, 1000},
+    {"tune", OptionType::kTree, "{}"},
+    {"max_tuning_seeds", OptionType::kInt, "", "", 1, 100},
+    {"settings", OptionType::kTree},
     {"first_seed", OptionType::kInt, "1", "", 1, 100'000'000},
     {"model", OptionType::kTree},
     {"training", OptionType::kTree},
@@ -51,13 +58,21 @@ constexpr OptionSpec kShapeKeys[] = {
     {"target_length", OptionType::kInt, "", "", 1, 1 << 20},
 };
 
-absl::StatusOr<double> ReadSeconds(const Node& timeout) {
-  double seconds = timeout.AsReal().value_or(0);
-  if (absl::Duration duration; absl::ParseDuration(timeout.text, &duration)) {
-    seconds = absl::ToDoubleSeconds(duration);
+absl::Status ReadSeeds(const Options& keys, Suite& suite) {
+  const Node& seeds = keys.Tree("seeds");
+  suite.first_seed = keys.Int("first_seed");
+  suite.in_rounds = absl::EqualsIgnoreCase(seeds.text, "auto");
+  if (suite.in_rounds) {
+    suite.seeds = keys.Int("max_seeds");
+    return absl::OkStatus();
   }
-  if (seconds > 0 && seconds < 1e9) return seconds;
-  return timeout.Error("timeout must be a time such as 90 (seconds), 15m or 2h");
+  const absl::StatusOr<Node> count =
+      CheckOption(seeds, NumberSpec("seeds", OptionType::kInt, 1, 1'000'000));
+  if (!count.ok())
+    return absl::InvalidArgumentError(
+        absl::StrCat(count.status().message(), "; it may also be `auto`"));
+  suite.seeds = *count->AsInt();
+  return absl::OkStatus();
 }
 
 absl::StatusOr<StatedShape> ReadStatedShape(const Node& shape) {
@@ -72,12 +87,11 @@ absl::Status ReadPlainKeys(const Options& keys, Suite& suite) {
   }
   suite.summary = absl::StripAsciiWhitespace(keys.Text("summary"));
   suite.cost = absl::StripAsciiWhitespace(keys.Text("cost"));
-  suite.seeds = keys.Int("seeds");
-  suite.first_seed = keys.Int("first_seed");
+  ABSL_RETURN_IF_ERROR(ReadSeeds(keys, suite));
   suite.budget = EnumOfKey<Budget>(kBudgetKeys, keys.Text("budget"));
   suite.match_parameters = keys.Text("match") == "parameters";
   if (const Node* timeout = keys.values().Find("timeout")) {
-    ABSL_ASSIGN_OR_RETURN(suite.timeout_seconds, ReadSeconds(*timeout));
+    ABSL_ASSIGN_OR_RETURN(suite.timeout_seconds, ReadSeconds("timeout", *timeout));
   }
   if (keys.Has("describe")) {
     ABSL_ASSIGN_OR_RETURN(suite.stated_shape, ReadStatedShape(keys.Tree("describe")));
@@ -85,75 +99,15 @@ absl::Status ReadPlainKeys(const Options& keys, Suite& suite) {
   return absl::OkStatus();
 }
 
-// Defines the entry if it is a mapping. Gives the scalar that names it.
-absl::StatusOr<Node> DefineIfInline(Node entry, VariantCatalogue& catalogue) {
-  if (!entry.IsMap()) return entry;
-  if (entry.Find("name") == nullptr) return entry.Error("a suite's own variant needs a `name`");
-  Node name = *entry.Find("name");
-  ABSL_RETURN_IF_ERROR(ReadDisplayName(name).status());
-  std::erase_if(entry.children, [](const Node& child) { return child.key == "name"; });
-  ABSL_RETURN_IF_ERROR(Patch::Parse(entry, name.text).status());
-  ABSL_RETURN_IF_ERROR(catalogue.Define(name.text, entry));
-  return name;
-}
-
-// Scalars that name the rows, the baseline first; they may repeat or be "all".
-absl::StatusOr<std::vector<Node>> ReadVariantNames(const Options& keys,
-                                                   const SuiteOverrides& overrides,
-                                                   VariantCatalogue& catalogue) {
-  std::vector<Node> names = {Node::Text(catalogue.variants().front().name)};
-  if (keys.Has("baseline")) {
-    ABSL_ASSIGN_OR_RETURN(names.front(), DefineIfInline(keys.Tree("baseline"), catalogue));
+// A size holds model keys, and may hold `training`. For the user's own trainer it holds settings.
+absl::StatusOr<Patch> ReadSize(Node size, bool external) {
+  if (external) {
+    Node holder;
+    holder.Set("settings", size.Find("settings") != nullptr && size.children.size() == 1
+                               ? size.children[0]
+                               : size);
+    return Patch::Parse(holder, "");
   }
-  for (const Node& entry : keys.Tree("variants").Items()) {
-    ABSL_ASSIGN_OR_RETURN(names.emplace_back(), DefineIfInline(entry, catalogue));
-  }
-  const Node& changes = keys.Tree("variant_options");
-  if (!changes.IsMap() && !changes.IsNull()) {
-    return changes.Error("variant_options must map variants' names to their settings");
-  }
-  for (const Node& entry : changes.children) ABSL_RETURN_IF_ERROR(catalogue.Amend(entry));
-  ABSL_RETURN_IF_ERROR(catalogue.Parts(names.front()).status());  // the baseline is never "all"
-  if (!overrides.variants.empty()) names.resize(1);
-  for (const std::string& name : overrides.variants) names.push_back(Node::Text(name));
-  return names;
-}
-
-SuiteVariant Row(std::span<const NamedVariant* const> parts) {
-  SuiteVariant row;
-  std::vector<std::string_view> summaries;
-  for (const NamedVariant* part : parts) {
-    row.parts.push_back(part->name);
-    if (!part->summary.empty()) summaries.push_back(part->summary);
-  }
-  row.name = absl::StrJoin(row.parts, "+");
-  row.summary = absl::StrJoin(summaries, " ");
-  return row;
-}
-
-// Fills suite.variants, and gives each one's patches.
-absl::StatusOr<std::vector<PatchStack>> ReadVariants(const Options& keys,
-                                                     const SuiteOverrides& overrides,
-                                                     Suite& suite) {
-  ABSL_ASSIGN_OR_RETURN(VariantCatalogue catalogue, VariantCatalogue::BuiltIn());
-  ABSL_ASSIGN_OR_RETURN(std::vector<Node> names, ReadVariantNames(keys, overrides, catalogue));
-  if (std::erase_if(names, [](const Node& name) { return name.text == "all"; }) > 0) {
-    for (const NamedVariant& named : catalogue.variants()) names.push_back(Node::Text(named.name));
-  }
-  std::vector<PatchStack> stacks;
-  std::set<std::string> seen;
-  for (const Node& name : names) {
-    ABSL_ASSIGN_OR_RETURN(const auto parts, catalogue.Parts(name));
-    SuiteVariant row = Row(parts);
-    if (!seen.insert(row.name).second) continue;
-    suite.variants.push_back(std::move(row));
-    ABSL_ASSIGN_OR_RETURN(stacks.emplace_back(), catalogue.Stack(names.front(), name));
-  }
-  return stacks;
-}
-
-// A size holds model keys, and may hold `training`.
-absl::StatusOr<Patch> ReadSize(Node size) {
   if (const Node* architecture = size.Find("architecture")) {
     return architecture->Error("a size cannot set the architecture; a suite or a task does");
   }
@@ -174,7 +128,7 @@ absl::StatusOr<std::vector<Patch>> ReadSizes(const Node& sizes, Suite& suite) {
     const Node name = {
         .kind = Node::Kind::kScalar, .text = size.key, .file = size.file, .line = size.line};
     ABSL_ASSIGN_OR_RETURN(suite.sizes.emplace_back(), ReadDisplayName(name));
-    ABSL_ASSIGN_OR_RETURN(patches.emplace_back(), ReadSize(size));
+    ABSL_ASSIGN_OR_RETURN(patches.emplace_back(), ReadSize(size, suite.external));
   }
   if (patches.empty()) {
     suite.sizes.emplace_back();
@@ -183,25 +137,61 @@ absl::StatusOr<std::vector<Patch>> ReadSizes(const Node& sizes, Suite& suite) {
   return patches;
 }
 
+absl::Status ChooseTrainer(const Options& keys, std::span<const WrittenTask> tasks, Suite& suite) {
+  suite.external = IsExternal(*tasks.front().task.kind);
+  for (const WrittenTask& written : tasks) {
+    if (IsExternal(*written.task.kind) != suite.external) {
+      return written.where.Error(
+          "a suite's tasks are all external, or none is: their variants differ in kind");
+    }
+    for (const std::string_view key : {"init_from", "probes"}) {
+      const Node* given = written.where.Find(key);
+      if (suite.external && given != nullptr)
+        return given->Error(absl::StrCat(key, " needs the built-in trainer"));
+    }
+  }
+  if (suite.external && (suite.budget != Budget::kSteps || suite.match_parameters)) {
+    return keys.Error(suite.match_parameters ? "match" : "budget",
+                      "budget and match need the built-in trainer, whose costs are known");
+  }
+  return absl::OkStatus();
+}
+
+absl::StatusOr<TuningGrid> ReadTuning(const Options& keys, Suite& suite) {
+  ABSL_ASSIGN_OR_RETURN(TuningGrid grid, TuningGrid::Read(keys.Tree("tune"), suite.external));
+  if (suite.match_parameters) {
+    ABSL_RETURN_IF_ERROR(grid.RefuseSizes("a size cannot be tuned under `match: parameters`"));
+  }
+  // A list of rates with a fixed number of seeds keeps to one tuning seed, and so to its stored
+  // runs.
+  if (suite.in_rounds || !grid.empty()) suite.max_tuning_seeds = kDefaultMaxTuningSeeds;
+  if (keys.Has("max_tuning_seeds")) suite.max_tuning_seeds = keys.Int("max_tuning_seeds");
+  return grid;
+}
+
 absl::Status ReadTasks(const Options& keys, const SuiteOverrides& overrides, Suite& suite) {
   ABSL_ASSIGN_OR_RETURN(const Patch common, Patch::Parse(keys.values(), ""));
+  ABSL_ASSIGN_OR_RETURN(auto tasks, ReadSuiteTasks(keys.Tree("tasks"), overrides.tasks));
+  ABSL_RETURN_IF_ERROR(ChooseTrainer(keys, tasks, suite));
   ABSL_ASSIGN_OR_RETURN(std::vector<PatchStack> stacks, ReadVariants(keys, overrides, suite));
   ABSL_ASSIGN_OR_RETURN(const std::vector<Patch> sizes, ReadSizes(keys.Tree("sizes"), suite));
-  ABSL_ASSIGN_OR_RETURN(auto tasks, ReadSuiteTasks(keys.Tree("tasks"), overrides.tasks));
-  if (tasks.size() * sizes.size() * stacks.size() > kMostSetups) {
+  ABSL_ASSIGN_OR_RETURN(const TuningGrid grid, ReadTuning(keys, suite));
+  if (tasks.size() * sizes.size() * stacks.size() * grid.combinations() > kMaxSetups) {
     return keys.values().Error(
-        absl::StrCat("tasks times sizes times variants must be at most ", kMostSetups));
+        absl::StrCat("tasks times sizes times variants",
+                     grid.combinations() > 1 ? " times tuned combinations" : "",
+                     " must be at most ", kMaxSetups));
   }
   for (WrittenTask& written : tasks) {
     SuiteTask& task = suite.tasks.emplace_back(std::move(written.task));
     for (const Patch& size : sizes) {
-      std::vector<Setup>& setups = task.setups.emplace_back();
       for (PatchStack& stack : stacks) {
         stack.suite = common;
         stack.suite.Overlay(written.overrides);
         stack.suite.Overlay(size);
-        ABSL_ASSIGN_OR_RETURN(setups.emplace_back(), ResolvePatches(stack));
       }
+      ABSL_ASSIGN_OR_RETURN(task.setups.emplace_back(), grid.Resolve(stacks));
+      ABSL_RETURN_IF_ERROR(AddCaveats(stacks.front(), task.setups.back()));
     }
     task.architecture = task.setups.front().front().model.architecture;
   }
@@ -209,6 +199,15 @@ absl::Status ReadTasks(const Options& keys, const SuiteOverrides& overrides, Sui
 }
 
 }  // namespace
+
+absl::StatusOr<double> ReadSeconds(std::string_view name, const Node& time) {
+  double seconds = time.AsReal().value_or(0);
+  if (absl::Duration duration; absl::ParseDuration(time.text, &duration)) {
+    seconds = absl::ToDoubleSeconds(duration);
+  }
+  if (seconds > 0 && seconds < 1e9) return seconds;
+  return time.Error(absl::StrCat(name, " must be a time such as 90 (seconds), 15m or 2h"));
+}
 
 absl::StatusOr<Suite> ParseSuite(std::string_view text, std::string_view file,
                                  const SuiteOverrides& overrides) {

@@ -12,6 +12,7 @@
 #include "harness/probe/registry.h"
 #include "harness/suite/setup.h"
 #include "harness/task/registry.h"
+#include "results/stats/design.h"
 #include "results/store/task_context.h"
 
 namespace ablate {
@@ -31,6 +32,7 @@ struct SuiteTask {
   Options options;                                     // for kind->load
   Architecture architecture = Architecture::kDecoder;  // the same in all its setups
   std::optional<double> margin;                        // of equivalence, in the main metric's units
+  std::optional<bool> all_or_nothing;                  // if the suite overrules the kind
   std::string init_from;  // an earlier task, whose trained weights it starts from; or empty
   std::vector<Probe> probes;
   SeriesPlace series;
@@ -57,8 +59,13 @@ struct Suite {
   std::vector<SuiteVariant> variants;  // the baseline first
   std::vector<std::string> sizes;      // their names; one empty name if the suite lists none
   std::vector<SuiteTask> tasks;        // never empty
+  StudyDesign design;                  // whose rows are among the variants
+  bool external = false;               // whether the user's own trainer does the runs
+
+  bool in_rounds = false;  // `seeds: auto`, under which `seeds` is the maximum
   int64_t seeds = 3;
   int64_t first_seed = 1;
+  int64_t max_tuning_seeds = 1;
 
   Budget budget = Budget::kSteps;
   bool match_parameters = false;          // asked for; the setups' ffn_width is not yet resized
@@ -81,6 +88,9 @@ absl::StatusOr<Suite> LoadSuite(std::string_view name_or_path,
 // `file` names the text in errors, and gives the suite its folder and its default name.
 absl::StatusOr<Suite> ParseSuite(std::string_view text, std::string_view file,
                                  const SuiteOverrides& overrides = {});
+
+// "90", "15m" or "2h". `name` is for the error.
+absl::StatusOr<double> ReadSeconds(std::string_view name, const Node& time);
 
 struct BuiltInSuite {
   std::string name;

@@ -26,9 +26,9 @@ std::string TextAt(const Node& map, std::string_view key) {
 
 absl::StatusOr<Suite> LoadSuiteFile(const std::string& path, const SuiteOverrides& overrides) {
   std::error_code error;
-  if (const auto size = std::filesystem::file_size(path, error); !error && size > kMostYamlBytes) {
+  if (const auto size = std::filesystem::file_size(path, error); !error && size > kMaxYamlBytes) {
     return absl::InvalidArgumentError(
-        absl::StrCat(path, ": a suite file can be at most ", kMostYamlBytes >> 20, " MiB"));
+        absl::StrCat(path, ": a suite file can be at most ", kMaxYamlBytes >> 20, " MiB"));
   }
   const absl::StatusOr<std::string> text = ReadFile(path);
   if (!text.ok()) return absl::InvalidArgumentError(text.status().message());

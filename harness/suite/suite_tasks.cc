@@ -16,10 +16,11 @@
 namespace ablate {
 namespace {
 
-constexpr size_t kMostNameBytes = 200;
-constexpr size_t kMostTasks = 2000;
-constexpr auto kCommonKeys = std::to_array<std::string_view>(
-    {"name", "kind", "model", "training", "margin", "init_from", "probes", "vary", "published"});
+constexpr size_t kMaxNameBytes = 200;
+constexpr size_t kMaxTasks = 2000;
+constexpr auto kCommonKeys =
+    std::to_array<std::string_view>({"name", "kind", "model", "training", "margin", "init_from",
+                                     "probes", "vary", "published", "settings", "all_or_nothing"});
 
 absl::StatusOr<const TaskKind*> FindKind(const Node& kind) {
   ABSL_ASSIGN_OR_RETURN(const std::string name, kind.AsText());
@@ -67,6 +68,9 @@ absl::StatusOr<WrittenTask> ReadTask(const Node& entry) {
         CheckOption(*margin, NumberSpec("margin", OptionType::kReal, 0, 1e38)).status());
     task.margin = *margin->AsReal();
   }
+  if (const Node* all_or_nothing = entry.Find("all_or_nothing")) {
+    ABSL_ASSIGN_OR_RETURN(task.all_or_nothing, all_or_nothing->AsBool());
+  }
   if (const Node* source = entry.Find("init_from")) {
     ABSL_ASSIGN_OR_RETURN(task.init_from, ReadDisplayName(*source));
   }
@@ -88,8 +92,8 @@ class TaskOrder {
       return written.where.Error(
           absl::StrCat("two tasks are named '", written.task.name, "'; give each its own `name`"));
     }
-    if (names_.size() == kMostTasks) {
-      return written.where.Error(absl::StrCat("a suite may have at most ", kMostTasks, " tasks"));
+    if (names_.size() == kMaxTasks) {
+      return written.where.Error(absl::StrCat("a suite may have at most ", kMaxTasks, " tasks"));
     }
     names_.push_back(written.task.name);
     tasks_.push_back(std::move(written));
@@ -180,9 +184,9 @@ absl::StatusOr<std::vector<WrittenTask>> ReadSuiteTasks(const Node& tasks,
 
 absl::StatusOr<std::string> ReadDisplayName(const Node& name) {
   ABSL_ASSIGN_OR_RETURN(std::string text, name.AsText());
-  if (text.empty() || text.size() > kMostNameBytes ||
+  if (text.empty() || text.size() > kMaxNameBytes ||
       std::ranges::any_of(text, absl::ascii_iscntrl)) {
-    return name.Error(absl::StrCat("a name must be one line of 1 to ", kMostNameBytes, " bytes"));
+    return name.Error(absl::StrCat("a name must be one line of 1 to ", kMaxNameBytes, " bytes"));
   }
   return text;
 }

@@ -12,7 +12,7 @@
 namespace ablate {
 namespace {
 
-constexpr size_t kMostValues = 100;
+constexpr size_t kMaxValues = 100;
 
 constexpr OptionSpec kPublishedKeys[] = {{"source", OptionType::kText, "published"},
                                          {"scores", OptionType::kTree, "{}"}};
@@ -23,8 +23,8 @@ absl::StatusOr<std::vector<SeriesEntry>> ExpandSeries(const Node& entry, const s
   const Node* vary = entry.Find("vary");
   if (vary == nullptr) return std::vector<SeriesEntry>{{entry}};
   if (!vary->IsMap() || vary->children.size() != 1 || vary->children[0].Items().empty() ||
-      vary->children[0].Items().size() > kMostValues) {
-    return vary->Error(absl::StrCat("vary takes one key and 1 to ", kMostValues,
+      vary->children[0].Items().size() > kMaxValues) {
+    return vary->Error(absl::StrCat("vary takes one key and 1 to ", kMaxValues,
                                     " numbers, as in {length: [8, 16]}"));
   }
   const Node& values = vary->children[0];

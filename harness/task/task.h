@@ -33,6 +33,10 @@ struct TaskInfo {
   std::vector<std::string> notes;   // for the user: "12 of 500 test rows also occur in train"
   std::optional<int64_t> training_examples;  // if there are only so many
   int64_t trained_up_to = 0;  // in the units of Scores::by_length, if that goes beyond training
+
+  // Whether a seed tends either to find the rule or to miss it, so that scores have two peaks.
+  // Verdicts then need an exact test too. `solved_at` implies it.
+  bool all_or_nothing = false;
 };
 
 struct Scores {

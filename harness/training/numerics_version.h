@@ -3,8 +3,9 @@
 
 namespace ablate {
 
-// Part of every stored run's identity. Raise it with any change to the engine that alters what a
-// run computes; tests/harness/training/trajectory_test.cc fails until that is done.
+// Stands for the engine in run ids, while harness/provenance/same_scores.txt vouches for its
+// source. Raise it with any change that alters what a run computes; trajectory_test.cc fails until
+// then.
 inline constexpr int kNumericsVersion = 1;
 
 }  // namespace ablate

@@ -11,18 +11,18 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "base/names.h"
+#include "results/analysis/costs.h"
 #include "results/analysis/series.h"
-#include "results/analysis/within_table.h"
 #include "results/stats/descriptive.h"
 
 namespace ablate {
 namespace {
 
-constexpr size_t kFewestToCorrelate = 4;
-constexpr size_t kMostToConfirm = 5;
+constexpr size_t kMinToCorrelate = 4;
+constexpr size_t kMaxToConfirm = 5;
 constexpr double kPromisingP = 0.2;
-constexpr int64_t kFewestConfirmationSeeds = 5;
-constexpr int64_t kMostConfirmationSeeds = 10;
+constexpr int64_t kMinConfirmationSeeds = 5;
+constexpr int64_t kMaxConfirmationSeeds = 10;
 
 using RowsByVariant = std::map<std::string_view, const ReportRow*>;
 
@@ -34,25 +34,23 @@ RowsByVariant ScoredRows(const ReportTable& table) {
   return rows;
 }
 
-void MarkParetoFront(std::vector<VariantSummary>& summary) {
-  std::vector<VariantSummary*> timed;
-  std::vector<double> times;
-  std::vector<double> ranks;
-  for (VariantSummary& variant : summary) {
-    if (!variant.relative_time) continue;
-    timed.push_back(&variant);
-    times.push_back(*variant.relative_time);
-    ranks.push_back(variant.mean_rank);
+// The mean of independent estimates.
+TEstimate Average(std::span<const TEstimate> estimates) {
+  const auto count = static_cast<double>(estimates.size());
+  TEstimate mean = {.degrees = 0};
+  for (const TEstimate& estimate : estimates) {
+    mean.value += estimate.value / count;
+    mean.standard_error = std::hypot(mean.standard_error, estimate.standard_error / count);
+    mean.degrees += estimate.degrees;
   }
-  const std::vector<bool> front = ParetoFront(times, ranks);
-  for (size_t i = 0; i < timed.size(); ++i) timed[i]->on_pareto_front = front[i];
+  return mean;
 }
 
 std::vector<VariantSummary> Summarise(const std::vector<ReportTable>& tables) {
   struct Tally {
     std::map<Verdict, int64_t> verdicts;
     std::vector<double> ranks;
-    std::vector<double> log_times;
+    std::vector<TEstimate> log_times;  // over the baseline's, with the noise of its own alone
   };
   std::map<std::string, Tally> tallies;
   for (const ReportTable& table : tables) {
@@ -63,17 +61,24 @@ std::vector<VariantSummary> Summarise(const std::vector<ReportTable>& tables) {
       tally.ranks.push_back(*row.rank);
       if (row.judgement) ++tally.verdicts[row.judgement->verdict];
       if (row.mean && row.step_ms && baseline != nullptr && baseline->step_ms) {
-        tally.log_times.push_back(std::log(*row.step_ms / *baseline->step_ms));
+        tally.log_times.emplace_back(LogStepTime(row)).value -= std::log(*baseline->step_ms);
       }
     }
   }
   std::vector<VariantSummary> summary;
+  std::vector<size_t> timed;
+  std::vector<TEstimate> times;
+  std::vector<double> ranks;
   for (const auto& [variant, tally] : tallies) {
     summary.push_back({variant, std::ssize(tally.ranks), tally.verdicts, MeanOf(tally.ranks)});
-    if (!tally.log_times.empty()) summary.back().relative_time = std::exp(MeanOf(tally.log_times));
+    if (tally.log_times.empty()) continue;
+    timed.push_back(summary.size() - 1);
+    ranks.push_back(summary.back().mean_rank);
+    summary.back().relative_time = std::exp(times.emplace_back(Average(tally.log_times)).value);
   }
+  const std::vector<bool> front = ParetoFront(times, ranks);
+  for (size_t i = 0; i < timed.size(); ++i) summary[timed[i]].on_pareto_front = front[i];
   std::ranges::stable_sort(summary, {}, &VariantSummary::mean_rank);
-  MarkParetoFront(summary);
   return summary;
 }
 
@@ -98,7 +103,7 @@ std::optional<TaskCorrelation> Correlate(std::string first, const RanksByVariant
     y.push_back(other->second);
   }
   const std::optional<double> rho = RankCorrelation(x, y);
-  if (!rho || x.size() < kFewestToCorrelate) return std::nullopt;
+  if (!rho || x.size() < kMinToCorrelate) return std::nullopt;
   return TaskCorrelation{std::move(first), std::move(second), std::ssize(x), *rho,
                          RankCorrelationInterval(*rho, std::ssize(x))};
 }
@@ -140,23 +145,25 @@ void AddSizeTrends(std::span<const ReportTable> sizes, Report& report) {
     }
   }
   const size_t first = report.size_trends.size();
-  std::vector<std::vector<double>> changes;
+  std::vector<Comparison> changes;
   for (const auto& [variant, row] : large) {
     if (row->is_baseline || !small.contains(variant)) continue;
-    const std::array<WeightedRow, 4> terms = {{{row, 1},
-                                               {large.at(report.baseline), -1},
-                                               {small.at(variant), -1},
-                                               {small.at(report.baseline), 1}}};
-    changes.push_back(PairedContrast(terms, sizes.back().rule.higher_is_better));
+    const std::array<WeightedScores, 4> terms = {{{&row->scores, 1},
+                                                  {&large.at(report.baseline)->scores, -1},
+                                                  {&small.at(variant)->scores, -1},
+                                                  {&small.at(report.baseline)->scores, 1}}};
+    changes.push_back(Compare(terms));
     report.size_trends.push_back({sizes.back().task.name, row->variant, deltas[variant]});
   }
-  const std::vector<Judgement> judgements = JudgeFamily(changes, sizes.back().rule);
+  const std::vector<Judgement> judgements =
+      JudgeFamily(changes, TableJudge::ForSums(sizes.back().rule));
   for (size_t i = 0; i < changes.size(); ++i) report.size_trends[first + i].change = judgements[i];
 }
 
 // An open verdict that leans the right way, and by more than a coin toss would.
 bool IsPromising(const ReportTable& table, const ReportRow& row) {
-  if (!row.judgement || row.judgement->verdict != Verdict::kInconclusive || row.at_floor) {
+  if (!row.judgement || row.judgement->verdict != Verdict::kInconclusive || row.at_floor ||
+      row.mid_round) {
     return false;
   }
   const double gain = table.Gain(row.judgement->delta.value_or(0));
@@ -196,21 +203,24 @@ void SuggestConfirmation(std::string_view folder, Report& report) {
   std::ranges::stable_sort(candidates, {}, [](const auto& entry) { return entry.second->rank; });
   for (const auto& [table, row] : candidates) {
     const bool listed = std::ranges::count(report.promising, row->variant) > 0;
-    row->promising = listed || report.promising.size() < kMostToConfirm;
+    row->promising = listed || report.promising.size() < kMaxToConfirm;
     if (row->promising && !listed) report.promising.push_back(row->variant);
   }
   if (report.promising.empty()) return;
 
-  int64_t seeds = kFewestConfirmationSeeds;
+  int64_t seeds = kMinConfirmationSeeds;
   for (const auto& [table, row] : candidates) {
-    const Judgement seen = row->judgement.value_or(Judgement());
-    if (!row->promising || seen.evidence != Evidence::kTTest) continue;
-    seeds = std::max(seeds, SeedsNeeded(seen.delta.value_or(0), seen.sd.value_or(0),
-                                        table->rule.margin, std::ssize(report.promising)));
+    if (!row->promising) continue;
+    Judgement seen = *row->judgement;
+    seen.seeds = 0;  // none of them counts again
+    VerdictRule rule = table->rule;
+    rule.rounds.clear();
+    seeds = std::max(seeds, SeedsToSettle(seen, rule, std::ssize(report.promising)).value_or(0));
   }
   report.confirm_command = absl::StrCat("ablate confirm ", ShellWord(folder), " --variants ",
                                         ShellWord(absl::StrJoin(report.promising, ",")),
-                                        " --seeds ", std::min(seeds, kMostConfirmationSeeds));
+                                        " --seeds ", std::min(seeds, kMaxConfirmationSeeds));
+  if (report.tables.front().task.external) report.confirm_command += " -- YOUR COMMAND";
 }
 
 }  // namespace ablate

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <ranges>
 #include <tuple>
 #include <utility>
 
@@ -46,11 +47,22 @@ void AddTables(const StoredPlan& plan, RowLoader& loader, Report& report) {
 
   for (const PlanTask& task : plan.tasks) {
     for (const std::string& size : sizes) {
-      ReportTable screen{.task = task, .size = size};
-      ReportTable confirmation = screen;
+      ReportTable screen{.task = task, .size = size, .design = plan.design};
+      screen.rule.rounds = plan.rounds;
+      ReportTable confirmation{.task = task, .size = size};
+      std::string baseline;
       for (const PlanCell* cell : std::exchange(groups[{task.name, size}], {})) {
         screen.rows.push_back(loader.Screened(*cell, task));
         if (!cell->confirmation.empty()) confirmation.rows.push_back(loader.Confirmed(*cell, task));
+        if (cell->variant == plan.baseline) baseline = cell->Identity();
+      }
+      // A variant that the latest command left out stays in its confirmation's family.
+      for (const PlanCell& cell : plan.earlier_confirmations | std::views::reverse) {
+        if (cell.task == task.name && cell.size == size && cell.confirmed_against == baseline &&
+            std::ranges::count(screen.rows, cell.variant, &ReportRow::variant) == 0 &&
+            std::ranges::count(confirmation.rows, cell.variant, &ReportRow::variant) == 0) {
+          confirmation.rows.push_back(loader.Confirmed(cell, task));
+        }
       }
       if (!screen.rows.empty()) report.tables.push_back(std::move(screen));
       if (confirmation.rows.size() > 1) report.confirmations.push_back(std::move(confirmation));
@@ -98,6 +110,12 @@ std::string_view SizeTrend::Name() const {
   return kNames[static_cast<size_t>(change.verdict)];
 }
 
+void Analyse(Report& report) {
+  for (ReportTable& table : report.tables) AnalyseTable(table);
+  for (ReportTable& table : report.confirmations) AnalyseTable(table);
+  AnalyseAcrossTables(report);
+}
+
 absl::StatusOr<Report> LoadReport(std::span<const std::string> folders) {
   ABSL_ASSIGN_OR_RETURN(const StoredPlan plan, LoadMergedPlan(folders));
   Report report{.suite = plan.suite,
@@ -108,9 +126,7 @@ absl::StatusOr<Report> LoadReport(std::span<const std::string> folders) {
                 .sizes = plan.sizes};
   RowLoader loader(folders, plan, report);
   AddTables(plan, loader, report);
-  for (ReportTable& table : report.tables) AnalyseTable(table);
-  for (ReportTable& table : report.confirmations) AnalyseTable(table);
-  AnalyseAcrossTables(report);
+  Analyse(report);
   SuggestConfirmation(folders.front(), report);
   return report;
 }

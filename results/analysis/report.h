@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
+#include "results/analysis/table_judge.h"
 #include "results/stats/verdict.h"
 #include "results/store/plan.h"
 #include "results/store/record.h"
@@ -28,22 +29,27 @@ std::string_view RowStatusName(RowStatus status);
 struct RunResult {
   int64_t seed = 0;
   double learning_rate = 0;
+  TunedValues tuned;
   RowStatus status = RowStatus::kPending;
   std::optional<double> score;  // the main metric, if the status is ok
   std::string detail;           // where it diverged or why it failed
   SplitScores scores;
   std::vector<CurvePoint> curve;
   int64_t peak_bytes = 0;
+  double seconds = 0;
 };
 
 // What the tuning runs say, all on validation.
-struct RateSummary {
+struct TuningSummary {
   std::vector<RunResult> runs;  // by rate
+  int64_t settings = 0;         // that were tried
+  int64_t seeds = 0;            // of the chosen one
   bool at_edge = false;         // the chosen rate is the lowest or highest tried
-  bool close_call = false;      // a neighbouring rate scores within the noise of a seed
+  bool close_call = false;      // another setting may well be better
   // How much worse the worse neighbour of the chosen rate scores; infinite if it diverged.
   std::optional<double> sensitivity;
-  // Variant minus baseline at the baseline's chosen rate; infinite if the variant diverged there.
+  // Variant minus baseline at the baseline's chosen setting; infinite if the variant diverged
+  // there.
   std::optional<double> delta_at_shared_rate;
 };
 
@@ -70,7 +76,11 @@ struct ReportRow {
   std::vector<std::string> notes;
   bool untrained_positions = false;
 
-  std::vector<RunResult> runs;  // in seed order
+  bool in_family = true;  // unless the plan has it as n/a or invalid
+
+  std::vector<RunResult> runs;  // in seed order; with rounds, as far as the last that is complete
+  bool mid_round = false;       // runs of a further round are planned
+  SeedScores scores;            // those that count
   std::optional<double> mean;   // only if every seed has a score
   std::optional<double> sd;
   std::optional<double> rank;           // from 1; diverged rows share the last
@@ -90,7 +100,8 @@ struct ReportRow {
   CostFlags cost;
 
   std::optional<double> learning_rate;
-  RateSummary tuning;
+  TunedValues tuned;
+  TuningSummary tuning;
 
   bool finished() const { return status == RowStatus::kOk || status == RowStatus::kDiverged; }
   std::map<int64_t, std::vector<double>> ScoresByLength() const;  // the seeds' at each
@@ -102,6 +113,13 @@ struct Additivity {
   double sum_of_parts = 0;
   double together = 0;
   Judgement interaction;
+};
+
+// A part's contribution or an interaction, as StudyDesign::Effects defines them.
+struct DesignEffect {
+  std::string name;
+  bool is_interaction = false;
+  Judgement judgement;
 };
 
 // How far two rankings of the variants agree.
@@ -117,11 +135,13 @@ struct TaskCorrelation {
 struct ReportTable {
   PlanTask task;
   std::string size;
-  VerdictRule rule;
+  VerdictRule rule;  // its rounds are the plan's; analysis fills in the rest
+  StudyDesign design;
   int64_t family_size = 0;
   int64_t seeds = 0;            // the most that a row has
   std::vector<ReportRow> rows;  // in the plan's order
   std::vector<Additivity> additivity;
+  std::vector<DesignEffect> effects;
   std::optional<TaskCorrelation> agreement;  // with the task's published scores
 
   std::string AtThisSize(const std::string& name) const;  // "recall" or "recall (small)"
@@ -188,6 +208,9 @@ struct Report {
   std::map<std::string, std::set<std::string>> versions;
   std::vector<std::string> warnings;
 };
+
+// Fills in every statistic of a report whose rows hold their runs.
+void Analyse(Report& report);
 
 // Follows the latest plan of each folder, merged, and reads each record from the first folder that
 // has it. A damaged record is a warning and leaves its run pending.

@@ -17,9 +17,13 @@ void ReadOutcome(RunRecord record, const PlanTask& task, SplitScores RunRecord::
   result.scores = std::move(record.*split);
   result.curve = std::move(record.curve);
   result.peak_bytes = record.peak_bytes;
+  result.seconds = record.training_seconds + record.evaluation_seconds;
   const auto score = result.scores.metrics.find(task.metric);
   const bool scored = score != result.scores.metrics.end();
-  if (record.status == RunStatus::kFailed || (record.status == RunStatus::kOk && !scored)) {
+  if (record.status == RunStatus::kInvalid) {
+    result.status = RowStatus::kInvalid;
+    result.detail = record.message;
+  } else if (record.status == RunStatus::kFailed || (record.status == RunStatus::kOk && !scored)) {
     result.status = RowStatus::kFailed;
     result.detail = record.status == RunStatus::kFailed
                         ? record.message
@@ -43,21 +47,35 @@ void SetStatusFromTuning(ReportRow& row) {
   const std::vector<RunResult>& runs = row.tuning.runs;
   row.status = RowStatus::kPending;
   if (runs.empty() || FirstWith(runs, RowStatus::kPending) || FirstWith(runs, RowStatus::kOk)) {
-    row.detail = "its learning rate is not chosen yet";
+    row.detail = "its tuning is not over";
   } else if (const RunResult* failed = FirstWith(runs, RowStatus::kFailed)) {
     row.status = RowStatus::kFailed;
     row.detail = absl::StrCat("while tuning: ", failed->detail);
   } else {
     row.status = RowStatus::kDiverged;
-    row.detail = "at every learning rate tried";
+    row.detail = row.tuning.runs.front().tuned.empty() ? "at every learning rate tried"
+                                                       : "at every setting tried";
   }
 }
 
+// Seeds of a round that is under way are no evidence yet: no look was planned there.
+void DropUnfinishedRound(std::span<const int64_t> rounds, ReportRow& row) {
+  const int64_t finished =
+      std::ranges::find(row.runs, RowStatus::kPending, &RunResult::status) - row.runs.begin();
+  const auto beyond = std::ranges::upper_bound(rounds, finished);
+  if (finished == std::ssize(row.runs) || beyond == rounds.begin() ||
+      FirstWith(row.runs, RowStatus::kFailed))
+    return;
+  row.runs.resize(*std::prev(beyond));
+  row.mid_round = true;
+}
+
 void SetStatusFromRuns(ReportRow& row) {
-  std::ranges::sort(row.runs, {}, &RunResult::seed);
   row.status = RowStatus::kOk;
-  if (const RunResult* failed = FirstWith(row.runs, RowStatus::kFailed)) {
-    row.status = RowStatus::kFailed;
+  const RunResult* failed = FirstWith(row.runs, RowStatus::kInvalid);
+  if (failed == nullptr) failed = FirstWith(row.runs, RowStatus::kFailed);
+  if (failed != nullptr) {
+    row.status = failed->status;
     row.detail = absl::StrCat("seed ", failed->seed, ": ", failed->detail);
   } else if (const int64_t missing =
                  std::ranges::count(row.runs, RowStatus::kPending, &RunResult::status)) {
@@ -78,7 +96,7 @@ void SetStatusFromRuns(ReportRow& row) {
 }  // namespace
 
 RowLoader::RowLoader(std::span<const std::string> folders, const StoredPlan& plan, Report& report)
-    : stores_(folders.begin(), folders.end()), report_(report) {
+    : stores_(folders.begin(), folders.end()), rounds_(plan.rounds), report_(report) {
   LoadTimings(plan);
 }
 
@@ -128,7 +146,7 @@ std::vector<RunResult> RowLoader::LoadRuns(const std::vector<PlanRun>& runs, con
                                            SplitScores RunRecord::* split) {
   std::vector<RunResult> results;
   for (const PlanRun& run : runs) {
-    results.push_back({.seed = run.seed, .learning_rate = run.learning_rate});
+    results.push_back({.seed = run.seed, .learning_rate = run.learning_rate, .tuned = run.tuned});
     std::optional<RunRecord> record = FindRecord(run.id);
     if (!record) continue;
     if (record->status != RunStatus::kFailed) {
@@ -138,6 +156,7 @@ std::vector<RunResult> RowLoader::LoadRuns(const std::vector<PlanRun>& runs, con
     }
     ReadOutcome(*std::move(record), task, split, results.back());
   }
+  std::ranges::stable_sort(results, {}, &RunResult::seed);
   return results;
 }
 
@@ -149,7 +168,8 @@ ReportRow RowLoader::RowWithoutRuns(const PlanCell& cell) const {
                 .parameters = cell.parameters,
                 .flops_per_step = cell.flops_per_step,
                 .steps = cell.steps,
-                .learning_rate = cell.learning_rate};
+                .learning_rate = cell.learning_rate,
+                .tuned = cell.tuned};
   if (const auto timing = timings_.find(cell.timing_id); timing != timings_.end()) {
     row.step_ms_repetitions = timing->second.step_ms;
     row.step_ms = MedianOf(row.step_ms_repetitions);
@@ -163,14 +183,21 @@ ReportRow RowLoader::Screened(const PlanCell& cell, const PlanTask& task) {
     row.status =
         cell.status == CellStatus::kInvalid ? RowStatus::kInvalid : RowStatus::kNotApplicable;
     row.detail = cell.reason;
+    row.in_family = false;
     return row;
   }
   row.tuning.runs = LoadRuns(cell.tuning, task, &RunRecord::validation);
-  std::ranges::sort(row.tuning.runs, {}, &RunResult::learning_rate);
+  std::ranges::stable_sort(row.tuning.runs, {}, &RunResult::learning_rate);
   row.runs = LoadRuns(cell.runs, task, &RunRecord::test);
-  if (row.runs.empty()) {
+  const RunResult* invalid = FirstWith(row.tuning.runs, RowStatus::kInvalid);
+  if (invalid == nullptr) invalid = FirstWith(row.runs, RowStatus::kInvalid);
+  if (invalid != nullptr) {
+    row.status = RowStatus::kInvalid;
+    row.detail = invalid->detail;
+  } else if (row.runs.empty()) {
     SetStatusFromTuning(row);
   } else {
+    DropUnfinishedRound(rounds_, row);
     SetStatusFromRuns(row);
   }
   return row;

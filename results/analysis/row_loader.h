@@ -29,6 +29,7 @@ class RowLoader {
   ReportRow RowWithoutRuns(const PlanCell& cell) const;
 
   std::vector<ResultStore> stores_;
+  std::vector<int64_t> rounds_;
   Report& report_;
   std::map<std::string, StepTiming> timings_;  // by id, all of one machine type
 };

@@ -2,7 +2,7 @@
 #define RESULTS_ANALYSIS_WITHIN_TABLE_H_
 
 #include <span>
-#include <vector>
+#include <string_view>
 
 #include "results/analysis/report.h"
 
@@ -11,17 +11,8 @@ namespace ablate {
 // Fills in every statistic of a table whose rows hold their runs.
 void AnalyseTable(ReportTable& table);
 
-struct WeightedRow {
-  const ReportRow* row;
-  double weight;
-};
-
-// The weighted sum of the rows' scores, for each seed that they all have. A diverged run counts
-// as an infinitely bad score.
-std::vector<double> PairedContrast(std::span<const WeightedRow> terms, bool higher_is_better);
-
-// The mean of at least one value, with its interval if there are more.
-SideMetric MeanOverSeeds(std::span<const double> values);
+// The mean of at least one value of `metric`, with its interval if there are more.
+SideMetric MeanOverSeeds(std::string_view metric, std::span<const double> values);
 
 }  // namespace ablate
 

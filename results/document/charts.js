@@ -150,20 +150,23 @@ const charts = {
     };
   },
 
-  // {baseline, rows: [{variant, seed, step: [], flops: [], seconds: [], loss: []}]}
+  // {baseline, y, rows: [{variant, seed, step: [], flops: [], seconds: [], loss: []}]}
   curves(data, theme, width) {
     const { rows, color } = seriesStyle(data, theme);
     // The first losses are far above the rest, and would leave no room for the differences.
     const late = rows.flatMap((row) => row.loss.slice(Math.floor(row.loss.length / 5)));
     late.sort((a, b) => a - b);
     const domain = [late[0], late[Math.ceil(0.98 * (late.length - 1))]];
+    const axes = [["step", "steps"], ["flops", "FLOPs"], ["seconds", "seconds"]].filter(
+      ([field]) => rows.some((row) => row[field].at(-1) > 0),
+    );
     const panel = ([field, title], index) => ({
-      width: (width - 370) / 3,
+      width: (width - 370) / axes.length,
       height: 260,
       mark: { type: "line", clip: true, strokeWidth: 1.2, aria: false },
       encoding: {
         x: quantity(field, title, {}, { format: field === "seconds" ? "~g" : "~s", tickCount: 4 }),
-        y: quantity("loss", index === 0 ? "held-out loss" : null, { domain, nice: true }),
+        y: quantity("loss", index === 0 ? data.y : null, { domain, nice: true }),
         color,
         detail: { field: "line", type: "quantitative" },
         tooltip: tooltip("variant", "seed"),
@@ -172,7 +175,7 @@ const charts = {
     return {
       data: { values: rows },
       transform: [{ flatten: ["step", "flops", "seconds", "loss"] }],
-      hconcat: [["step", "steps"], ["flops", "FLOPs"], ["seconds", "seconds"]].map(panel),
+      hconcat: axes.map(panel),
     };
   },
 

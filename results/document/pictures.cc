@@ -19,8 +19,8 @@ namespace {
 constexpr auto kPalette = std::to_array<std::string_view>(
     {"#3f7fe0", "#ee8a1e", "#2fa866", "#de4b55", "#9a6be0", "#19aec2", "#d967b4", "#a5a014"});
 constexpr double kLegendRow = 18;
-constexpr size_t kFewestPoints = 6;  // a table shows fewer as well
-constexpr size_t kLongestSlug = 60;
+constexpr size_t kMinPoints = 6;  // a table shows fewer as well
+constexpr size_t kMaxSlugLength = 60;
 
 struct Layout {
   std::string_view kind;
@@ -71,7 +71,7 @@ std::string Legend(const svg::LineStyles& styles, double& y) {
 // A name for a file that only this picture has.
 std::string Slug(std::string_view title, std::set<std::string>& used) {
   std::string slug;
-  for (const char c : title.substr(0, kLongestSlug)) {
+  for (const char c : title.substr(0, kMaxSlugLength)) {
     if (absl::ascii_isalnum(c)) {
       slug += absl::ascii_tolower(c);
     } else if (!slug.empty() && !slug.ends_with('-')) {
@@ -90,7 +90,7 @@ std::string PictureOf(std::span<const Chart> charts, std::string_view kind) {
   std::vector<const Chart*> chosen;
   for (const Chart& chart : charts) {
     if (chart.kind != kind) continue;
-    if (kind == "scatter" && chart.data["rows"].array()->size() < kFewestPoints) continue;
+    if (kind == "scatter" && chart.data["rows"].array()->size() < kMinPoints) continue;
     chosen.push_back(&chart);
   }
   if (chosen.empty()) return "";

@@ -17,7 +17,7 @@ namespace {
 
 constexpr double kLetterWidth = 6.2;
 constexpr double kLabelHeight = 12;
-constexpr size_t kMostOwnTicks = 7;
+constexpr size_t kMaxOwnTicks = 7;
 constexpr std::string_view kDashed = R"(class="axis" stroke-dasharray="4 4")";
 
 double Number(const Json& value) { return value.number().value_or(0); }
@@ -83,7 +83,7 @@ struct Frame {
                          Shortened(*data["y"].string(), letters)),
                     Text((left + right) / 2, bottom + 28, R"(class="axis" text-anchor="middle")",
                          Shortened(*data["x"].string(), letters)));
-    const bool own_ticks = xs.size() <= kMostOwnTicks && data["reverse"].is_null();
+    const bool own_ticks = xs.size() <= kMaxOwnTicks && data["reverse"].is_null();
     double last = -100;
     for (const double tick : own_ticks ? std::vector(xs.begin(), xs.end()) : x.Ticks()) {
       if (x(tick) - last < 28) continue;

@@ -43,11 +43,11 @@ std::string Counted(int64_t count, std::string_view noun) {
 }
 
 std::string ListInProse(std::span<const std::string> items) {
-  constexpr size_t kMostNamed = 6;
+  constexpr size_t kMaxNamed = 6;
   if (items.size() < 2) return items.empty() ? "" : items.front();
-  if (items.size() > kMostNamed + 1) {
-    return absl::StrCat(absl::StrJoin(items.first(kMostNamed), ", "), " and ",
-                        items.size() - kMostNamed, " more");
+  if (items.size() > kMaxNamed + 1) {
+    return absl::StrCat(absl::StrJoin(items.first(kMaxNamed), ", "), " and ",
+                        items.size() - kMaxNamed, " more");
   }
   return absl::StrCat(absl::StrJoin(items.first(items.size() - 1), ", "), " and ", items.back());
 }

@@ -7,7 +7,6 @@
 #include <utility>
 
 #include "absl/strings/str_cat.h"
-#include "results/analysis/within_table.h"
 #include "results/document/wording.h"
 #include "results/report/chart_data.h"
 #include "results/report/sections.h"
@@ -15,7 +14,7 @@
 namespace ablate {
 namespace {
 
-constexpr size_t kMostCurvePoints = 50;
+constexpr size_t kMaxCurvePoints = 50;
 
 void AddForest(const ReportTable& table, const ReportRow& baseline, std::vector<Chart>& charts) {
   Json::Array rows;
@@ -28,16 +27,15 @@ void AddForest(const ReportTable& table, const ReportRow& baseline, std::vector<
       point.Set("low", Rounded(interval->low));
       point.Set("high", Rounded(interval->high));
     }
-    const std::array<WeightedRow, 2> terms = {{{row, 1}, {&baseline, -1}}};
+    const std::array<WeightedScores, 2> terms = {{{&row->scores, 1}, {&baseline.scores, -1}}};
     Json seeds;
-    for (const double d : PairedContrast(terms, table.rule.higher_is_better))
-      seeds.Append(Rounded(d));
+    for (const double d : Compare(terms).Differences()) seeds.Append(Rounded(d));
     point.Set("seeds", seeds);
     rows.push_back(std::move(point));
   }
   AddChart(
       absl::StrCat("Difference from ", baseline.variant,
-                   ": each seed, the mean and its 95% interval. The band is the margin."),
+                   ": each seed, the mean and its corrected 95% interval. The band is the margin."),
       "forest",
       Json::Object{{"axis", MetricAxis(table, "difference in ")}, {"margin", table.rule.margin}},
       std::move(rows), charts);
@@ -50,7 +48,7 @@ void AddCurves(const ReportTable& table, const ReportRow& baseline, std::vector<
       std::vector<CurvePoint> curve = run.curve;
       std::erase_if(curve, [](const CurvePoint& p) { return !std::isfinite(p.validation_loss); });
       if (curve.empty()) continue;
-      const size_t kept = std::min(curve.size(), kMostCurvePoints);
+      const size_t kept = std::min(curve.size(), kMaxCurvePoints);
       const auto column = [&](auto member) {
         Json::Array values;
         for (size_t i = 1; i <= kept; ++i) {
@@ -68,7 +66,10 @@ void AddCurves(const ReportTable& table, const ReportRow& baseline, std::vector<
     }
   }
   AddChart("Learning curves, one for each seed. Seconds are as trained, beside other runs.",
-           "curves", Json::Object{{"baseline", baseline.variant}}, std::move(rows), charts);
+           "curves",
+           Json::Object{{"baseline", baseline.variant},
+                        {"y", table.task.external ? table.task.metric : "held-out loss"}},
+           std::move(rows), charts);
 }
 
 void AddTradeoff(const ReportTable& table, const ReportRow& baseline, std::vector<Chart>& charts) {

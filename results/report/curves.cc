@@ -14,6 +14,7 @@
 #include "absl/strings/str_split.h"
 #include "results/analysis/series.h"
 #include "results/analysis/within_table.h"
+#include "results/document/columns.h"
 #include "results/document/wording.h"
 #include "results/report/chart_data.h"
 #include "results/report/sections.h"
@@ -60,18 +61,20 @@ void AddLines(std::string title, Json data, const ReportTable& table, const Curv
   AddChart(std::move(title), "lines", std::move(data), std::move(rows), charts);
 }
 
-Curve ByLength(const ReportRow& row) {
+Curve ByLength(const std::string& metric, const ReportRow& row) {
   Curve curve;
   for (const auto& [length, values] : row.ScoresByLength()) {
-    if (row.mean && length > 0) curve[static_cast<double>(length)] = MeanOverSeeds(values);
+    if (row.mean && length > 0) curve[static_cast<double>(length)] = MeanOverSeeds(metric, values);
   }
   return curve;
 }
 
+// On the first tuning seed, which every rate has.
 Curve ByRate(const ReportRow& row) {
   Curve curve;
   for (const RunResult& run : row.tuning.runs) {
-    if (run.score && run.learning_rate > 0) curve[run.learning_rate] = {.mean = *run.score};
+    if (run.score && run.learning_rate > 0 && run.seed == 0 && run.tuned == row.tuned)
+      curve[run.learning_rate] = {.mean = *run.score};
   }
   return curve;
 }
@@ -130,7 +133,7 @@ Curve AlongSeries(const Series& series, const std::string& variant, const std::s
       std::vector<double> scores;
       scores.reserve(row->runs.size());
       for (const RunResult& run : row->runs) scores.push_back(run.score.value_or(0));
-      curve[table->task.series.value] = MeanOverSeeds(scores);
+      curve[table->task.series.value] = MeanOverSeeds(metric, scores);
     } else if (row->side_metrics.contains(metric)) {
       curve[table->task.series.value] = row->side_metrics.at(metric);
     }
@@ -139,16 +142,20 @@ Curve AlongSeries(const Series& series, const std::string& variant, const std::s
 }
 
 DocumentTable ScalingTable(const Report& report, const Series& series) {
-  DocumentTable out = {
-      {{"variant", false}, {"metric", false}, {"exponent [95%]"}, {"fitted at " + series.key}}};
-  for (const Scaling& scaling : report.scalings) {
-    if (scaling.series != series.title) continue;
-    out.rows.push_back({{scaling.variant},
-                        {scaling.metric},
-                        {DifferenceText(scaling.exponent, scaling.interval, 2), scaling.exponent},
-                        {scaling.fitted.empty() ? "none" : absl::StrJoin(scaling.fitted, ", ")}});
-  }
-  return out;
+  using Row = const Scaling&;
+  std::vector<Scaling> scalings = report.scalings;
+  std::erase_if(scalings, [&](Row scaling) { return scaling.series != series.title; });
+  return Tabulate<Scaling>(
+      scalings,
+      {TextColumn("variant", &Scaling::variant),
+       TextColumn("metric", &Scaling::metric),
+       {{"exponent [95%]"},
+        [](Row scaling) {
+          return TableCell{DifferenceText(scaling.exponent, scaling.interval, 2), scaling.exponent};
+        }},
+       {{"fitted at " + series.key}, [](Row scaling) {
+          return TableCell{scaling.fitted.empty() ? "none" : absl::StrJoin(scaling.fitted, ", ")};
+        }}});
 }
 
 }  // namespace
@@ -160,7 +167,7 @@ void AddLineCharts(const ReportTable& table, std::vector<Chart>& charts) {
                                 {"mark_label", "longest in training"}};
   if (table.task.training_length > 0) by_length.Set("mark", table.task.training_length);
   AddLines("Score against length: the mean over seeds, and its 95% interval.", by_length, table,
-           ByLength, charts);
+           std::bind_front(ByLength, table.task.metric), charts);
   AddLines("Sensitivity to the learning rate. A rate that diverged has no point.",
            Json::Object{{"x", "learning rate"}, {"y", MetricAxis(table, "validation ")}}, table,
            ByRate, charts);

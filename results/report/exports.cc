@@ -25,7 +25,7 @@ Json IntervalJson(const std::optional<ConfidenceInterval>& interval) {
 template <typename Field>
 Json Column(const std::vector<RunResult>& runs, Field RunResult::* field) {
   Json::Array values;
-  for (const RunResult& run : runs) values.emplace_back(run.*field);
+  for (const RunResult& run : runs) values.push_back(Encode(run.*field));
   return values;
 }
 
@@ -48,10 +48,12 @@ Json ByLengthJson(const ReportRow& row) {
   return means;
 }
 
-Json TuningJson(const RateSummary& tuning) {
+Json TuningJson(const TuningSummary& tuning) {
   if (tuning.runs.empty()) return {};
   return Json::Object{{"rates", Column(tuning.runs, &RunResult::learning_rate)},
                       {"validation", Column(tuning.runs, &RunResult::score)},
+                      {"seeds", Column(tuning.runs, &RunResult::seed)},
+                      {"tuned", Column(tuning.runs, &RunResult::tuned)},
                       {"at_edge", tuning.at_edge},
                       {"close_call", tuning.close_call},
                       {"sensitivity", tuning.sensitivity},
@@ -70,6 +72,7 @@ Json RowJson(const ReportTable& table, const ReportRow& row) {
   Judgement judgement = row.judgement.value_or(Judgement());
   if (row.is_baseline && row.mean) judgement = {.delta = 0, .interval = ConfidenceInterval()};
   const std::string_view verdict = VerdictOf(row);
+  const auto if_known = [&](Json value) { return table.task.external ? Json() : std::move(value); };
   return Json::Object{{"task", table.task.name},
                       {"size", table.size.empty() ? Json() : Json(table.size)},
                       {"variant", row.variant},
@@ -82,8 +85,13 @@ Json RowJson(const ReportTable& table, const ReportRow& row) {
                       {"sd", row.sd},
                       {"delta", judgement.delta},
                       {"ci", IntervalJson(judgement.interval)},
+                      {"ci_level", judgement.confidence},
+                      {"ci_unadjusted", IntervalJson(judgement.unadjusted_interval)},
                       {"p", judgement.p},
                       {"p_adjusted", judgement.p_adjusted},
+                      {"p_equivalent", judgement.p_equivalent},
+                      {"judged_seeds", row.finished() ? Json(JudgedSeeds(row)) : Json()},
+                      {"mid_round", row.mid_round},
                       {"verdict", verdict.empty() ? Json() : Json(verdict)},
                       {"seeds_needed", row.seeds_needed},
                       {"rank", row.rank},
@@ -91,13 +99,14 @@ Json RowJson(const ReportTable& table, const ReportRow& row) {
                       {"at_floor", row.at_floor},
                       {"solved", row.solved},
                       {"untrained_positions", row.untrained_positions},
-                      {"parameters", row.parameters},
-                      {"flops_per_step", row.flops_per_step},
-                      {"steps", row.steps},
+                      {"parameters", if_known(row.parameters)},
+                      {"flops_per_step", if_known(row.flops_per_step)},
+                      {"steps", if_known(row.steps)},
                       {"step_ms", row.step_ms},
                       {"cost_flags", CostFlagsJson(row.cost)},
                       {"pareto", row.on_pareto_front},
-                      {"learning_rate", row.learning_rate},
+                      {"learning_rate", if_known(row.learning_rate)},
+                      {"tuned", Encode(row.tuned)},
                       {"tuning", TuningJson(row.tuning)},
                       {"by_length", ByLengthJson(row)},
                       {"other_metrics", SideMetricsJson(row)},
@@ -116,6 +125,8 @@ Json WithJudgement(Json object, const Judgement& judgement, std::string_view ver
   object.Set("delta", judgement.delta);
   object.Set("ci", IntervalJson(judgement.interval));
   object.Set("p_adjusted", judgement.p_adjusted);
+  object.Set("p_equivalent", judgement.p_equivalent);
+  object.Set("judged_seeds", judgement.seeds);
   object.Set("verdict", verdict);
   return object;
 }
@@ -125,6 +136,18 @@ Json CorrelationJson(const TaskCorrelation& pair) {
                       {"variants", pair.variants},
                       {"rho", pair.rho},
                       {"ci", IntervalJson(pair.interval)}};
+}
+
+Json EffectJson(const DesignEffect& effect) {
+  return WithJudgement(Json::Object{{"name", effect.name}, {"interaction", effect.is_interaction}},
+                       effect.judgement, VerdictName(effect.judgement.verdict));
+}
+
+// As the text report shows them.
+Json FootnotesJson(const ReportTable& table) {
+  std::vector<std::string> notes = MainSection(table, Detail::kBrief).notes;
+  for (std::string& note : TuningSection(table).notes) notes.push_back(std::move(note));
+  return Json::ArrayOf(notes);
 }
 
 Json TableJson(const ReportTable& table) {
@@ -145,7 +168,11 @@ Json TableJson(const ReportTable& table) {
                       {"family_size", table.family_size},
                       {"data_hash", table.task.data_hash},
                       {"notes", Json::ArrayOf(table.task.notes)},
+                      {"footnotes", FootnotesJson(table)},
+                      {"rounds", Json::ArrayOf(table.rule.rounds)},
+                      {"all_or_nothing", table.rule.all_or_nothing},
                       {"additivity", additivity},
+                      {"effects", EachToJson(table.effects, EffectJson)},
                       {"published", table.agreement ? CorrelationJson(*table.agreement) : Json()}};
 }
 
@@ -189,10 +216,11 @@ std::string CsvField(const Json& value) {
 }
 
 constexpr auto kCsvColumns = std::to_array<std::string_view>(
-    {"task",    "size",         "variant",       "stage",      "metric",     "status",
-     "mean",    "sd",           "delta",         "ci_low",     "ci_high",    "p_adjusted",
-     "verdict", "seeds_needed", "at_floor",      "solved",     "parameters", "flops_per_step",
-     "steps",   "step_ms",      "learning_rate", "cost_flags", "values",     "reason"});
+    {"task",         "size",         "variant",       "stage",      "metric",     "status",
+     "mean",         "sd",           "delta",         "ci_low",     "ci_high",    "p_adjusted",
+     "verdict",      "seeds_needed", "at_floor",      "solved",     "parameters", "flops_per_step",
+     "steps",        "step_ms",      "learning_rate", "cost_flags", "values",     "reason",
+     "p_equivalent", "judged_seeds"});
 
 void AppendCsvRows(const std::vector<ReportTable>& tables, std::string_view stage,
                    std::string& out) {

@@ -45,11 +45,10 @@ std::vector<std::string> SettledNames(const ReportTable& table, Verdict verdict)
 }
 
 Sentences VerdictClauses(const ReportTable& table, const std::string& baseline) {
-  const auto with = [&](Verdict verdict, bool tied = false) {
+  const auto with = [&](Verdict verdict, std::optional<Evidence> evidence = {}) {
     return NamesWhere(table, [&](const ReportRow& row) {
       return row.mean && row.judgement && row.judgement->verdict == verdict &&
-             (verdict != Verdict::kEquivalent ||
-              tied == (row.judgement->evidence == Evidence::kIdentical));
+             (!evidence || row.judgement->evidence == evidence);
     });
   };
   Sentences clauses;
@@ -57,16 +56,25 @@ Sentences VerdictClauses(const ReportTable& table, const std::string& baseline) 
             "are better than " + baseline, clauses);
   AddClause(SettledNames(table, Verdict::kWorse), "is worse than " + baseline,
             "are worse than " + baseline, clauses);
-  AddClause(with(Verdict::kEquivalent), "is equivalent to " + baseline,
+  AddClause(with(Verdict::kEquivalent, Evidence::kTTest), "is equivalent to " + baseline,
             "are equivalent to " + baseline, clauses);
-  if (const std::vector<std::string> tied = with(Verdict::kEquivalent, true); !tied.empty()) {
+  if (const std::vector<std::string> tied = with(Verdict::kEquivalent, Evidence::kIdentical);
+      !tied.empty()) {
     clauses.push_back(absl::StrCat("the task cannot tell ", ListInProse(tied), " from ", baseline));
   }
   if (const std::vector<std::string> open = with(Verdict::kInconclusive); !open.empty()) {
-    clauses.push_back(
-        absl::StrCat(Counted(table.seeds, "seed"), " cannot settle ",
-                     open.size() > 3 ? absl::StrCat(open.size(), " variants") : ListInProse(open)));
+    const bool goes_on = std::ranges::any_of(table.rows, &ReportRow::mid_round);
+    clauses.push_back(absl::StrCat(
+        goes_on ? "more seeds are due for " : Counted(table.seeds, "seed") + " cannot settle ",
+        open.size() > 3 ? absl::StrCat(open.size(), " variants") : ListInProse(open)));
   }
+  const bool judged = table.Baseline() != nullptr && table.Baseline()->mean;
+  AddClause(NamesWhere(table,
+                       [&](const ReportRow& row) {
+                         return judged && row.mean && !row.is_baseline && !row.judgement;
+                       }),
+            "has no verdict, as the seed changed no score",
+            "have no verdict, as the seed changed no score", clauses);
   return clauses;
 }
 
@@ -91,6 +99,25 @@ Sentences SolvedClauses(const ReportTable& table) {
   Sentences clauses;
   AddClause(always, "solves it on every seed", "solve it on every seed", clauses);
   AddClause(never, "never solves it", "never solve it", clauses);
+  return clauses;
+}
+
+Sentences DesignClauses(const ReportTable& table) {
+  Sentences clauses;
+  for (const DesignEffect& effect : table.effects) {
+    const Judgement& judgement = effect.judgement;
+    if (judgement.verdict == Verdict::kInconclusive || !judgement.delta) continue;
+    const std::string size =
+        absl::StrCat(" (", FormatSigned(*judgement.delta, DecimalsOf(table)), ")");
+    if (!effect.is_interaction) {
+      clauses.push_back(absl::StrCat(clauses.empty() ? "as a part of the whole, " : "", effect.name,
+                                     " ", VerdictOf(effect), size));
+    } else if (judgement.verdict != Verdict::kEquivalent) {
+      const bool of_all = table.design.kind == DesignKind::kLeaveOneOut;
+      clauses.push_back(
+          absl::StrCat(of_all ? "the whole" : effect.name, " is ", VerdictOf(effect), size));
+    }
+  }
   return clauses;
 }
 
@@ -123,7 +150,8 @@ void AddTableFindings(const ReportTable& table, const std::string& opening,
   AddSentence(opening, VerdictClauses(table, baseline), findings);
   AddSentence(opening, SolvedClauses(table), findings);
   AddSentence(opening, TroubleClauses(table), findings);
-  AddSentence(opening, AdditivityClauses(table), findings);
+  AddSentence(opening, table.effects.empty() ? AdditivityClauses(table) : DesignClauses(table),
+              findings);
   if (table.agreement) {
     findings.push_back(absl::StrCat(opening, "the ranking correlates with the published one at ",
                                     CorrelationText(*table.agreement), "."));

@@ -20,7 +20,7 @@ using svg::Text;
 constexpr double kPlotLeft = 210;
 constexpr double kPlotRight = 600;
 constexpr double kRowHeight = 20;
-constexpr size_t kLongestLabel = 28;
+constexpr size_t kMaxLabelLength = 28;
 
 // Linear near zero and logarithmic beyond a few margins, so that one disaster does not flatten the
 // other rows.
@@ -79,7 +79,7 @@ Axis AxisFor(const ReportTable& table) {
 std::string Row(const ReportTable& table, const ReportRow& row, const Axis& axis, double y) {
   const Judgement judgement = row.judgement.value_or(Judgement());
   std::string drawing = absl::StrCat(
-      Text(kPlotLeft - 8, y, R"(text-anchor="end")", svg::Shortened(row.variant, kLongestLabel)),
+      Text(kPlotLeft - 8, y, R"(text-anchor="end")", svg::Shortened(row.variant, kMaxLabelLength)),
       "<g class=\"", VerdictName(judgement.verdict), "\">");
   if (judgement.interval) {
     drawing += Line(axis.X(judgement.interval->low), y, axis.X(judgement.interval->high), y,
@@ -102,7 +102,7 @@ std::string Panel(const ReportTable& table, std::string_view stage, double& y) {
   std::string drawing =
       Text(12, y + 20, R"(font-weight="bold")",
            absl::StrCat(table.Title(), stage, ": difference in ", table.task.metric,
-                        " with its 95% interval; ",
+                        " with its corrected 95% interval; ",
                         table.task.higher_is_better ? "higher" : "lower", " is better"));
   const double top = y += 36;
   std::string rows;

@@ -6,14 +6,15 @@
 #include <map>
 
 #include "absl/strings/str_cat.h"
+#include "results/document/columns.h"
 #include "results/document/wording.h"
 #include "results/report/sections.h"
 
 namespace ablate {
 namespace {
 
-constexpr int64_t kFewestSeedsToSettle = 5;
-constexpr size_t kLongestBriefNote = 240;
+constexpr int64_t kMinSeedsToSettle = 5;
+constexpr size_t kMaxBriefNoteBytes = 240;
 
 TableCell ScoreCell(const ReportRow& row, int decimals) {
   if (!row.mean) {
@@ -42,7 +43,7 @@ TableCell VerdictCell(const ReportRow& row) {
 TableCell SeedsNeededCell(const ReportRow& row) {
   if (!row.seeds_needed) return {};
   const int64_t seeds = *row.seeds_needed;
-  return {seeds > kMostSeedsWorthNaming ? "1000+" : absl::StrCat(seeds), seeds};
+  return {seeds > kMaxSeedsNeeded ? "1000+" : absl::StrCat(seeds), seeds};
 }
 
 TableCell CostCell(std::optional<double> value, std::optional<double> flag, Detail detail) {
@@ -53,67 +54,71 @@ TableCell CostCell(std::optional<double> value, std::optional<double> flag, Deta
   return {absl::StrCat("(", FormatChange(*flag), ") ", text), value};
 }
 
-std::vector<TableCell> RowCells(const ReportRow& row, int decimals, bool show_steps,
-                                Detail detail) {
+// That of the test which gave the verdict.
+TableCell AdjustedPCell(const ReportRow& row) {
   const Judgement judgement = row.judgement.value_or(Judgement());
-  const bool full = detail == Detail::kFull;
-  const auto steps = static_cast<double>(row.steps);
-  return {
-      {absl::StrCat(row.variant, row.untrained_positions ? " ‡" : "")},
-      ScoreCell(row, decimals),
-      full && row.solved ? TableCell{absl::StrCat(*row.solved, "/", row.runs.size()), row.solved}
-                         : TableCell(),
-      {DifferenceText(judgement.delta, judgement.interval, decimals), judgement.delta},
-      full && judgement.p_adjusted ? TableCell{FormatP(*judgement.p_adjusted), judgement.p_adjusted}
-                                   : TableCell(),
-      VerdictCell(row),
-      SeedsNeededCell(row),
-      CostCell(row.parameters, row.cost.parameters, detail),
-      CostCell(row.flops_per_step, row.cost.flops, detail),
-      CostCell(row.step_ms, row.cost.time, detail),
-      show_steps && steps > 0 ? TableCell{absl::StrCat(row.steps), steps} : TableCell()};
+  const std::optional<double> p =
+      judgement.verdict == Verdict::kEquivalent ? judgement.p_equivalent : judgement.p_adjusted;
+  return p ? TableCell{FormatP(*p), p} : TableCell();
 }
 
-DocumentTable Tabulate(const ReportTable& table, Detail detail) {
+TableCell SecondsCell(const ReportRow& row) {
+  double seconds = 0;
+  for (const RunResult& run : row.runs)
+    seconds += run.seconds / static_cast<double>(row.runs.size());
+  return row.mean && seconds > 0 ? TableCell{FormatPrefixed(seconds), seconds} : TableCell();
+}
+
+DocumentTable MainTable(const ReportTable& table, Detail detail) {
+  using Row = const ReportRow&;
   const bool full = detail == Detail::kFull;
-  DocumentTable out{.columns = {{"variant", false},
-                                {table.task.metric},
-                                {"solved"},
-                                {"difference [95%]"},
-                                {"adjusted p"},
-                                {"verdict", false},
-                                {full ? "seeds needed" : "need"},
-                                {full ? "parameters" : "params"},
-                                {full ? "FLOPs/step" : "FLOPs"},
-                                {full ? "ms/step" : "ms"},
-                                {"steps"}}};
+  const int decimals = DecimalsOf(table);
   const int64_t usual_steps = table.Baseline() != nullptr ? table.Baseline()->steps : 0;
   const bool show_steps = std::ranges::any_of(
-      table.rows, [&](const ReportRow& row) { return row.steps > 0 && row.steps != usual_steps; });
-  for (const ReportRow* row : table.Ranked()) {
-    out.rows.push_back(RowCells(*row, DecimalsOf(table), show_steps, detail));
-  }
-  out.DropEmptyColumns();
-  return out;
-}
-
-std::string_view EvidenceNote(const ReportTable& table, const ReportRow& row) {
-  if (!row.judgement) return "";
-  if (row.judgement->evidence == Evidence::kIdentical) {
-    return "the same score as the baseline on every seed, so this task cannot tell them apart";
-  }
-  if (row.judgement->evidence == Evidence::kConstant) {
-    return "the same difference on every seed, which gives no interval; judged by the sign test";
-  }
-  if (row.judgement->seeds > 0 && row.judgement->seeds < table.seeds) {
-    return "compared on fewer seeds than the other rows";
-  }
-  return "";
+      table.rows, [&](Row row) { return row.steps > 0 && row.steps != usual_steps; });
+  const bool show_seeds =
+      !table.rule.rounds.empty() || std::ranges::any_of(table.rows, [&](Row row) {
+        return row.mean && JudgedSeeds(row) != table.seeds;
+      });
+  return Tabulate<ReportRow>(
+      table.Ranked(),
+      {
+          {{"variant", false},
+           [](Row row) { return TableCell{row.variant + (row.untrained_positions ? " ‡" : "")}; }},
+          {{table.task.metric}, [&](Row row) { return ScoreCell(row, decimals); }},
+          {{"solved"},
+           [&](Row row) {
+             return full && row.solved
+                        ? TableCell{absl::StrCat(*row.solved, "/", row.runs.size()), row.solved}
+                        : TableCell();
+           }},
+          {{"difference [95%]"},
+           [&](Row row) { return DifferenceCell(row.judgement.value_or(Judgement()), decimals); }},
+          {{"adjusted p"}, [&](Row row) { return full ? AdjustedPCell(row) : TableCell(); }},
+          {{"verdict", false}, VerdictCell},
+          {{"seeds"},
+           [&](Row row) {
+             return show_seeds && row.finished() ? CountCell(JudgedSeeds(row)) : TableCell();
+           }},
+          {{full ? "seeds needed" : "need"}, SeedsNeededCell},
+          {{full ? "parameters" : "params"},
+           [&](Row row) { return CostCell(row.parameters, row.cost.parameters, detail); }},
+          {{full ? "FLOPs/step" : "FLOPs"},
+           [&](Row row) { return CostCell(row.flops_per_step, row.cost.flops, detail); }},
+          {{full ? "ms/step" : "ms"},
+           [&](Row row) { return CostCell(row.step_ms, row.cost.time, detail); }},
+          {{"steps"},
+           [&](Row row) {
+             return show_steps && row.steps > 0 ? CountCell(row.steps) : TableCell();
+           }},
+          {{"s/run"},
+           [&](Row row) { return table.task.external ? SecondsCell(row) : TableCell(); }},
+      });
 }
 
 std::string Shortened(const std::string& text, Detail detail) {
-  if (detail == Detail::kFull || text.size() <= kLongestBriefNote) return text;
-  return Printable(text.substr(0, kLongestBriefNote)) + "..";
+  if (detail == Detail::kFull || text.size() <= kMaxBriefNoteBytes) return text;
+  return Printable(text.substr(0, kMaxBriefNoteBytes)) + "..";
 }
 
 // Rows with the same remark share a line.
@@ -121,7 +126,9 @@ void AddRowNotes(const ReportTable& table, Detail detail, std::vector<std::strin
   std::map<std::string, std::vector<std::string>> variants;
   for (const ReportRow* row : table.Ranked()) {
     std::vector<std::string> remarks = row->notes;
-    remarks.emplace_back(EvidenceNote(table, *row));
+    if (row->mid_round && row->judgement && row->judgement->open()) {
+      remarks.emplace_back("more seeds are due, which the same command trains");
+    }
     if (row->status != RowStatus::kOk) {
       remarks.push_back(absl::StrCat(RowStatusName(row->status), ": ", row->detail));
     }
@@ -148,10 +155,11 @@ std::vector<std::string> Footnotes(const ReportTable& table, Detail detail) {
   if (any([](const ReportRow& row) {
         return row.cost.parameters || row.cost.flops || row.cost.time;
       })) {
-    notes.emplace_back(
-        detail == Detail::kBrief
-            ? "* A whole run's cost differs from the baseline's by over 5%."
-            : "A percentage is a whole run's cost against the baseline's, if over 5%.");
+    notes.emplace_back(detail == Detail::kBrief
+                           ? "* A whole run's cost differs from the baseline's by over 5%, and by "
+                             "more than its noise."
+                           : "A percentage is a whole run's cost against the baseline's, if over "
+                             "5% and its noise.");
   }
   if (detail == Detail::kBrief &&
       any([](const ReportRow& row) { return row.seeds_needed.has_value(); })) {
@@ -165,20 +173,27 @@ std::vector<std::string> Footnotes(const ReportTable& table, Detail detail) {
 std::string Caption(const ReportTable& table) {
   const PlanTask& task = table.task;
   const int decimals = DecimalsOf(table);
+  const std::vector<int64_t>& rounds = table.rule.rounds;
   std::string caption =
-      absl::StrCat("Test ", task.metric, table.seeds > 1 ? ", mean ± sd over " : " on ",
-                   Counted(table.seeds, "seed"), "; ", task.higher_is_better ? "higher" : "lower",
-                   " is better.");
+      absl::StrCat(task.external ? "Reported " : "Test ", task.metric,
+                   table.seeds > 1 ? ", mean ± sd over " : " on ",
+                   rounds.empty() ? Counted(table.seeds, "seed") : "each row's seeds", "; ",
+                   task.higher_is_better ? "higher" : "lower", " is better.");
   if (task.floor) {
     absl::StrAppend(&caption, " Floor: ", FormatFixed(*task.floor, decimals), " (", task.floor_rule,
                     ").");
   }
   if (task.solved_at) absl::StrAppend(&caption, " Solved at ", *task.solved_at, ".");
   if (table.family_size > 0) {
-    absl::StrAppend(&caption, " Differences are paired by seed. Verdicts are corrected for this ",
-                    "table's ", Counted(table.family_size, "variant"),
-                    " (Holm); intervals are not. Equivalent means within ±",
-                    FormatFixed(table.rule.margin, decimals), ".");
+    absl::StrAppend(
+        &caption,
+        " Differences are paired by seed. Verdicts and intervals are corrected for this table's ",
+        Counted(table.family_size, "variant"),
+        rounds.size() > 1 ? absl::StrCat(" and for up to ", rounds.size(), " rounds, which end at ",
+                                         rounds.back(), " seeds")
+                          : "",
+        " (Holm). Equivalent means within ±", FormatFixed(table.rule.margin, decimals),
+        task.solved_at ? ", or solved on every seed by both." : ".");
   }
   return caption;
 }
@@ -198,19 +213,27 @@ std::string DifferenceText(std::optional<double> delta, std::optional<Confidence
                       ", ", FormatSigned(interval->high, decimals), "]");
 }
 
+TableCell DifferenceCell(const Judgement& judgement, int decimals) {
+  return {DifferenceText(judgement.delta, judgement.interval, decimals), judgement.delta};
+}
+
+int64_t JudgedSeeds(const ReportRow& row) {
+  return row.judgement ? row.judgement->seeds : std::ssize(row.runs);
+}
+
 std::string_view VerdictOf(const ReportRow& row) {
   if (row.is_baseline) return "baseline";
   return row.judgement ? VerdictName(row.judgement->verdict) : "";
 }
 
 bool IsScreen(const ReportTable& table) {
-  return table.family_size > 1 && table.seeds < kFewestSeedsToSettle;
+  return table.rule.rounds.empty() && table.family_size > 1 && table.seeds < kMinSeedsToSettle;
 }
 
 DocumentSection MainSection(const ReportTable& table, Detail detail) {
   return {.title = table.Title(),
           .paragraphs = {Caption(table)},
-          .table = Tabulate(table, detail),
+          .table = MainTable(table, detail),
           .notes = Footnotes(table, detail)};
 }
 

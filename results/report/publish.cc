@@ -24,7 +24,7 @@ namespace ablate {
 namespace {
 
 constexpr std::string_view kForestFile = "forest.svg";
-constexpr size_t kMostWarningsPrinted = 10;
+constexpr size_t kMaxWarningsPrinted = 10;
 
 DocumentSection FindingsSection(const Report& report) {
   return {.title = "Findings", .notes = FindingsOf(report), .command = report.confirm_command};
@@ -46,7 +46,8 @@ Document Tables(const Report& report, Detail detail, bool with_charts) {
     if (with_charts) section.charts = ChartsOf(table);
     add(std::move(section));
     add(TuningSection(table));
-    add(AdditivitySection(table));
+    add(DesignSection(table));
+    if (table.effects.empty() || detail == Detail::kFull) add(AdditivitySection(table));
     if (detail == Detail::kBrief) continue;
     add(PublishedSection(table));
     add_each(SideMetricsSections(table));
@@ -126,7 +127,7 @@ absl::Status WriteReportFiles(const Report& report, const std::string& folder) {
 
 absl::Status PrintReport(const Report& report, std::string_view format,
                          const std::string& files_folder) {
-  const size_t printed = std::min(report.warnings.size(), kMostWarningsPrinted);
+  const size_t printed = std::min(report.warnings.size(), kMaxWarningsPrinted);
   for (const std::string& warning : std::span(report.warnings).first(printed)) {
     std::cerr << "warning: " << Printable(warning) << "\n";
   }

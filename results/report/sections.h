@@ -20,8 +20,13 @@ int DecimalsOf(const ReportTable& table);
 // "-0.012 [-0.034, +0.010]", with as much of it as is known.
 std::string DifferenceText(std::optional<double> delta, std::optional<ConfidenceInterval> interval,
                            int decimals);
+TableCell DifferenceCell(const Judgement& judgement, int decimals);
+// The seeds behind its verdict; for a row without one, all that it has.
+int64_t JudgedSeeds(const ReportRow& row);
 // "+0.62 [+0.41, +0.77]"
 std::string CorrelationText(const TaskCorrelation& pair);
+// "helps", "hurts", "they add up" and so on.
+std::string_view VerdictOf(const DesignEffect& effect);
 // "baseline", a verdict, or empty for a row that has none.
 std::string_view VerdictOf(const ReportRow& row);
 // Whether the table has too few seeds to settle any but large differences.
@@ -33,6 +38,7 @@ DocumentSection ConfirmationSection(const ReportTable& table, Detail detail);
 
 // side_tables.cc. A section with nothing to say has no rows in its table.
 DocumentSection TuningSection(const ReportTable& table);
+DocumentSection DesignSection(const ReportTable& table);
 DocumentSection AdditivitySection(const ReportTable& table);
 std::vector<DocumentSection> SideMetricsSections(const ReportTable& table);
 DocumentSection PublishedSection(const ReportTable& table);

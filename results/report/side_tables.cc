@@ -11,6 +11,7 @@
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_join.h"
 #include "base/names.h"
+#include "results/document/columns.h"
 #include "results/document/wording.h"
 #include "results/report/chart_data.h"
 #include "results/report/sections.h"
@@ -25,30 +26,67 @@ TableCell DifferenceCell(std::optional<double> difference, int decimals) {
   return {FormatSigned(*difference, decimals), difference};
 }
 
-TableCell CountCell(int64_t count) { return {absl::StrCat(count), count}; }
-
 std::string RateText(double rate) { return absl::StrFormat("%.3g", rate); }
 
+// Of a row whose rate was tuned.
+std::string RatesTried(const TuningSummary& tuning) {
+  const double low = tuning.runs.front().learning_rate;
+  const double high = tuning.runs.back().learning_rate;
+  return low == high ? "" : absl::StrCat(RateText(low), " to ", RateText(high));
+}
+
 DocumentTable SideMetricsTable(const ReportTable& table, std::span<const std::string> names) {
-  DocumentTable out = {{{"variant", false}}};
-  for (const std::string& name : names)
-    out.columns.insert(out.columns.end(), {{name}, {"difference"}});
-  for (const ReportRow* row : table.Ranked()) {
-    if (row->side_metrics.empty()) continue;
-    std::vector<TableCell>& cells = out.rows.emplace_back(1, TableCell{row->variant});
-    for (const std::string& name : names) {
-      const auto found = row->side_metrics.find(name);
-      if (found == row->side_metrics.end()) {
-        cells.resize(cells.size() + 2);
-        continue;
-      }
-      cells.push_back(MeanCell(found->second));
-      cells.push_back(DeltaCell(found->second));
+  std::vector<Column<ReportRow>> columns = {TextColumn("variant", &ReportRow::variant)};
+  for (const std::string& name : names) {
+    for (const auto& [title, cell] : {std::pair(name, &MeanCell), {"difference", &DeltaCell}}) {
+      columns.push_back({{title}, [&name, cell](const ReportRow& row) {
+                           return row.side_metrics.contains(name) ? cell(row.side_metrics.at(name))
+                                                                  : TableCell();
+                         }});
     }
   }
-  out.DropEmptyColumns();
-  return out;
+  std::vector<const ReportRow*> rows = table.Ranked();
+  std::erase_if(rows, [](const ReportRow* row) { return row->side_metrics.empty(); });
+  return Tabulate(rows, columns);
 }
+
+DocumentTable TuningTable(const ReportTable& table, const std::vector<const ReportRow*>& rows) {
+  using Row = const ReportRow&;
+  std::vector<Column<ReportRow>> columns = {
+      TextColumn("variant", &ReportRow::variant),
+      {{"chosen rate"}, [](Row row) {
+         return row.learning_rate > 0 ? TableCell{RateText(*row.learning_rate), row.learning_rate}
+                                      : TableCell();
+       }}};
+  std::set<std::string> keys;
+  for (const ReportRow* row : rows) {
+    for (const auto& [key, value] : row->tuned) keys.insert(key);
+  }
+  for (const std::string& key : keys) {
+    columns.push_back({{key.substr(key.find('.') + 1)}, [&key](Row row) {
+                         return TableCell{row.tuned.contains(key) ? row.tuned.at(key) : ""};
+                       }});
+  }
+  const bool raced =
+      std::ranges::any_of(rows, [](const ReportRow* row) { return row->tuning.seeds > 1; });
+  const int decimals = DecimalsOf(table);
+  columns.insert(
+      columns.end(),
+      {{{"rates tried"}, [](Row row) { return TableCell{RatesTried(row.tuning)}; }},
+       {{"seeds"}, [&](Row row) { return raced ? CountCell(row.tuning.seeds) : TableCell(); }},
+       {{"sensitivity"},
+        [&](Row row) {
+          return row.tuning.sensitivity
+                     ? DifferenceCell(-table.Gain(*row.tuning.sensitivity), decimals)
+                     : TableCell();
+        }},
+       {{keys.empty() ? "difference at the shared rate" : "at the shared setting"},
+        [&](Row row) { return DifferenceCell(row.tuning.delta_at_shared_rate, decimals); }}});
+  return Tabulate(rows, columns);
+}
+
+constexpr std::array<std::string_view, 4> kInteractionVerdicts = {
+    "better than the sum", "worse than the sum", "they add up", "inconclusive"};
 
 std::string BudgetText(const Report& report) {
   return absl::StrCat("equal ", report.budget == "flops" ? "FLOPs" : report.budget,
@@ -58,71 +96,93 @@ std::string BudgetText(const Report& report) {
 }  // namespace
 
 DocumentSection TuningSection(const ReportTable& table) {
+  std::vector<const ReportRow*> rows = table.Ranked();
+  std::erase_if(
+      rows, [](const ReportRow* row) { return row->tuning.runs.empty() || !row->learning_rate; });
+  const bool joint =
+      std::ranges::any_of(rows, [](const ReportRow* row) { return !row->tuned.empty(); });
   DocumentSection section{
-      .title = table.Title() + ": learning rate",
+      .title = table.Title() + (joint ? ": tuning" : ": learning rate"),
       .minor = true,
       .paragraphs = {absl::StrCat(
-          "Validation ", table.task.metric,
-          " on the tuning seed. Sensitivity is the change at the worse of the two neighbouring "
-          "rates. The shared rate is the one chosen for the baseline.")},
-      .table = {{{"variant", false},
-                 {"chosen rate"},
-                 {"rates tried"},
-                 {"sensitivity"},
-                 {"difference at the shared rate"}}}};
-  std::vector<std::string> at_edge;
-  std::vector<std::string> close_calls;
-  for (const ReportRow* row : table.Ranked()) {
-    const RateSummary& tuning = row->tuning;
-    if (tuning.runs.empty() || !row->learning_rate) continue;
-    if (tuning.at_edge) at_edge.push_back(row->variant);
-    if (tuning.close_call) close_calls.push_back(row->variant);
-    section.table.rows.push_back(
-        {{row->variant},
-         {RateText(*row->learning_rate), row->learning_rate},
-         {absl::StrCat(RateText(tuning.runs.front().learning_rate), " to ",
-                       RateText(tuning.runs.back().learning_rate))},
-         tuning.sensitivity ? DifferenceCell(-table.Gain(*tuning.sensitivity), DecimalsOf(table))
-                            : TableCell(),
-         DifferenceCell(tuning.delta_at_shared_rate, DecimalsOf(table))});
-  }
-  if (!at_edge.empty()) {
-    section.notes = {
-        absl::StrCat(ListInProse(at_edge), ": the best rate is at the edge of those tried.")};
-  }
-  if (!close_calls.empty()) {
-    section.notes.push_back(absl::StrCat(
-        ListInProse(close_calls),
-        ": a close call. Another tuning seed might choose a neighbouring rate, and the intervals "
-        "do not allow for that."));
+          "Validation ", table.task.metric, " on the tuning seeds. ",
+          table.task.external
+              ? ""
+              : "Sensitivity is the change at the worse of the two neighbouring rates. ",
+          "The shared ", joint ? "setting" : "rate", " is the one chosen for the baseline.")},
+      .table = TuningTable(table, rows)};
+  const auto note = [&](auto applies, std::string_view text) {
+    std::vector<std::string> names;
+    for (const ReportRow* row : rows) {
+      if (applies(row->tuning)) names.push_back(row->variant);
+    }
+    if (!names.empty()) section.notes.push_back(absl::StrCat(ListInProse(names), ": ", text));
+  };
+  note([](const TuningSummary& tuning) { return tuning.at_edge; },
+       "the best rate is at the edge of those tried.");
+  note([](const TuningSummary& tuning) { return tuning.close_call; },
+       "a close call. More seeds (max_tuning_seeds) might choose otherwise, and the intervals do "
+       "not allow for that.");
+  if (table.task.external && !rows.empty()) {
+    section.notes.emplace_back(
+        "If the trainer ignores ABLATE_SPLIT, these were chosen on its test data. The verdicts' "
+        "seeds are "
+        "still fresh, but every score is then a little optimistic, and more so for a row that is "
+        "sensitive to tuning.");
   }
   return section;
 }
 
+std::string_view VerdictOf(const DesignEffect& effect) {
+  constexpr std::array<std::string_view, 4> kPartVerdicts = {"helps", "hurts", "adds nothing",
+                                                             "inconclusive"};
+  return (effect.is_interaction ? kInteractionVerdicts
+                                : kPartVerdicts)[static_cast<size_t>(effect.judgement.verdict)];
+}
+
+DocumentSection DesignSection(const ReportTable& table) {
+  using Row = const DesignEffect&;
+  return {.title = table.Title() + ": what each part contributes",
+          .minor = true,
+          .paragraphs = {absl::StrCat(
+              table.design.kind == DesignKind::kFactorial
+                  ? "A part's effect is the score with it minus that without, and a pair's "
+                    "interaction is "
+                    "their joint effect minus their separate ones, as means over the other parts' "
+                    "combinations."
+                  : "A part's effect is the score of all the parts minus that without it. The "
+                    "interaction "
+                    "is the difference of all from the baseline, minus the sum of those effects.",
+              " They are corrected as a family of their own.")},
+          .table = Tabulate<DesignEffect>(
+              table.effects,
+              {TextColumn("part", &DesignEffect::name),
+               {{"effect [95%]"},
+                [&](Row effect) { return DifferenceCell(effect.judgement, DecimalsOf(table)); }},
+               {{"verdict", false},
+                [](Row effect) { return TableCell{std::string(VerdictOf(effect))}; }},
+               {{"seeds"}, [](Row effect) { return CountCell(effect.judgement.seeds); }}})};
+}
+
 DocumentSection AdditivitySection(const ReportTable& table) {
-  DocumentSection section{
+  using Row = const Additivity&;
+  const int decimals = DecimalsOf(table);
+  return {
       .title = table.Title() + ": combinations against their parts",
       .minor = true,
       .paragraphs = {"The interaction is the combination's difference from the baseline, minus the "
                      "sum of its parts' differences."},
-      .table = {{{"variant", false},
-                 {"sum of parts"},
-                 {"together"},
-                 {"interaction [95%]"},
-                 {"verdict", false}}}};
-  constexpr std::array<const char*, 4> kNames = {"better than the sum", "worse than the sum",
-                                                 "they add up", "inconclusive"};
-  const int decimals = DecimalsOf(table);
-  for (const Additivity& sum : table.additivity) {
-    const Judgement& interaction = sum.interaction;
-    section.table.rows.push_back(
-        {{sum.variant},
-         DifferenceCell(sum.sum_of_parts, decimals),
-         DifferenceCell(sum.together, decimals),
-         {DifferenceText(interaction.delta, interaction.interval, decimals), interaction.delta},
-         {kNames[static_cast<size_t>(interaction.verdict)]}});
-  }
-  return section;
+      .table = Tabulate<Additivity>(
+          table.additivity,
+          {TextColumn("variant", &Additivity::variant),
+           {{"sum of parts"}, [&](Row sum) { return DifferenceCell(sum.sum_of_parts, decimals); }},
+           {{"together"}, [&](Row sum) { return DifferenceCell(sum.together, decimals); }},
+           {{"interaction [95%]"},
+            [&](Row sum) { return DifferenceCell(sum.interaction, decimals); }},
+           {{"verdict", false}, [](Row sum) {
+              return TableCell{
+                  std::string(kInteractionVerdicts[static_cast<size_t>(sum.interaction.verdict)])};
+            }}})};
 }
 
 std::vector<DocumentSection> SideMetricsSections(const ReportTable& table) {
@@ -148,11 +208,9 @@ std::string CorrelationText(const TaskCorrelation& pair) {
 
 DocumentSection PublishedSection(const ReportTable& table) {
   const auto& [source, scores] = table.task.published;
-  DocumentSection section{
-      .title = table.Title() + ": beside the published scores",
-      .minor = true,
-      .paragraphs = {absl::StrCat("Published: ", source, ".")},
-      .table = {{{"variant", false}, {"ours"}, {"published"}, {"our rank"}, {"published rank"}}}};
+  DocumentSection section{.title = table.Title() + ": beside the published scores",
+                          .minor = true,
+                          .paragraphs = {absl::StrCat("Published: ", source, ".")}};
   if (table.agreement) {
     absl::StrAppend(&section.paragraphs[0], " Over ", table.agreement->variants,
                     " variants, Spearman's correlation with its 95% interval is ",
@@ -175,19 +233,23 @@ DocumentSection PublishedSection(const ReportTable& table) {
   }
   ours = RanksOf(ours);
   theirs = RanksOf(theirs);
+  using Row = const ReportRow&;
+  const auto number = [](double value) { return TableCell{absl::StrCat(value), value}; };
+  const auto place = [&](Row row) { return std::ranges::find(rows, &row) - rows.begin(); };
+  section.table = Tabulate<ReportRow>(
+      rows,
+      {TextColumn("variant", &ReportRow::variant),
+       {{"ours"},
+        [&](Row row) { return TableCell{FormatFixed(*row.mean, DecimalsOf(table)), row.mean}; }},
+       {{"published"}, [&](Row row) { return number(scores.at(row.variant)); }},
+       {{"our rank"}, [&](Row row) { return number(ours[place(row)]); }},
+       {{"published rank"}, [&](Row row) { return number(theirs[place(row)]); }}});
   Json::Array points;
-  for (size_t i = 0; i < rows.size(); ++i) {
-    const double mean = rows[i]->mean.value_or(0);
-    const double published = scores.at(rows[i]->variant);
-    section.table.rows.push_back({{rows[i]->variant},
-                                  {FormatFixed(mean, DecimalsOf(table)), mean},
-                                  {absl::StrCat(published), published},
-                                  {absl::StrCat(ours[i]), ours[i]},
-                                  {absl::StrCat(theirs[i]), theirs[i]}});
-    points.emplace_back(Json::Object{{"variant", rows[i]->variant},
-                                     {"verdict", VerdictOf(*rows[i])},
-                                     {"x", published},
-                                     {"y", Rounded(mean)},
+  for (const ReportRow* row : rows) {
+    points.emplace_back(Json::Object{{"variant", row->variant},
+                                     {"verdict", VerdictOf(*row)},
+                                     {"x", scores.at(row->variant)},
+                                     {"y", Rounded(*row->mean)},
                                      {"front", false}});
   }
   const ReportRow* baseline = table.Baseline();
@@ -201,80 +263,81 @@ DocumentSection PublishedSection(const ReportTable& table) {
 }
 
 DocumentSection SummarySection(const Report& report) {
-  DocumentSection section{
-      .title = "Across tasks",
-      .paragraphs = {"Verdicts are counted over the tables. Time is step time against the "
-                     "baseline's. No variant is both faster and better ranked than one on the "
-                     "Pareto front."},
-      .table = {{{"variant", false},
-                 {"mean rank"},
-                 {"tables"},
-                 {"better"},
-                 {"worse"},
-                 {"equivalent"},
-                 {"inconclusive"},
-                 {"time"},
-                 {"Pareto", false}}}};
-  for (VariantSummary variant : report.summary) {
-    std::vector<TableCell> cells = {{variant.variant},
-                                    {FormatFixed(variant.mean_rank, 1), variant.mean_rank},
-                                    CountCell(variant.tables)};
-    for (const Verdict verdict :
-         {Verdict::kBetter, Verdict::kWorse, Verdict::kEquivalent, Verdict::kInconclusive}) {
-      cells.push_back(variant.variant == report.baseline ? TableCell()
-                                                         : CountCell(variant.verdicts[verdict]));
-    }
-    cells.push_back({variant.relative_time ? FormatFixed(*variant.relative_time, 2) + "×" : "",
-                     variant.relative_time});
-    cells.push_back({variant.on_pareto_front ? "front" : ""});
-    section.table.rows.push_back(cells);
+  using Row = const VariantSummary&;
+  std::vector<Column<VariantSummary>> columns = {
+      TextColumn("variant", &VariantSummary::variant),
+      {{"mean rank"},
+       [](Row row) { return TableCell{FormatFixed(row.mean_rank, 1), row.mean_rank}; }},
+      {{"tables"}, [](Row row) { return CountCell(row.tables); }}};
+  for (const Verdict verdict :
+       {Verdict::kBetter, Verdict::kWorse, Verdict::kEquivalent, Verdict::kInconclusive}) {
+    columns.push_back({{std::string(VerdictName(verdict))}, [&report, verdict](Row row) {
+                         if (row.variant == report.baseline) return TableCell();
+                         return CountCell(row.verdicts.contains(verdict) ? row.verdicts.at(verdict)
+                                                                         : 0);
+                       }});
   }
-  section.table.DropEmptyColumns();
-  return section;
+  columns.insert(
+      columns.end(),
+      {{{"time"},
+        [](Row row) {
+          return TableCell{row.relative_time ? FormatFixed(*row.relative_time, 2) + "×" : "",
+                           row.relative_time};
+        }},
+       {{"Pareto", false}, [](Row row) { return TableCell{row.on_pareto_front ? "front" : ""}; }}});
+  return {.title = "Across tasks",
+          .paragraphs = {absl::StrCat(
+              "Verdicts are counted over the tables.",
+              report.timing_machine.empty()
+                  ? ""
+                  : " Time is step time against the baseline's. A variant on the "
+                    "Pareto front is faster, by more than the noise, than all that rank better.")},
+          .table = Tabulate(report.summary, columns)};
 }
 
 DocumentSection CorrelationSection(const Report& report) {
-  DocumentSection section{
+  using Row = const TaskCorrelation&;
+  return {
       .title = "Does the ranking transfer?",
       .minor = true,
       .paragraphs = {"Spearman's correlation between the rankings of two tasks: 1 is the same "
                      "order, 0 no relation. With few variants it is a rough guide."},
-      .table = {{{"task", false}, {"other task", false}, {"variants"}, {"correlation [95%]"}}}};
-  for (const TaskCorrelation& pair : report.correlations) {
-    section.table.rows.push_back(
-        {{pair.first}, {pair.second}, CountCell(pair.variants), {CorrelationText(pair), pair.rho}});
-  }
-  return section;
+      .table = Tabulate<TaskCorrelation>(
+          report.correlations, {TextColumn("task", &TaskCorrelation::first),
+                                TextColumn("other task", &TaskCorrelation::second),
+                                {{"variants"}, [](Row pair) { return CountCell(pair.variants); }},
+                                {{"correlation [95%]"}, [](Row pair) {
+                                   return TableCell{CorrelationText(pair), pair.rho};
+                                 }}})};
 }
 
 DocumentSection SizeSection(const Report& report) {
-  DocumentSection section{
-      .title = "Across sizes",
-      .paragraphs =
-          {"The difference from the baseline at each size, and its change from the "
-           "smallest size to the largest. A gain grows if the variant does better against "
-           "the baseline when larger, fades if it does worse, and holds if the change is "
-           "within the margin."},
-      .table = {{{"task", false}, {"variant", false}}}};
-  for (const std::string& size : report.sizes) section.table.columns.push_back({size});
-  section.table.columns.insert(section.table.columns.end(), {{"change [95%]"}, {"gain", false}});
-  for (const SizeTrend& trend : report.size_trends) {
-    std::vector<TableCell> cells = {{trend.task}, {trend.variant}};
-    for (const std::string& size : report.sizes) {
-      const auto delta = trend.deltas.find(size);
-      cells.push_back(delta == trend.deltas.end() ? TableCell() : DifferenceCell(delta->second, 3));
-    }
-    cells.push_back(
-        {DifferenceText(trend.change.delta, trend.change.interval, 3), trend.change.delta});
-    cells.push_back({std::string(trend.Name())});
-    section.table.rows.push_back(cells);
+  using Row = const SizeTrend&;
+  std::vector<Column<SizeTrend>> columns = {TextColumn("task", &SizeTrend::task),
+                                            TextColumn("variant", &SizeTrend::variant)};
+  for (const std::string& size : report.sizes) {
+    columns.push_back({{size}, [&size](Row trend) {
+                         return trend.deltas.contains(size)
+                                    ? DifferenceCell(trend.deltas.at(size), 3)
+                                    : TableCell();
+                       }});
   }
-  return section;
+  columns.insert(
+      columns.end(),
+      {{{"change [95%]"}, [](Row trend) { return DifferenceCell(trend.change, 3); }},
+       {{"gain", false}, [](Row trend) { return TableCell{std::string(trend.Name())}; }}});
+  return {.title = "Across sizes",
+          .paragraphs =
+              {"The difference from the baseline at each size, and its change from the "
+               "smallest size to the largest. A gain grows if the variant does better against "
+               "the baseline when larger, fades if it does worse, and holds if the change is "
+               "within the margin."},
+          .table = Tabulate(report.size_trends, columns)};
 }
 
 DocumentSection ProvenanceSection(const Report& report) {
-  std::vector<std::string> notes = {
-      absl::StrCat("Baseline: ", report.baseline, ". Budget: ", BudgetText(report), ".")};
+  std::vector<std::string> notes = {absl::StrCat("Baseline: ", report.baseline, ".")};
+  if (!report.budget.empty()) absl::StrAppend(&notes.front(), " Budget: ", BudgetText(report), ".");
   for (const std::string& machine : report.machines) notes.push_back("Trained on " + machine + ".");
   if (!report.timing_machine.empty()) {
     notes.push_back(absl::StrCat("Steps timed on ", report.timing_machine, " with ",
@@ -287,7 +350,9 @@ DocumentSection ProvenanceSection(const Report& report) {
   }
   if (!versions.empty()) notes.push_back("Versions: " + absl::StrJoin(versions, ", ") + ".");
   std::map<std::string, std::string> hashes;
-  for (const ReportTable& table : report.tables) hashes[table.task.name] = table.task.data_hash;
+  for (const ReportTable& table : report.tables) {
+    if (!table.task.external) hashes[table.task.name] = table.task.data_hash;
+  }
   for (const auto& [task, hash] : hashes) {
     notes.push_back(absl::StrCat("Data of ", task, ": ", hash.empty() ? "generated" : hash, "."));
   }

@@ -74,20 +74,4 @@ std::optional<double> RankCorrelation(std::span<const double> x, std::span<const
   return Covariance(rank_x, rank_y) / spread;
 }
 
-std::vector<bool> ParetoFront(std::span<const double> x, std::span<const double> y) {
-  CHECK(x.size() == y.size());
-  std::vector<size_t> order(x.size());
-  std::iota(order.begin(), order.end(), 0);
-  const auto point = [&](size_t i) { return std::pair(x[i], y[i]); };
-  std::ranges::sort(order, {}, point);
-
-  std::vector<bool> front(x.size());
-  std::optional<size_t> best;
-  for (const size_t i : order) {
-    front[i] = !best || y[i] < y[*best] || point(i) == point(*best);
-    if (front[i]) best = i;
-  }
-  return front;
-}
-
 }  // namespace ablate

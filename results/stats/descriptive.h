@@ -23,9 +23,6 @@ std::vector<double> RanksOf(std::span<const double> values);
 // Spearman's rho, or nothing if either side is constant.
 std::optional<double> RankCorrelation(std::span<const double> x, std::span<const double> y);
 
-// For each point, whether no other is at least as low in both costs and lower in one.
-std::vector<bool> ParetoFront(std::span<const double> x, std::span<const double> y);
-
 }  // namespace ablate
 
 #endif  // RESULTS_STATS_DESCRIPTIVE_H_

@@ -4,7 +4,9 @@
 #include <boost/math/distributions/binomial.hpp>
 #include <boost/math/distributions/non_central_t.hpp>
 #include <boost/math/distributions/students_t.hpp>
+#include <boost/math/special_functions/binomial.hpp>
 #include <cmath>
+#include <numbers>
 #include <numeric>
 
 #include "results/stats/descriptive.h"
@@ -34,8 +36,12 @@ double UpperTail(double excess, double standard_error, double degrees) {
 
 }  // namespace
 
-ConfidenceInterval TEstimate::Interval95() const {
-  const double reach = UpperQuantile(degrees, kAlpha / 2) * standard_error;
+ConfidenceInterval ConfidenceInterval::ClampedTo(ConfidenceInterval range) const {
+  return {std::clamp(low, range.low, range.high), std::clamp(high, range.low, range.high)};
+}
+
+ConfidenceInterval TEstimate::Interval(double error_rate) const {
+  const double reach = UpperQuantile(degrees, error_rate / 2) * standard_error;
   return {value - reach, value + reach};
 }
 
@@ -57,13 +63,15 @@ TEstimate EstimateMean(std::span<const double> values) {
 }
 
 TEstimate EstimateWelch(std::span<const double> a, std::span<const double> b) {
-  const TEstimate first = EstimateMean(a);
-  const TEstimate second = EstimateMean(b);
-  const double error = std::hypot(first.standard_error, second.standard_error);
-  if (error == 0) return {second.value - first.value, 0, first.degrees + second.degrees};
-  const double degrees = 1 / (std::pow(first.standard_error / error, 4) / first.degrees +
-                              std::pow(second.standard_error / error, 4) / second.degrees);
-  return {second.value - first.value, error, degrees};
+  return EstimateDifference(EstimateMean(a), EstimateMean(b));
+}
+
+TEstimate EstimateDifference(const TEstimate& a, const TEstimate& b) {
+  const double error = std::hypot(a.standard_error, b.standard_error);
+  if (error == 0) return {b.value - a.value, 0, a.degrees + b.degrees};
+  const double degrees = 1 / (std::pow(a.standard_error / error, 4) / a.degrees +
+                              std::pow(b.standard_error / error, 4) / b.degrees);
+  return {b.value - a.value, error, degrees};
 }
 
 TEstimate EstimateTrimmedMean(std::span<const double> values) {
@@ -94,6 +102,35 @@ double SignTest(int64_t positive, int64_t negative) {
   const boost::math::binomial_distribution<double, Policy> tosses(
       static_cast<double>(positive + negative));
   return std::min(1.0, 2 * cdf(tosses, static_cast<double>(std::min(positive, negative))));
+}
+
+double RankSumTest(std::span<const double> a, std::span<const double> b) {
+  constexpr size_t kMaxExact = 30;
+  std::vector<double> all(a.begin(), a.end());
+  all.insert(all.end(), b.begin(), b.end());
+  const std::vector<double> ranks = RanksOf(all);
+  const size_t n = a.size();
+  const double expected = static_cast<double>(n * (2 * n + 1)) / 2;
+  const double excess = std::abs(std::accumulate(ranks.begin(), ranks.begin() + n, 0.0) - expected);
+  if (excess == 0) return 1;
+  if (n > kMaxExact) {
+    const double sd = SampleSd(ranks) * std::sqrt(static_cast<double>(n) / 2);
+    return std::erfc(excess / sd / std::numbers::sqrt2);
+  }
+  // ways[k][s]: choices of k ranks whose doubled sum, a whole number, is s.
+  const auto lower_sum = static_cast<size_t>(2 * (expected - excess));
+  std::vector<std::vector<double>> ways(n + 1, std::vector<double>(lower_sum + 1));
+  ways[0][0] = 1;
+  for (const double rank : ranks) {
+    const auto doubled = static_cast<size_t>(2 * rank);
+    for (size_t k = n; k > 0; --k) {
+      for (size_t sum = doubled; sum <= lower_sum; ++sum)
+        ways[k][sum] += ways[k - 1][sum - doubled];
+    }
+  }
+  // The samples have one size, so the two tails are equal.
+  return 2 * std::accumulate(ways[n].begin(), ways[n].end(), 0.0) /
+         boost::math::binomial_coefficient<double>(2 * n, n);
 }
 
 std::vector<double> HolmAdjust(std::span<const double> p_values) {

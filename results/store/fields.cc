@@ -1,123 +1,92 @@
 #include "results/store/fields.h"
 
 #include <algorithm>
-#include <iterator>
 #include <limits>
 #include <utility>
 
-#include "absl/status/status_macros.h"
 #include "absl/strings/ascii.h"
-#include "absl/strings/str_cat.h"
+#include "absl/strings/escaping.h"
 #include "absl/strings/str_join.h"
 
 namespace ablate {
 
-void JsonFields::Require(bool holds, std::string_view key, std::string_view expected) const {
-  if (holds || !status_.ok()) return;
-  status_ = absl::InvalidArgumentError(absl::StrCat("'", key, "' must be ", expected));
+void FieldWriter::Add(std::string_view key, Json value) {
+  members_.emplace_back(key, std::move(value));
 }
 
-std::string JsonFields::AsText(const Json& value, std::string_view key) const {
-  const std::string* text = value.string();
-  Require(text != nullptr, key, "text");
-  return text != nullptr ? *text : "";
+void FieldWriter::Bytes(std::string_view key, const std::string& text) {
+  Add(key, absl::CEscape(text));
 }
 
-double JsonFields::AsRealOrNan(const Json& value, std::string_view key) const {
-  Require(value.is_null() || value.number().has_value(), key, "made of numbers");
-  return value.number().value_or(std::numeric_limits<double>::quiet_NaN());
+void FieldWriter::Bytes(std::string_view key, const std::vector<std::string>& texts) {
+  Add(key, EachToJson(texts, [](const std::string& text) { return absl::CEscape(text); }));
 }
 
-const Json::Array& JsonFields::Items(std::string_view key) const {
+void FieldReader::Bytes(std::string_view key, std::string& text) {
+  (*this)(key, text);
+  Require(absl::CUnescape(text, &text), key, "escaped as in C");
+}
+
+void FieldReader::Bytes(std::string_view key, std::vector<std::string>& texts) {
+  (*this)(key, texts);
+  for (std::string& text : texts) Require(absl::CUnescape(text, &text), key, "escaped as in C");
+}
+
+void FieldReader::Require(bool holds, std::string_view key, std::string_view expected) {
+  if (!holds) status_.Update(RequireOfField(holds, key, expected));
+}
+
+void FieldReader::Read(const Json& json, std::string_view key, bool& value) {
+  Require(json.boolean().has_value(), key, "true or false");
+  value = json.boolean().value_or(false);
+}
+
+void FieldReader::Read(const Json& json, std::string_view key, int64_t& value) {
+  Require(json.integer().has_value(), key, "a whole number");
+  value = json.integer().value_or(0);
+}
+
+void FieldReader::Read(const Json& json, std::string_view key, double& value) {
+  Require(json.number().has_value(), key, "a number");
+  value = json.number().value_or(0);
+}
+
+void FieldReader::Read(const Json& json, std::string_view key, std::string& value) {
+  Require(json.string() != nullptr, key, "text");
+  if (json.string() != nullptr) value = *json.string();
+}
+
+void FieldReader::Read(const Json& json, std::string_view, Json& value) { value = json; }
+
+void FieldReader::ReadItem(const Json& json, std::string_view key, double& value) {
+  Require(json.is_null() || json.number().has_value(), key, "made of numbers");
+  value = json.number().value_or(std::numeric_limits<double>::quiet_NaN());
+}
+
+const Json::Array& FieldReader::Items(const Json& json, std::string_view key) {
   static const Json::Array kNone;
-  const Json::Array* items = object_[key].array();
-  Require(items != nullptr, key, "an array");
-  return items != nullptr ? *items : kNone;
+  Require(json.array() != nullptr, key, "an array");
+  return json.array() != nullptr ? *json.array() : kNone;
 }
 
-const Json::Object& JsonFields::Members(std::string_view key) const {
+const Json::Object& FieldReader::Members(const Json& json, std::string_view key) {
   static const Json::Object kNone;
-  const Json::Object* members = object_[key].object();
-  Require(members != nullptr, key, "an object");
-  return members != nullptr ? *members : kNone;
+  Require(json.object() != nullptr, key, "an object");
+  return json.object() != nullptr ? *json.object() : kNone;
 }
 
-std::string JsonFields::Text(std::string_view key) const { return AsText(object_[key], key); }
-
-std::string JsonFields::Id(std::string_view key) const {
-  std::string id = Text(key);
-  Require(IsStorableId(id), key, "1 to 128 letters, digits, '-' or '_'");
-  return id;
-}
-
-bool JsonFields::Flag(std::string_view key) const {
-  const std::optional<bool> value = object_[key].boolean();
-  Require(value.has_value(), key, "true or false");
-  return value.value_or(false);
-}
-
-int64_t JsonFields::Integer(std::string_view key) const {
-  const std::optional<int64_t> value = object_[key].integer();
-  Require(value.has_value(), key, "a whole number");
-  return value.value_or(0);
-}
-
-double JsonFields::Real(std::string_view key) const {
-  const std::optional<double> value = object_[key].number();
-  Require(value.has_value(), key, "a number");
-  return value.value_or(0);
-}
-
-std::optional<double> JsonFields::OptionalReal(std::string_view key) const {
-  if (object_[key].is_null()) return std::nullopt;
-  return Real(key);
-}
-
-size_t JsonFields::Choice(std::string_view key, std::span<const std::string_view> names) const {
-  const auto found = std::ranges::find(names, Text(key));
+size_t FieldReader::Choice(std::string_view key, std::span<const std::string_view> names) {
+  std::string name;
+  (*this)(key, name);
+  const auto found = std::ranges::find(names, name);
   if (found != names.end()) return found - names.begin();
   Require(false, key, absl::StrCat("one of ", absl::StrJoin(names, ", ")));
   return 0;
 }
 
-std::vector<std::string> JsonFields::Texts(std::string_view key) const {
-  std::vector<std::string> texts;
-  for (const Json& item : Items(key)) texts.push_back(AsText(item, key));
-  return texts;
-}
-
-std::vector<double> JsonFields::Reals(std::string_view key) const {
-  const Json::Array& items = Items(key);
-  std::vector<double> reals;
-  reals.reserve(items.size());
-  for (const Json& item : items) reals.push_back(AsRealOrNan(item, key));
-  return reals;
-}
-
-std::map<std::string, std::string> JsonFields::TextMap(std::string_view key) const {
-  std::map<std::string, std::string> texts;
-  for (const auto& [name, value] : Members(key)) texts[name] = AsText(value, name);
-  return texts;
-}
-
-std::map<std::string, double> JsonFields::RealMap(std::string_view key) const {
-  std::map<std::string, double> reals;
-  for (const auto& [name, value] : Members(key)) reals[name] = AsRealOrNan(value, key);
-  return reals;
-}
-
-JsonFields JsonFields::Object(std::string_view key) const {
-  Require(object_[key].object() != nullptr, key, "an object");
-  return {object_[key], status_};
-}
-
-std::vector<JsonFields> JsonFields::Objects(std::string_view key) const {
-  std::vector<JsonFields> objects;
-  for (const Json& item : Items(key)) {
-    Require(item.object() != nullptr, key, "an array of objects");
-    objects.emplace_back(item, status_);
-  }
-  return objects;
+absl::Status RequireOfField(bool holds, std::string_view key, std::string_view expected) {
+  if (holds) return absl::OkStatus();
+  return absl::InvalidArgumentError(absl::StrCat("'", key, "' must be ", expected));
 }
 
 bool IsStorableId(std::string_view id) {
@@ -126,9 +95,13 @@ bool IsStorableId(std::string_view id) {
   });
 }
 
-Json NewDocument(std::string_view kind, int64_t version, Json::Object members) {
+absl::Status CheckIdField(std::string_view id) {
+  return RequireOfField(IsStorableId(id), "id", "1 to 128 letters, digits, '-' or '_'");
+}
+
+Json NewDocument(std::string_view kind, int64_t version, const Json& members) {
   Json::Object document = {{"format", absl::StrCat("ablate.", kind)}, {"version", version}};
-  std::ranges::move(members, std::back_inserter(document));
+  document.insert(document.end(), members.object()->begin(), members.object()->end());
   return document;
 }
 
@@ -143,20 +116,6 @@ absl::StatusOr<Json> ParseDocument(std::string_view text, std::string_view kind,
         "a newer ablate wrote this ", kind, " in version ", found, "; this one reads ", version));
   }
   return document;
-}
-
-Json MachineToJson(const Machine& machine) {
-  return Json::Object{{"cpu", machine.cpu},
-                      {"instruction_set", machine.instruction_set},
-                      {"cores", machine.cores},
-                      {"system", machine.system}};
-}
-
-Machine MachineFromJson(const JsonFields& fields) {
-  return {.cpu = fields.Text("cpu"),
-          .instruction_set = fields.Text("instruction_set"),
-          .cores = fields.Integer("cores"),
-          .system = fields.Text("system")};
 }
 
 }  // namespace ablate

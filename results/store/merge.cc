@@ -28,7 +28,9 @@ absl::Status Conflict(std::string_view what) {
 
 // False if the two name different records for one seed and rate.
 bool MergeRuns(std::vector<PlanRun>& runs, const std::vector<PlanRun>& others) {
-  const auto key = [](const PlanRun& run) { return std::pair(run.seed, run.learning_rate); };
+  const auto key = [](const PlanRun& run) {
+    return std::tie(run.seed, run.learning_rate, run.tuned);
+  };
   for (const PlanRun& other : others) {
     const auto same = std::ranges::find(runs, key(other), key);
     if (same == runs.end()) {
@@ -42,14 +44,19 @@ bool MergeRuns(std::vector<PlanRun>& runs, const std::vector<PlanRun>& others) {
 
 absl::Status MergeCell(PlanCell& cell, const PlanCell& other) {
   const std::string name = absl::StrCat("'", cell.variant, "' on '", cell.task, "'");
-  if (cell.learning_rate && other.learning_rate && cell.learning_rate != other.learning_rate) {
+  if (cell.learning_rate && other.learning_rate &&
+      std::tie(cell.learning_rate, cell.tuned) != std::tie(other.learning_rate, other.tuned)) {
     return Conflict(absl::StrCat("the learning rate of ", name));
   }
   if (cell.fingerprint != other.fingerprint || !MergeRuns(cell.tuning, other.tuning) ||
       !MergeRuns(cell.runs, other.runs) || !MergeRuns(cell.confirmation, other.confirmation)) {
     return Conflict(absl::StrCat("the settings or the code of ", name));
   }
-  if (!cell.learning_rate) cell.learning_rate = other.learning_rate;
+  if (!cell.learning_rate && other.learning_rate) {  // the choice decides the model and its cost
+    std::tie(cell.learning_rate, cell.tuned, cell.timing_id, cell.parameters, cell.flops_per_step,
+             cell.steps) = std::tie(other.learning_rate, other.tuned, other.timing_id,
+                                    other.parameters, other.flops_per_step, other.steps);
+  }
   // A shard may have checked only its own variants.
   if (cell.status == CellStatus::kPlanned && other.status != CellStatus::kPlanned) {
     cell.status = other.status;
@@ -83,6 +90,7 @@ absl::StatusOr<StoredPlan> MergePlans(StoredPlan plan, const StoredPlan& other) 
   if (plan.budget != other.budget || plan.match_parameters != other.match_parameters) {
     return Conflict("the budget");
   }
+  if (plan.rounds != other.rounds) return Conflict("the rounds of seeds");
   ABSL_RETURN_IF_ERROR(MergeTasks(plan.tasks, other.tasks));
   for (const std::string& size : other.sizes) {
     if (std::ranges::count(plan.sizes, size) == 0) plan.sizes.push_back(size);
@@ -101,13 +109,23 @@ absl::StatusOr<StoredPlan> MergePlans(StoredPlan plan, const StoredPlan& other) 
 }
 
 void CarryConfirmations(const StoredPlan& previous, StoredPlan& plan) {
-  const std::map<CellKey, size_t> index = IndexCells(previous);
-  for (PlanCell& cell : plan.cells) {
-    const auto same = index.find(KeyOf(cell));
-    if (same == index.end() || !cell.confirmation.empty()) continue;
-    const PlanCell& old = previous.cells[same->second];
-    if (old.fingerprint == cell.fingerprint && old.learning_rate == cell.learning_rate) {
-      cell.confirmation = old.confirmation;
+  std::vector<PlanCell> confirmed = previous.earlier_confirmations;
+  const std::map<CellKey, size_t> previous_index = IndexCells(previous);
+  for (const PlanCell& cell : previous.cells) {
+    const auto baseline = previous_index.find({cell.task, cell.size, previous.baseline});
+    if (cell.confirmation.empty() || baseline == previous_index.end()) continue;
+    PlanCell& kept = confirmed.emplace_back(cell);
+    kept.confirmed_against = previous.cells[baseline->second].Identity();
+    kept.tuning = kept.runs = {};
+  }
+  const std::map<CellKey, size_t> index = IndexCells(plan);
+  for (PlanCell& old : confirmed) {
+    const auto same = index.find(KeyOf(old));
+    if (same == index.end() || plan.cells[same->second].Identity() != old.Identity()) {
+      plan.earlier_confirmations.push_back(std::move(old));
+    } else if (auto& runs = plan.cells[same->second].confirmation;
+               runs.size() < old.confirmation.size()) {
+      runs = std::move(old.confirmation);
     }
   }
 }

@@ -1,6 +1,7 @@
 #ifndef RESULTS_STORE_PLAN_H_
 #define RESULTS_STORE_PLAN_H_
 
+#include <array>
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -9,6 +10,7 @@
 
 #include "absl/status/statusor.h"
 #include "base/json.h"
+#include "results/stats/design.h"
 #include "results/store/task_context.h"
 
 namespace ablate {
@@ -26,16 +28,44 @@ struct PlanTask {
   std::vector<std::string> notes;
   SeriesPlace series;
   PublishedScores published;
+  bool all_or_nothing = false;  // as in TaskInfo
+  bool external = false;        // scored by the user's own program, of which little is known
+
+  void VisitFields(auto& field) {
+    field("name", name);
+    field("metric", metric);
+    field("higher_is_better", higher_is_better);
+    field("floor", floor);
+    field("floor_rule", floor_rule);
+    field("solved_at", solved_at);
+    field("margin", margin);
+    field("training_length", training_length);
+    field("data_hash", data_hash);
+    field("notes", notes);
+    field.Optional("series", series);
+    field.Optional("published", published);
+    field.Optional("all_or_nothing", all_or_nothing);
+    field.Optional("external", external);
+  }
 };
 
 // A run that belongs to the table, whether or not its record exists yet.
 struct PlanRun {
   std::string id;
   int64_t seed = 0;
-  double learning_rate = 0;
+  double learning_rate = 0;  // 0 for an external task
+  TunedValues tuned;
+
+  void VisitFields(auto& field) {
+    field("id", id);
+    field("seed", seed);
+    field("learning_rate", learning_rate);
+    field.Optional("tuned", tuned);
+  }
 };
 
 enum class CellStatus : uint8_t { kPlanned, kNotApplicable, kInvalid };
+inline constexpr std::array<std::string_view, 3> kCellStatusNames = {"planned", "n/a", "invalid"};
 
 // One row of the table: a variant on a task at a size.
 struct PlanCell {
@@ -61,8 +91,34 @@ struct PlanCell {
   // If tuning is over and every rate diverged or failed, so does the row.
   std::vector<PlanRun> tuning;  // the grid with its extensions; empty for a fixed rate
   std::optional<double> learning_rate;
+  TunedValues tuned;                  // as chosen
   std::vector<PlanRun> runs;          // one for each reporting seed; rows are paired by seed
   std::vector<PlanRun> confirmation;  // on fresh seeds; the baseline's cell needs them too
+  std::string confirmed_against;      // of an earlier confirmation: its baseline's Identity()
+
+  // Equal for cells that train the same models.
+  std::string Identity() const;
+
+  void VisitFields(auto& field) {
+    field("task", task);
+    field("size", size);
+    field("variant", variant);
+    field("status", status, kCellStatusNames);
+    field("reason", reason);
+    field("notes", notes);
+    field("untrained_positions", untrained_positions);
+    field("fingerprint", fingerprint);
+    field("timing_id", timing_id);
+    field("parameters", parameters);
+    field("flops_per_step", flops_per_step);
+    field("steps", steps);
+    field("tuning", tuning);
+    field("learning_rate", learning_rate);
+    field.Optional("tuned", tuned);
+    field("runs", runs);
+    field("confirmation", confirmation);
+    field.Optional("confirmed_against", confirmed_against);
+  }
 };
 
 // Says which records make up a table. Records that it does not name are never shown.
@@ -73,21 +129,40 @@ struct StoredPlan {
   std::string baseline;
   std::string budget = "steps";  // what is held equal: "steps", "flops" or "time"
   bool match_parameters = false;
-  int64_t seeds = 0;
+  int64_t seeds = 0;            // with rounds, the maximum
+  std::vector<int64_t> rounds;  // the seeds after each; empty for a fixed number
+  StudyDesign design;
   std::vector<std::string> sizes;  // smallest first; empty unless the suite lists sizes
   std::vector<PlanTask> tasks;
-  std::vector<PlanCell> cells;  // every shard lists them all
+  std::vector<PlanCell> cells;                  // every shard lists them all
+  std::vector<PlanCell> earlier_confirmations;  // of cells that this plan lacks
+
+  void VisitFields(auto& field) {
+    field("suite", suite);
+    field("command", command);
+    field("request", request);
+    field("baseline", baseline);
+    field("budget", budget);
+    field("match_parameters", match_parameters);
+    field("seeds", seeds);
+    field.Optional("rounds", rounds);
+    field.Optional("design", design);
+    field("sizes", sizes);
+    field("tasks", tasks);
+    field("cells", cells);
+    field.Optional("earlier_confirmations", earlier_confirmations);
+  }
 };
 
 std::string SerializePlan(const StoredPlan& plan);
 absl::StatusOr<StoredPlan> ParsePlan(std::string_view text);
 
 // The union of two plans' tasks, cells and runs. Fails if they differ in the baseline, the budget,
-// a task's data, or a cell's fingerprint or chosen rate.
+// the rounds, a task's data, or a cell's fingerprint or chosen rate.
 absl::StatusOr<StoredPlan> MergePlans(StoredPlan plan, const StoredPlan& other);
 
-// Gives `plan` the confirmation runs of `previous`, in each cell whose fingerprint and rate are
-// unchanged, so that running a suite again does not drop them from the report.
+// Gives `plan` every confirmation that `previous` holds: in the cell that trains the same models,
+// or failing that under `earlier_confirmations`. So no later command loses one.
 void CarryConfirmations(const StoredPlan& previous, StoredPlan& plan);
 
 }  // namespace ablate

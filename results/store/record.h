@@ -1,6 +1,7 @@
 #ifndef RESULTS_STORE_RECORD_H_
 #define RESULTS_STORE_RECORD_H_
 
+#include <array>
 #include <cstdint>
 #include <map>
 #include <string>
@@ -13,12 +14,20 @@
 
 namespace ablate {
 
-enum class RunStatus : uint8_t { kOk, kDiverged, kFailed };
+// A user's own trainer may call its model invalid, as the checks do for ours.
+enum class RunStatus : uint8_t { kOk, kDiverged, kFailed, kInvalid };
+inline constexpr std::array<std::string_view, 4> kRunStatusNames = {"ok", "diverged", "failed",
+                                                                    "invalid"};
 
 // The scores on one split. A score that is not finite is stored as null and read back as NaN.
 struct SplitScores {
   std::map<std::string, double> metrics;
   std::map<int64_t, double> by_length;  // the main metric
+
+  void VisitFields(auto& field) {
+    field("metrics", metrics);
+    field("by_length", by_length);
+  }
 };
 
 // FLOPs and seconds are those of training so far. A loss that was not measured is NaN.
@@ -28,6 +37,14 @@ struct CurvePoint {
   double seconds = 0;
   double training_loss = 0;
   double validation_loss = 0;
+
+  void VisitFields(auto& field) {
+    field("step", step);
+    field("flops", flops);
+    field("seconds", seconds);
+    field("training_loss", training_loss);
+    field("validation_loss", validation_loss);
+  }
 };
 
 // What one run leaves. docs/formats.md describes the file.
@@ -62,6 +79,31 @@ struct RunRecord {
 
   Machine machine;
   std::map<std::string, std::string> versions;  // "ablate", "numerics", "onednn", "compiler"
+
+  void VisitFields(auto& field) {
+    field("id", id);
+    field("task", task);
+    field("size", size);
+    field("variant", variant);
+    field("seed", seed);
+    field("learning_rate", learning_rate);
+    field("status", status, kRunStatusNames);
+    field("steps", steps);
+    field("message", message);
+    field("validation", validation);
+    field("test", test);
+    field.Columns("curve", curve);
+    field("parameters", parameters);
+    field("flops_per_step", flops_per_step);
+    field("peak_bytes", peak_bytes);
+    field("training_seconds", training_seconds);
+    field("evaluation_seconds", evaluation_seconds);
+    field("configuration", configuration);
+    field("data_hash", data_hash);
+    field("source_hashes", source_hashes);
+    field("machine", machine);
+    field("versions", versions);
+  }
 };
 
 std::string SerializeRecord(const RunRecord& record);
@@ -73,6 +115,13 @@ struct StepTiming {
   Machine machine;
   int64_t threads = 1;
   std::vector<double> step_ms;  // one for each repetition; reports show the median
+
+  void VisitFields(auto& field) {
+    field("id", id);
+    field("machine", machine);
+    field("threads", threads);
+    field("step_ms", step_ms);
+  }
 };
 
 std::string SerializeTiming(const StepTiming& timing);

@@ -50,6 +50,16 @@ std::vector<std::filesystem::path> Entries(const std::string& folder) {
   return paths;
 }
 
+// Gives the copy's path, or nothing if there is no such file.
+absl::StatusOr<std::string> KeepCopy(const std::string& path, std::string_view folder,
+                                     std::string_view name) {
+  const absl::StatusOr<std::string> text = ReadFile(path);
+  if (!text.ok()) return "";
+  std::string copy = absl::StrCat(folder, "/replaced/", name, ".", ShortHash(*text), ".json");
+  ABSL_RETURN_IF_ERROR(WriteFileAtomically(copy, *text));
+  return copy;
+}
+
 template <typename T>
 absl::StatusOr<T> Load(const std::string& path, absl::StatusOr<T> (*parse)(std::string_view)) {
   ABSL_ASSIGN_OR_RETURN(const std::string text, ReadFile(path));
@@ -66,11 +76,20 @@ absl::StatusOr<T> Load(const std::string& path, absl::StatusOr<T> (*parse)(std::
 absl::Status ResultStore::SaveRecord(const RunRecord& record) const {
   ABSL_RETURN_IF_ERROR(CheckId(record.id));
   const std::string path = RecordPath(folder_, record.id);
-  if (const absl::StatusOr<std::string> old = ReadFile(path); old.ok()) {
-    ABSL_RETURN_IF_ERROR(WriteFileAtomically(
-        absl::StrCat(folder_, "/replaced/", record.id, ".", ShortHash(*old), ".json"), *old));
-  }
+  ABSL_RETURN_IF_ERROR(KeepCopy(path, folder_, record.id).status());
   return WriteFileAtomically(path, SerializeRecord(record));
+}
+
+absl::Status ResultStore::RetireRecord(std::string_view id) const {
+  ABSL_RETURN_IF_ERROR(CheckId(id));
+  ABSL_RETURN_IF_ERROR(KeepCopy(RecordPath(folder_, id), folder_, id).status());
+  std::error_code ignored;
+  std::filesystem::remove(RecordPath(folder_, id), ignored);
+  return absl::OkStatus();
+}
+
+absl::StatusOr<std::string> ResultStore::KeepCopyOfPlan() const {
+  return KeepCopy(folder_ + "/plan.json", folder_, "plan");
 }
 
 absl::StatusOr<RunRecord> ResultStore::LoadRecord(std::string_view id) const {

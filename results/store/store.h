@@ -27,6 +27,7 @@ class ResultStore {
   // A record that this one replaces is kept under replaced/.
   absl::Status SaveRecord(const RunRecord& record) const;
   absl::StatusOr<RunRecord> LoadRecord(std::string_view id) const;
+  absl::Status RetireRecord(std::string_view id) const;  // moves it to replaced/
 
   absl::Status SaveTiming(const StepTiming& timing) const;
   absl::StatusOr<StepTiming> LoadTiming(std::string_view id, const Machine& machine) const;
@@ -37,6 +38,7 @@ class ResultStore {
   // `part`, such as "2-of-4", and LoadPlan joins the latest plan with the other parts of it.
   absl::Status SavePlan(const StoredPlan& plan, std::string_view part = "") const;
   absl::StatusOr<StoredPlan> LoadPlan() const;
+  absl::StatusOr<std::string> KeepCopyOfPlan() const;  // under replaced/; gives its path
 
  private:
   std::string folder_;

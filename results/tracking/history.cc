@@ -23,39 +23,17 @@ namespace {
 constexpr int64_t kHistoryVersion = 1;
 
 std::string SerializeEntry(const HistoryEntry& entry) {
-  Json::Array measures;
-  for (const Measure& measure : entry.measures) {
-    measures.emplace_back(
-        Json::Object{{"name", measure.name},
-                     {"kind", kMeasureKindNames[static_cast<size_t>(measure.kind)]},
-                     {"unit", measure.unit},
-                     {"higher_is_better", measure.higher_is_better},
-                     {"basis", measure.basis},
-                     {"values", Json::ArrayOf(measure.values)}});
-  }
-  return NewDocument("history", kHistoryVersion,
-                     {{"commit", entry.commit}, {"date", entry.date}, {"measures", measures}})
-      .Compact();
+  return NewDocument("history", kHistoryVersion, Encode(entry)).Compact();
 }
 
 absl::StatusOr<HistoryEntry> ParseEntry(std::string_view line) {
-  ABSL_ASSIGN_OR_RETURN(const Json document, ParseDocument(line, "history", kHistoryVersion));
-  absl::Status status;
-  const JsonFields fields(document, status);
-  HistoryEntry entry{fields.Text("commit"), fields.Text("date")};
-  for (const JsonFields& measure : fields.Objects("measures")) {
-    const std::vector<double> values = measure.Reals("values");
-    measure.Require(!values.empty() && std::isfinite(MeanOf(values)), "values",
-                    "one or more numbers");
-    entry.measures.push_back(
-        {.name = measure.Text("name"),
-         .kind = static_cast<MeasureKind>(measure.Choice("kind", kMeasureKindNames)),
-         .unit = measure.Text("unit"),
-         .higher_is_better = measure.Flag("higher_is_better"),
-         .basis = measure.Text("basis"),
-         .values = values});
+  ABSL_ASSIGN_OR_RETURN(HistoryEntry entry,
+                        DecodeDocument<HistoryEntry>(line, "history", kHistoryVersion));
+  for (const Measure& measure : entry.measures) {
+    ABSL_RETURN_IF_ERROR(
+        RequireOfField(!measure.values.empty() && std::isfinite(MeanOf(measure.values)), "values",
+                       "one or more numbers"));
   }
-  ABSL_RETURN_IF_ERROR(status);
   return entry;
 }
 

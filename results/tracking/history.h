@@ -18,6 +18,12 @@ struct HistoryEntry {
   std::string commit;
   std::string date;
   std::vector<Measure> measures;  // without their hosts and seeds
+
+  void VisitFields(auto& field) {
+    field("commit", commit);
+    field("date", date);
+    field("measures", measures);
+  }
 };
 
 // Oldest first. Errors name `file` and the line.

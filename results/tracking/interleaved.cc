@@ -11,7 +11,7 @@
 namespace ablate {
 namespace {
 
-constexpr int64_t kMostFreshBatches = 6;
+constexpr int64_t kMaxFreshBatches = 6;
 
 absl::StatusOr<double> TimeOf(const BenchmarkSampler& sample, GateSide side) {
   ABSL_ASSIGN_OR_RETURN(const std::vector<Measure> measures, sample(side));
@@ -59,7 +59,7 @@ absl::Status TimeInRounds(const BenchmarkSampler& sample, const InterleavedOptio
   change.note.clear();
   if (!rounds.Clear(options.margin)) {
     rounds = {};
-    for (int64_t batch = 0; batch < kMostFreshBatches; ++batch) {
+    for (int64_t batch = 0; batch < kMaxFreshBatches; ++batch) {
       ABSL_RETURN_IF_ERROR(rounds.Add(sample, options.rounds));
       if (rounds.Clear(options.margin) || rounds.Convict(options.margin)) break;
     }

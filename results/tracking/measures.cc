@@ -43,13 +43,27 @@ std::string BasisOf(const Json& context) {
   return absl::StrJoin(parts, ", ");
 }
 
-double MillisecondsOf(const JsonFields& row) {
-  constexpr std::array<std::string_view, 4> kUnits = {"ns", "us", "ms", "s"};
-  constexpr std::array<double, 4> kMilliseconds = {1e-6, 1e-3, 1, 1e3};
-  const double time = row.Real("real_time") * kMilliseconds[row.Choice("time_unit", kUnits)];
-  row.Require(time > 0 && std::isfinite(time), "real_time", "positive");
-  return time;
-}
+// What we read of Google Benchmark's file.
+struct BenchmarkFile {
+  std::vector<Json> benchmarks;
+
+  void VisitFields(auto& field) { field("benchmarks", benchmarks); }
+};
+
+struct Repetition {
+  static constexpr std::array<std::string_view, 4> kUnits = {"ns", "us", "ms", "s"};
+  static constexpr std::array<double, 4> kMilliseconds = {1e-6, 1e-3, 1, 1e3};
+
+  std::string name;
+  double real_time = 0;
+  size_t unit = 0;
+
+  void VisitFields(auto& field) {
+    field("name", name);
+    field("real_time", real_time);
+    field("time_unit", unit, kUnits);
+  }
+};
 
 // Gathers readings under their measure, in the order in which the measures first appear.
 class MeasureList {
@@ -79,22 +93,23 @@ absl::StatusOr<std::vector<Measure>> ReadBenchmarks(const std::string& text) {
   ABSL_ASSIGN_OR_RETURN(const Json document, Json::Parse(WithNullForNonFinite(text)));
   const std::string basis = BasisOf(document["context"]);
   const std::string host = TextOf(document["context"]["host_name"]);
-  absl::Status status;
+  ABSL_ASSIGN_OR_RETURN(const BenchmarkFile file, Decode<BenchmarkFile>(document));
   MeasureList list;
   bool aggregates = false;
-  for (const JsonFields& row : JsonFields(document, status).Objects("benchmarks")) {
-    if (row.Raw("error_occurred") == true || row.Raw("skipped") == true) continue;
-    if (row.Raw("run_type") == "aggregate") {
+  for (const Json& row : file.benchmarks) {
+    if (row["error_occurred"] == true || row["skipped"] == true) continue;
+    if (row["run_type"] == "aggregate") {
       aggregates = true;
       continue;
     }
-    const std::string name = row.Text("name");
-    list.Add({name, MeasureKind::kSpeed, "ms", false, basis, host}, MillisecondsOf(row));
+    ABSL_ASSIGN_OR_RETURN(const Repetition timed, Decode<Repetition>(row));
+    const double ms = timed.real_time * Repetition::kMilliseconds[timed.unit];
+    ABSL_RETURN_IF_ERROR(RequireOfField(ms > 0 && std::isfinite(ms), "real_time", "positive"));
+    list.Add({timed.name, MeasureKind::kSpeed, "ms", false, basis, host}, ms);
     const double bytes =
-        row.Raw("peak_bytes").number().value_or(row.Raw("max_bytes_used").number().value_or(0));
-    if (bytes > 0) list.Add({name, MeasureKind::kMemory, "bytes"}, bytes);
+        row["peak_bytes"].number().value_or(row["max_bytes_used"].number().value_or(0));
+    if (bytes > 0) list.Add({timed.name, MeasureKind::kMemory, "bytes"}, bytes);
   }
-  ABSL_RETURN_IF_ERROR(status);
   std::vector<Measure> measures = list.Take();
   if (measures.empty() && aggregates) {
     return absl::InvalidArgumentError(

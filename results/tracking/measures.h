@@ -30,6 +30,16 @@ struct Measure {
 
   std::string Key() const;  // "<name> (time)", unique within a source
   double Typical() const;   // the mean for quality, else the median
+
+  // As a history holds it.
+  void VisitFields(auto& field) {
+    field("name", name);
+    field("kind", kind, kMeasureKindNames);
+    field("unit", unit);
+    field("higher_is_better", higher_is_better);
+    field("basis", basis);
+    field("values", values);
+  }
 };
 
 // Google Benchmark's JSON: the time of each repetition, and `peak_bytes` or `max_bytes_used`.

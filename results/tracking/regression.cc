@@ -26,8 +26,8 @@ std::vector<double> Logs(std::vector<double> values) {
 
 std::string TestCost(const Measure& base, const Measure& head, MeasureChange& change) {
   const int64_t fewest = std::min(std::ssize(base.values), std::ssize(head.values));
-  if (base.kind == MeasureKind::kSpeed && fewest < kFewestRepetitions) {
-    return absl::StrCat("too few repetitions: ", fewest, ", where ", kFewestRepetitions,
+  if (base.kind == MeasureKind::kSpeed && fewest < kMinRepetitions) {
+    return absl::StrCat("too few repetitions: ", fewest, ", where ", kMinRepetitions,
                         " are needed");
   }
   if (fewest >= 2) {
@@ -52,7 +52,8 @@ std::string TestQuality(const Measure& base, const Measure& head, MeasureChange&
   if (differences.size() < 2 && differences != std::vector<double>{0}) {
     return "fewer than 2 seeds in common";
   }
-  const Judgement judgement = JudgeFamily({&differences, 1}, {}).front();
+  const Comparison from_zero = {differences, std::vector<double>(differences.size())};
+  const Judgement judgement = JudgeFamily({&from_zero, 1}, {}).front();
   const double scale = std::max(std::abs(MeanOf(before)), 1e-9);
   change.base = MeanOf(before);
   change.head = MeanOf(before) + MeanOf(differences);

@@ -13,7 +13,7 @@
 
 namespace ablate {
 
-inline constexpr int64_t kFewestRepetitions = 5;
+inline constexpr int64_t kMinRepetitions = 5;
 
 // In the order of a table: what needs attention first.
 enum class GateOutcome : uint8_t {

@@ -11,7 +11,8 @@
 #include "base/embedded.h"
 #include "base/random.h"
 #include "base/sha256.h"
-#include "tasks/data/unicode.h"
+#include "base/text/unicode.h"
+#include "tasks/data/austen.h"
 
 namespace ablate {
 namespace {
@@ -53,7 +54,7 @@ std::string_view WithoutLicenceBanner(std::string_view header) {
   return header;
 }
 
-Documents BuiltInDocuments() {
+Documents AbseilHeaders() {
   std::vector<EmbeddedFile> headers = EmbeddedFiles("absl/");
   MixFiles(headers);
   DocumentJoiner joiner;
@@ -82,7 +83,12 @@ absl::StatusOr<std::vector<std::string>> ListFolder(const std::string& folder) {
 
 absl::StatusOr<Documents> ReadDocuments(const DataSource& source, DataPart part,
                                         std::vector<std::string>& notes) {
-  if (source.built_in && part == kTrainPart) return BuiltInDocuments();
+  if (source.built_in == kAbseilCorpus) return AbseilHeaders();
+  DocumentJoiner joiner;
+  if (source.built_in == kAustenCorpus) {
+    for (const std::string& novel : AustenNovels(part)) joiner.Add(novel);
+    return std::move(joiner).Finish();
+  }
   std::vector<std::string> files;
   for (const std::string& path : source.files[part]) {
     std::error_code error;
@@ -93,15 +99,14 @@ absl::StatusOr<Documents> ReadDocuments(const DataSource& source, DataPart part,
       files.push_back(path);
     }
   }
-  DocumentJoiner joiner;
   for (const std::string& file : files) {
     ABSL_ASSIGN_OR_RETURN(SharedText text, source.Read(file, notes));
     if (files.size() == 1) return Documents{std::move(text), {0}};  // spares a copy
     joiner.Add(text.view());
   }
-  if (constexpr size_t kMostNotes = 5; notes.size() > kMostNotes + 1) {
-    notes[kMostNotes] = absl::StrCat(notes.size() - kMostNotes, " more files are not UTF-8");
-    notes.resize(kMostNotes + 1);
+  if (constexpr size_t kMaxNotes = 5; notes.size() > kMaxNotes + 1) {
+    notes[kMaxNotes] = absl::StrCat(notes.size() - kMaxNotes, " more files are not UTF-8");
+    notes.resize(kMaxNotes + 1);
   }
   return std::move(joiner).Finish();
 }
@@ -159,9 +164,9 @@ absl::StatusOr<Corpus> LoadCorpus(const DataSource& source) {
 }
 
 size_t WordBoundary(std::string_view text, size_t offset) {
-  constexpr size_t kLongestWord = 64;
+  constexpr size_t kMaxWordBytes = 64;
   if (offset == 0 || offset >= text.size()) return std::min(offset, text.size());
-  const size_t gap = text.substr(offset - 1, kLongestWord).find_first_of(" \n");
+  const size_t gap = text.substr(offset - 1, kMaxWordBytes).find_first_of(" \n");
   return gap == std::string_view::npos ? CharacterBoundary(text, offset) : offset + gap;
 }
 

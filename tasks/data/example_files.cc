@@ -10,9 +10,9 @@
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_split.h"
 #include "absl/strings/strip.h"
-#include "tasks/data/delimited.h"
+#include "base/text/delimited.h"
+#include "base/text/unicode.h"
 #include "tasks/data/json_rows.h"
-#include "tasks/data/unicode.h"
 
 namespace ablate {
 namespace {

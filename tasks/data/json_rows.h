@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
-#include "tasks/data/rows.h"
+#include "base/text/rows.h"
 
 namespace ablate {
 

@@ -6,9 +6,11 @@
 #include <string_view>
 #include <vector>
 
-#include "tasks/data/rows.h"
+#include "base/text/rows.h"
 
 namespace ablate {
+
+enum class DataFormat : uint8_t { kDetect, kText, kDelimited, kJson, kLabelFirst, kAligned };
 
 enum DataPart : uint8_t { kTrainPart, kValidationPart, kTestPart };
 

@@ -74,9 +74,14 @@ absl::Status ReadMapping(const std::string& folder, DataSource& source) {
 // A registered name, or else a path.
 absl::Status ReadName(const std::string& folder, DataSource& source) {
   const std::string& name = source.written.text;
-  source.built_in = name == kBuiltInCorpus;
+  if (name == kAbseilCorpus) source.built_in = kAbseilCorpus;
+  // A file of this name was read before there was such a corpus, and still is.
+  if (name == kAustenCorpus && !Exists(Resolve(name, folder))) {
+    source.built_in = kAustenCorpus;
+    source.files.fill({name});
+  }
   source.set = FindPublicSet(name);
-  if (source.built_in) {
+  if (!source.built_in.empty()) {
     source.format = DataFormat::kText;
   } else if (source.set != nullptr) {
     source.format = source.set->format;
@@ -88,7 +93,7 @@ absl::Status ReadName(const std::string& folder, DataSource& source) {
   } else if (name.find_first_of("./") != std::string::npos) {
     return source.written.Error(absl::StrCat("there is no file or folder '", path, "'"));
   } else {
-    std::vector<std::string> names = {std::string(kBuiltInCorpus)};
+    std::vector<std::string> names = {std::string(kAbseilCorpus), std::string(kAustenCorpus)};
     for (const PublicSet& set : PublicSets()) names.emplace_back(set.name);
     return source.written.Error(UnknownName("data set", name, names));
   }

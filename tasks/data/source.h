@@ -7,22 +7,23 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
+#include "base/text/rows.h"
 #include "harness/config/options.h"
 #include "tasks/data/public_sets.h"
-#include "tasks/data/rows.h"
 #include "tasks/data/text_file.h"
 
 namespace ablate {
 
-// The name of the corpus that is compiled in.
-inline constexpr std::string_view kBuiltInCorpus = "abseil";
+// The corpora that are compiled in.
+inline constexpr std::string_view kAbseilCorpus = "abseil";
+inline constexpr std::string_view kAustenCorpus = "austen";
 
 inline constexpr std::array<std::string_view, 3> kDataPartNames = {"train", "validation", "test"};
 
 // What a task's options `data`, `validation_share` and `test_share` ask for.
 struct DataSource {
-  Node written;  // the `data` option, for errors
-  bool built_in = false;
+  Node written;               // the `data` option, for errors
+  std::string_view built_in;  // its name, if it is compiled in
   const PublicSet* set = nullptr;
   std::array<std::vector<std::string>, 3> files;  // by DataPart: paths, or the set's mirror paths
   std::array<double, 3> shares = {};              // to cut from train, for a part without files

@@ -1,13 +1,10 @@
 #include "tasks/data/text_file.h"
 
-#include <fcntl.h>
-#include <sys/mman.h>
-#include <sys/stat.h>
-#include <unistd.h>
 #include <zlib.h>
 
 #include <algorithm>
 #include <array>
+#include <filesystem>
 #include <optional>
 #include <utility>
 
@@ -16,14 +13,15 @@
 #include "absl/status/status_macros.h"
 #include "absl/strings/str_cat.h"
 #include "base/files.h"
+#include "base/text/unicode.h"
 #include "base/text_encoding.h"
-#include "tasks/data/unicode.h"
+#include "tasks/data/snapshot.h"
 
 namespace ablate {
 namespace {
 
 constexpr std::string_view kGzipMagic = "\x1f\x8b";
-constexpr int64_t kLeastMappedBytes = 16 << 20;
+constexpr size_t kMinMappedBytes = 16 << 20;
 
 absl::StatusOr<std::string> Gunzip(std::string_view packed, std::string_view name) {
   z_stream stream{};
@@ -63,18 +61,9 @@ bool NeedsNoConversion(std::string_view bytes) {
 }
 
 std::optional<SharedText> MapIfLargeAndClean(const std::string& path) {
-  struct stat info{};
-  if (stat(path.c_str(), &info) != 0 || info.st_size < kLeastMappedBytes) return std::nullopt;
-  const size_t size = info.st_size;
-  const int descriptor = open(path.c_str(), O_RDONLY | O_CLOEXEC);
-  if (descriptor < 0) return std::nullopt;
-  void* address = mmap(nullptr, size, PROT_READ, MAP_PRIVATE, descriptor, 0);
-  close(descriptor);
-  if (address == MAP_FAILED) return std::nullopt;
-  SharedText text(std::shared_ptr<void>(address, [size](void* start) { munmap(start, size); }),
-                  {static_cast<const char*>(address), size});
-  if (!NeedsNoConversion(text.view())) return std::nullopt;
-  return text;
+  std::error_code error;
+  if (std::filesystem::file_size(path, error) < kMinMappedBytes || error) return std::nullopt;
+  return MapSnapshot(path, NeedsNoConversion);
 }
 
 }  // namespace

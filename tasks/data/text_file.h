@@ -31,7 +31,7 @@ class SharedText {
 absl::StatusOr<SharedText> TextOfBytes(std::string bytes, std::string_view name,
                                        std::vector<std::string>& notes);
 
-// The same from a file. A large one that needs no conversion is mapped, so processes share it.
+// The same from a file. Of a large one that needs no conversion, processes share one snapshot.
 absl::StatusOr<SharedText> ReadTextFile(const std::string& path, std::vector<std::string>& notes);
 
 // The last part of a path, by which notes name a file.

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "absl/strings/str_join.h"
-#include "tasks/data/unicode.h"
+#include "base/text/unicode.h"
 
 namespace ablate {
 

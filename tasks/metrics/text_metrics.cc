@@ -6,7 +6,7 @@
 
 #include "absl/log/check.h"
 #include "absl/strings/ascii.h"
-#include "tasks/data/unicode.h"
+#include "base/text/unicode.h"
 #include "tasks/metrics/bleu.h"
 #include "tasks/metrics/ngrams.h"
 

@@ -55,7 +55,8 @@ absl::StatusOr<std::unique_ptr<Task>> Load(const Options& options, const TaskSet
        .draw = draw,
        .longest = [](int64_t digits) { return std::pair(2 * digits + 1, digits + 1); },
        .sized = true,
-       .size_draws = 2},
+       .size_draws = 2,
+       .all_or_nothing = true},
       options, setting.architecture);
 }
 

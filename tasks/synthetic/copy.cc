@@ -22,12 +22,13 @@ absl::StatusOr<std::unique_ptr<Task>> Load(const Options& options, const TaskSet
                          .floor_rule = "the commonest symbol in the prompt",
                          .draw = draw,
                          .longest = [](int64_t size) { return std::pair(size, size); },
-                         .sized = true},
+                         .sized = true,
+                         .all_or_nothing = true},
                         options, setting.architecture);
 }
 
 constexpr OptionSpec kSymbols = {"symbols", OptionType::kInt, "16", "Size of the alphabet.",
-                                 2,         kMostSymbols};
+                                 2,         kMaxSymbols};
 
 const bool kCopyRegistered = RegisterTaskKind({
     .name = "copy",

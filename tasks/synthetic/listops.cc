@@ -91,7 +91,7 @@ const bool kRegistered = RegisterTaskKind({
     .options = PuzzleOptions({
         {"depth", OptionType::kInt, "3", "The most levels of operators.", 1, 32},
         {"children", OptionType::kInt, "5", "The most arguments of an operator.", 2, 32},
-        {"length", OptionType::kInt, "32", "The most tokens in an example.", 5, kLongestPuzzle},
+        {"length", OptionType::kInt, "32", "The most tokens in an example.", 5, kMaxPuzzleLength},
     }),
     .load = Load,
 });

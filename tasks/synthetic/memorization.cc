@@ -42,7 +42,7 @@ absl::StatusOr<std::unique_ptr<Task>> Load(const Options& options, const TaskSet
   facts.asked = options.Int("length") / (facts.key_length + 1);
   if (facts.asked == 0) return options.Error("length", "length must exceed key_length");
   const double count = std::pow(facts.symbols, facts.key_length);
-  if (count > kMostSymbols) {
+  if (count > kMaxSymbols) {
     return options.Error("key_length", "symbols to the power of key_length may be 2^20 at most");
   }
   Random random = Random(0).Fork("facts");
@@ -61,10 +61,10 @@ const bool kRegistered = RegisterTaskKind({
     .name = "memorization",
     .summary = "Learn a fixed table of facts by heart.",
     .options = PuzzleOptions({
-        {"symbols", OptionType::kInt, "32", "Size of the keys' alphabet.", 2, kMostSymbols},
+        {"symbols", OptionType::kInt, "32", "Size of the keys' alphabet.", 2, kMaxSymbols},
         {"key_length", OptionType::kInt, "2", "Tokens in a key; every key has a value.", 1, 20},
-        {"values", OptionType::kInt, "32", "Distinct values.", 2, kMostSymbols},
-        {"length", OptionType::kInt, "24", "The most tokens in an example.", 2, kLongestPuzzle},
+        {"values", OptionType::kInt, "32", "Distinct values.", 2, kMaxSymbols},
+        {"length", OptionType::kInt, "24", "The most tokens in an example.", 2, kMaxPuzzleLength},
     }),
     .load = Load,
 });

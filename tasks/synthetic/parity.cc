@@ -17,7 +17,8 @@ absl::StatusOr<std::unique_ptr<Task>> Load(const Options& options, const TaskSet
                          .floor_rule = "always even",
                          .draw = draw,
                          .longest = [](int64_t size) { return std::pair(size, int64_t{1}); },
-                         .sized = true},
+                         .sized = true,
+                         .all_or_nothing = true},
                         options, setting.architecture);
 }
 

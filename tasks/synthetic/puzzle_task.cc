@@ -14,7 +14,7 @@ namespace ablate {
 namespace {
 
 // After so many draws without a prompt for some split, there is taken to be none.
-constexpr int kMostDraws = 500;
+constexpr int kMaxDraws = 500;
 
 const Tokens& PromptOf(const TokenExample& example) {
   return example.source.empty() ? example.input : example.source;
@@ -53,7 +53,8 @@ class PuzzleTask final : public Task {
              .higher_is_better = true,
              .solved_at = family_.solved_at,
              .training_length = training_.longest,
-             .trained_up_to = test_length_ > length_ ? length_ : 0};
+             .trained_up_to = test_length_ > length_ ? length_ : 0,
+             .all_or_nothing = family_.all_or_nothing};
     if (!FillsEverySplit()) return;
     const HeldOutPuzzles& test = HeldOut(Split::kTest);
     info_.floor = FindFloor(test);
@@ -107,7 +108,7 @@ class PuzzleTask final : public Task {
   }
 
   std::optional<Puzzle> DrawTraining(Random& random) const {
-    for (int draw = 0; draw < kMostDraws; ++draw) {
+    for (int draw = 0; draw < kMaxDraws; ++draw) {
       int64_t size = 1;
       for (int i = 0; i < family_.size_draws; ++i) size = std::max(size, 1 + random.Below(length_));
       if (auto puzzle = Draw(random, size, std::nullopt)) return puzzle;
@@ -121,7 +122,7 @@ class PuzzleTask final : public Task {
     for (int64_t size = 1; size <= test_length_; ++size) {
       Random random = Random(0).Fork("held out").Fork(size);
       int64_t wanted = (count + test_length_ - 1) / test_length_;
-      for (int misses = 0; wanted > 0 && misses < kMostDraws; ++misses) {
+      for (int misses = 0; wanted > 0 && misses < kMaxDraws; ++misses) {
         std::optional<Puzzle> puzzle = Draw(random, size, split);
         if (!puzzle) continue;
         puzzles.guesses.push_back(std::move(puzzle->guesses));
@@ -209,10 +210,10 @@ std::vector<OptionSpec> PuzzleOptions(std::vector<OptionSpec> own) {
 
 std::vector<OptionSpec> SizedPuzzleOptions(std::vector<OptionSpec> own) {
   own.push_back({"length", OptionType::kInt, "8", "The most symbols or digits in training.", 1,
-                 kLongestPuzzle});
+                 kMaxPuzzleLength});
   own.push_back({"test_length", OptionType::kInt, "16",
                  "The most in testing. Lengths beyond `length`, if any, make the score.", 1,
-                 kLongestPuzzle});
+                 kMaxPuzzleLength});
   return PuzzleOptions(std::move(own));
 }
 

@@ -21,8 +21,10 @@ inline constexpr int32_t kBlankToken = 0;
 inline constexpr int32_t kFirstSymbol = 2;
 
 // The longest sequence and the largest alphabet that options may ask for.
-inline constexpr double kLongestPuzzle = 1 << 14;
-inline constexpr double kMostSymbols = 1 << 20;
+inline constexpr double kMaxPuzzleLength = 1 << 14;
+inline constexpr double kMaxSymbols = 1 << 20;
+inline constexpr double kLongestPuzzle = kMaxPuzzleLength;  // their first names, which stay valid
+inline constexpr double kMostSymbols = kMaxSymbols;
 
 struct Puzzle {
   TokenExample example;
@@ -40,6 +42,7 @@ struct PuzzleFamily {
   bool sized = false;  // trains to option `length`, and is scored from there to `test_length`
   int size_draws = 1;  // a training size is the greatest of so many uniform draws
   std::optional<double> solved_at;
+  bool all_or_nothing = false;  // as in TaskInfo
 };
 
 // `own`, and the options that MakePuzzleTask reads.

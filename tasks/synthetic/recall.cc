@@ -47,10 +47,10 @@ const bool kRegistered = RegisterTaskKind({
     .name = "recall",
     .summary = "Give the value that followed each key earlier in the sequence.",
     .options = PuzzleOptions({
-        {"vocabulary", OptionType::kInt, "32", "Tokens: half keys, half values.", 4, kMostSymbols},
+        {"vocabulary", OptionType::kInt, "32", "Tokens: half keys, half values.", 4, kMaxSymbols},
         {"pairs", OptionType::kInt, "4", "Pairs in an example, each queried once.", 1,
-         kLongestPuzzle},
-        {"length", OptionType::kInt, "16", "Tokens in an example.", 3, kLongestPuzzle},
+         kMaxPuzzleLength},
+        {"length", OptionType::kInt, "16", "Tokens in an example.", 3, kMaxPuzzleLength},
     }),
     .load = Load,
 });

@@ -38,7 +38,8 @@ absl::StatusOr<std::unique_ptr<Task>> Load(const Options& options, const TaskSet
        .floor_rule = "the commonest symbol in the prompt",
        .draw = [=](Random& random,
                    int64_t) { return DrawSelectiveCopy(random, symbols, copied, field); },
-       .longest = [=](int64_t) { return std::pair(field, copied + 1); }},
+       .longest = [=](int64_t) { return std::pair(field, copied + 1); },
+       .all_or_nothing = true},
       options, setting.architecture);
 }
 
@@ -46,9 +47,9 @@ const bool kRegistered = RegisterTaskKind({
     .name = "selective_copy",
     .summary = "Repeat in order the symbols that lie scattered among blanks.",
     .options = PuzzleOptions({
-        {"symbols", OptionType::kInt, "16", "Size of the alphabet.", 2, kMostSymbols},
-        {"copied", OptionType::kInt, "6", "Symbols to copy.", 1, kLongestPuzzle},
-        {"length", OptionType::kInt, "32", "Tokens in an example.", 3, kLongestPuzzle},
+        {"symbols", OptionType::kInt, "16", "Size of the alphabet.", 2, kMaxSymbols},
+        {"copied", OptionType::kInt, "6", "Symbols to copy.", 1, kMaxPuzzleLength},
+        {"length", OptionType::kInt, "32", "Tokens in an example.", 3, kMaxPuzzleLength},
     }),
     .load = Load,
 });

@@ -15,14 +15,14 @@ namespace {
 
 // Rarest first, as a misspelt label or an "n/a" becomes a class of its own.
 std::string DescribeClasses(const std::vector<TextExample>& train) {
-  constexpr size_t kMostShown = 8;
+  constexpr size_t kMaxShown = 8;
   const std::vector<AnswerCount> classes = CountAnswers(train);
   std::string note = absl::StrCat(classes.size(), " classes in train:");
-  for (size_t i = 0; i < std::min(classes.size(), kMostShown); ++i) {
+  for (size_t i = 0; i < std::min(classes.size(), kMaxShown); ++i) {
     const auto& [rows, label] = classes[i];
     absl::StrAppend(&note, i > 0 ? ", '" : " '", label, "' (", rows, ")");
   }
-  return classes.size() > kMostShown ? note + " and commoner ones" : note;
+  return classes.size() > kMaxShown ? note + " and commoner ones" : note;
 }
 
 class ClassificationTask final : public ExampleTask {
@@ -124,7 +124,7 @@ const bool kRegistered = RegisterTaskKind({
     .options = ExampleOptions(
         {{"text", OptionType::kTextList, "text", "The text's column, or the columns of a pair."},
          {"label", OptionType::kText, "label", "The label's column."},
-         {"length", OptionType::kInt, "64", "The most tokens in an example.", 2, kLongestText},
+         {"length", OptionType::kInt, "64", "The most tokens in an example.", 2, kMaxTextLength},
          {.name = "metric",
           .type = OptionType::kText,
           .fallback = "accuracy",

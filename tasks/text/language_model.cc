@@ -39,7 +39,7 @@ const bool kRegistered = RegisterTaskKind({
           "Reserve ids for the unknown and for tasks that start from this."},
          {"test_length", OptionType::kInt, "",
           "Tokens in a held-out example. Those beyond `length`, if any, make the score.", 1,
-          kLongestText}}),
+          kMaxTextLength}}),
     .load = Load,
 });
 

@@ -110,8 +110,9 @@ const bool kRegistered = RegisterTaskKind({
     .options = ExampleOptions(
         {{"source", OptionType::kTextList, "source", "The source's column or columns."},
          {"target", OptionType::kTextList, "target", "The column of each reference."},
-         {"length", OptionType::kInt, "64", "The most tokens in a source.", 2, kLongestText},
-         {"target_length", OptionType::kInt, "64", "The most tokens in a target.", 1, kLongestText},
+         {"length", OptionType::kInt, "64", "The most tokens in a source.", 2, kMaxTextLength},
+         {"target_length", OptionType::kInt, "64", "The most tokens in a target.", 1,
+          kMaxTextLength},
          {.name = "metric",
           .type = OptionType::kText,
           .fallback = "token_f1",

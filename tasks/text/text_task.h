@@ -16,7 +16,7 @@
 namespace ablate {
 
 // The longest sequence that options may ask for.
-inline constexpr double kLongestText = 1 << 20;
+inline constexpr double kMaxTextLength = 1 << 20;
 
 // A task on tokenized text. One that starts from its weights takes its tokenizer too.
 class TextTask : public Task {

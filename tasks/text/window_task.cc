@@ -14,7 +14,7 @@
 namespace ablate {
 namespace {
 
-constexpr int64_t kShortestWindow = 3;
+constexpr int64_t kMinWindow = 3;
 constexpr int64_t kStretchesInRange = 4;
 constexpr size_t kFloorSampleBytes = 1 << 19;
 
@@ -140,7 +140,7 @@ class WindowTask final : public TextTask {
       windows.bytes += std::ssize(passage);
       windows.tokens += size;
       windows.unknown_tokens += std::ranges::count(tokens, tokenizer()->unknown());
-      for (int64_t at = 0; at + kShortestWindow <= size; at += window_tokens - rule_.overlap) {
+      for (int64_t at = 0; at + kMinWindow <= size; at += window_tokens - rule_.overlap) {
         const Tokens window(tokens.begin() + at,
                             tokens.begin() + std::min(at + window_tokens, size));
         windows.examples.push_back(rule_.make(window, random, *tokenizer()));
@@ -175,8 +175,8 @@ class WindowTask final : public TextTask {
 }  // namespace
 
 std::vector<OptionSpec> WindowOptions(std::vector<OptionSpec> own) {
-  own.push_back({"length", OptionType::kInt, "64", "Tokens of text in an example.", kShortestWindow,
-                 kLongestText});
+  own.push_back({"length", OptionType::kInt, "64", "Tokens of text in an example.", kMinWindow,
+                 kMaxTextLength});
   own.push_back({"held_out_bytes", OptionType::kInt, "65536",
                  "The most text to score in each held-out split.", 256});
   return TextOptions(std::move(own), "0.05", "How text becomes tokens; bytes unless given.");

@@ -1,6 +1,6 @@
 #include "tasks/tokenizers/splitter.h"
 
-#include "tasks/data/unicode.h"
+#include "base/text/unicode.h"
 
 namespace ablate {
 namespace {

@@ -7,8 +7,8 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_replace.h"
 #include "absl/strings/str_split.h"
+#include "base/text/unicode.h"
 #include "tasks/data/corpus.h"
-#include "tasks/data/unicode.h"
 
 namespace ablate {
 namespace {

@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "absl/log/check.h"
-#include "tasks/data/delimited.h"
+#include "base/text/delimited.h"
 
 extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
   const std::string_view text(reinterpret_cast<const char*>(data), size);

@@ -59,7 +59,7 @@ TEST(Inference, PowerAndSeedsMatchSciPy) {  // nct.sf(t.isf(alpha, n - 1), n - 1
   EXPECT_EQ(SeedsNeeded(2, 1, 0, 60), 10);
   EXPECT_EQ(SeedsNeeded(0.3, 1, 0.1, 7), 143);
   EXPECT_EQ(SeedsNeeded(0.1, 1, 1, 1), 14);  // to show equivalence
-  EXPECT_EQ(SeedsNeeded(0, 1, 0, 1), kMostSeedsWorthNaming + 1);
+  EXPECT_EQ(SeedsNeeded(0, 1, 0, 1), kMaxSeedsNeeded + 1);
 }
 
 TEST(Inference, HolmStepsDownAndStaysMonotone) {

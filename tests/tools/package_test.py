@@ -69,7 +69,15 @@ class PackageTest(unittest.TestCase):
 
     def test_holds_the_licences(self):
         licenses = self.unpacked / "share/licenses/ablate"
-        for name in ("LICENSE", "vega.txt", "onednn-*/*", "libstdcxx-*/*", "nlohmann_json-*/*"):
+        for name in (
+            "LICENSE",
+            "vega.txt",
+            "janeaustenr.txt",
+            "onednn-*/*",
+            "libstdcxx-*/*",
+            "nlohmann_json-*/*",
+            "libboost-headers-*/*",
+        ):
             self.assertTrue(any(licenses.glob(name)), name)
 
     def test_installs_over_an_earlier_version_and_leaves_the_rest_alone(self):

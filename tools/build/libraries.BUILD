@@ -29,7 +29,7 @@ cc_library(
     for name, flags in {
         "abseil": ["%{abseil}"],
         "benchmark": ["-lbenchmark"],
-        "boost_math": [],
+        "boost": [],
         "cli11": [],
         "curl": ["-lcurl"],
         "eigen": [],
@@ -39,7 +39,10 @@ cc_library(
             "-lgtest",
         ],
         "highway": ["-lhwy"],
-        "icu": ["-licuuc"],
+        "icu": [
+            "-licui18n",
+            "-licuuc",
+        ],
         "indicators": [],
         "json": [],
         "onednn": ["-ldnnl"],

@@ -8,7 +8,7 @@ _SourcesInfo = provider(
 )
 
 def _is_engine(label):
-    # Changes to the engine are tracked by its numerics version instead.
+    # Changes to the engine are tracked by a hash of its own.
     ours = label.workspace_name == Label("//base").workspace_name
     return ours and label.package.split("/")[0] in ["base", "harness"]
 

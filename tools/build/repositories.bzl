@@ -75,6 +75,17 @@ def ablate_repositories():
         },
         groups = {"licenses": "licenses/*", "scripts": "vega/*"},
     )
+    licenses = "licenses/r-janeaustenr-1.0.0-r45hc72bb7e_4/"
+    _package_files(
+        name = "austen",
+        packages = "austen",
+        files = {
+            "austen/novels.rdb": "lib/R/library/janeaustenr/data/Rdata.rdb",
+            "licenses/janeaustenr-holder.txt": "lib/R/library/janeaustenr/LICENSE",
+            "licenses/janeaustenr.txt": licenses + "LICENSE0.txt",
+        },
+        groups = {"licenses": "licenses/*", "novels": "austen/*"},
+    )
     _stand_in(name = "rules_cc", files = {
         "cc/BUILD": "",
         "cc/defs.bzl": _forward_to_native(

@@ -9,12 +9,12 @@ def ablate_package(name, program):
     """
     archive = Label(":archive")
     patchelf = Label("@patchelf")
-    licenses = [Label("//:LICENSE"), Label("@vega//:licenses")]
+    licenses = [Label("//:LICENSE"), Label("@vega//:licenses"), Label("@austen//:licenses")]
     native.genrule(
         name = name,
         srcs = [archive, patchelf, program] + licenses,
         outs = ["ablate.tar.gz"],
-        cmd = "$(location %s) $@ $(location %s) $(location %s) $(location %s) $(locations %s)" %
+        cmd = "$(location %s) $@ $(location %s) $(location %s) $(location %s) $(locations %s) $(locations %s)" %
               tuple([archive, patchelf, program] + licenses),
         tags = ["manual"],
     )

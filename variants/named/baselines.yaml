@@ -3,6 +3,10 @@ vanilla:
   paper: Narang et al. 2021, arXiv 2102.11972
   preset: true
   default: true
+  caveats:
+    position: >-
+      the baseline multiplies its bias table by √width, which speeds its learning; to compare with
+      the usual form, add the variant unscaled_bias
   model:
     embedding: table
     position: relative_bias

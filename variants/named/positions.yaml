@@ -26,6 +26,11 @@ relative_bias_per_layer:
   paper: Raffel et al. 2020, arXiv 1910.10683
   model: {position: {kind: relative_bias, shared: false}}
 
+unscaled_bias:
+  summary: The relative bias as T5 has it, without the baseline's factor of √width.
+  paper: Raffel et al. 2020, arXiv 1910.10683
+  model: {position: {kind: relative_bias, scaled: false}}
+
 shaw:
   summary: Trained vectors for each distance are added to keys and values.
   paper: Shaw et al. 2018, arXiv 1803.02155

@@ -4,7 +4,7 @@
 #include "absl/status/status_macros.h"
 #include "absl/strings/str_cat.h"
 #include "harness/probe/kinds/adversary.h"
-#include "harness/probe/specimen.h"
+#include "harness/probe/trained_run.h"
 
 namespace ablate {
 namespace {
@@ -39,23 +39,22 @@ void AddPoint(const std::string& name, double radius, const MeanScores& scores,
     metrics[CurveMetric(name + "_gap", "radius", radius)] = metrics["gap"] + rise;
 }
 
-absl::Status Measure(const Options& options, const Specimen& specimen, Metrics& metrics) {
-  const std::vector<Batch> batches =
-      SampleRows(TestBatches(specimen.task), options.Int("examples"));
-  const MeanScores clean = ScoreBatches(batches, specimen.trained);
-  const TaskShape& task = specimen.model().task();
+absl::Status Measure(const Options& options, const TrainedRun& run, Metrics& metrics) {
+  const std::vector<Batch> batches = SampleRows(TestBatches(run.task), options.Int("examples"));
+  const MeanScores clean = ScoreBatches(batches, run.trained);
+  const TaskShape& task = run.model().task();
   for (const std::string& method : options.Texts("methods")) {
     for (Attack attack : AttacksOf(options)) {
       attack.steps = StepsOf(method, options);
       attack.stride = method == "pgd" ? options.Real("stride") : 1;
       std::vector<Batch> attacked;
       for (const Batch& batch : batches) {
-        ABSL_RETURN_IF_ERROR(specimen.pulse());
-        attacked.push_back(Attacked(specimen.trained, batch, attack));
+        ABSL_RETURN_IF_ERROR(run.heartbeat());
+        attacked.push_back(Attacked(run.trained, batch, attack));
       }
       const std::string name = absl::StrCat(method, "_", BallName(attack.ball));
       AddPoint(name, 0, clean, clean, task, metrics);
-      AddPoint(name, attack.radius, ScoreBatches(attacked, specimen.trained), clean, task, metrics);
+      AddPoint(name, attack.radius, ScoreBatches(attacked, run.trained), clean, task, metrics);
     }
   }
   return absl::OkStatus();

@@ -9,7 +9,7 @@
 #include "absl/status/status_macros.h"
 #include "absl/strings/str_cat.h"
 #include "harness/probe/kinds/window_symmetry.h"
-#include "harness/probe/specimen.h"
+#include "harness/probe/trained_run.h"
 
 namespace ablate {
 namespace {
@@ -76,17 +76,17 @@ absl::Status Check(const Options& options, const Task& task) {
   return absl::OkStatus();
 }
 
-absl::Status Measure(const Options& options, const Specimen& specimen, Metrics& metrics) {
-  const Random random = specimen.random.Fork("corpus");
-  const int64_t vocabulary = specimen.task.info().shape.vocabulary;
-  Windows text = DrawWindows(specimen.task, options.Int("windows"), options.Int("length"), random);
+absl::Status Measure(const Options& options, const TrainedRun& run, Metrics& metrics) {
+  const Random random = run.random.Fork("corpus");
+  const int64_t vocabulary = run.task.info().shape.vocabulary;
+  Windows text = DrawWindows(run.task, options.Int("windows"), options.Int("length"), random);
   Rank(vocabulary, text);
   const std::map<std::string_view, Windows> sources = {
       {"text", text},
       {"shuffled", Shuffled(text, random.Fork("shuffled"))},
       {"sticky", Sticky(text, random.Fork("sticky"))}};
   for (const auto& [name, windows] : sources) {
-    ABSL_RETURN_IF_ERROR(specimen.pulse());
+    ABSL_RETURN_IF_ERROR(run.heartbeat());
     const auto [whole, off_diagonal] =
         MeasureSymmetry(windows, std::min(vocabulary, options.Int("tokens")));
     metrics[absl::StrCat("symmetric_cosine_of_", name)] = whole.cosine;

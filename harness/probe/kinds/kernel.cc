@@ -11,13 +11,13 @@
 #include "absl/strings/str_cat.h"
 #include "harness/probe/kinds/kernel_regression.h"
 #include "harness/probe/kinds/sample_curve.h"
-#include "harness/probe/specimen.h"
+#include "harness/probe/trained_run.h"
 #include "harness/training/training_set.h"
 
 namespace ablate {
 namespace {
 
-constexpr int64_t kMostPoints = 8192;  // each kernel matrix then takes 0.5 GB
+constexpr int64_t kMaxPoints = 8192;  // each kernel matrix then takes 0.5 GB
 constexpr float kNoLoss = std::numeric_limits<float>::quiet_NaN();
 constexpr int64_t kUsualTestRows = 1024;
 
@@ -52,9 +52,9 @@ absl::Status Check(const Options& options, const Task& task) {
   ABSL_RETURN_IF_ERROR(CheckMetrics(options, task));
   const int64_t train = TrainingSet(task, MostExamples(options), Random(0)).all().CountScored();
   const int64_t test = CountScored(TestBatches(task));
-  if (std::max(train, test) <= kMostPoints) return absl::OkStatus();
+  if (std::max(train, test) <= kMaxPoints) return absl::OkStatus();
   return options.Error(
-      "examples", absl::StrCat("a kernel takes at most ", kMostPoints, " scored places, but has ",
+      "examples", absl::StrCat("a kernel takes at most ", kMaxPoints, " scored places, but has ",
                                train, " in training and ", test,
                                " in testing; lower `examples`, or what the task holds out"));
 }
@@ -100,13 +100,13 @@ Predictions TakePredictions(const Batch& batch, const TaskShape& task,
   return predictions;
 }
 
-absl::Status AddInitializations(const Specimen& specimen, int64_t count, const Batch& train,
+absl::Status AddInitializations(const TrainedRun& run, int64_t count, const Batch& train,
                                 const std::vector<Batch>& test, KernelRegression& regression) {
-  ABSL_ASSIGN_OR_RETURN(const auto model, specimen.untrained(specimen.model().task()));
-  Inference inference(*model, specimen.threads);
+  ABSL_ASSIGN_OR_RETURN(const auto model, run.untrained(run.model().task()));
+  Inference inference(*model, run.threads);
   for (int64_t i = 0; i < count; ++i) {
-    ABSL_RETURN_IF_ERROR(specimen.pulse());
-    model->Initialize(specimen.random.Fork("kernel").Fork(i));
+    ABSL_RETURN_IF_ERROR(run.heartbeat());
+    model->Initialize(run.random.Fork("kernel").Fork(i));
     std::vector<float> test_features;
     for (const Batch& batch : test) {
       const std::vector<float> part = ScoredFeatures(inference, batch);
@@ -117,13 +117,13 @@ absl::Status AddInitializations(const Specimen& specimen, int64_t count, const B
   return absl::OkStatus();
 }
 
-absl::Status Measure(const Options& options, const Specimen& specimen, Metrics& metrics) {
-  const TaskShape& task = specimen.model().task();
-  const Batch train = TrainingSet(specimen.task, MostExamples(options), specimen.batches).all();
-  const std::vector<Batch> test = TestBatches(specimen.task);
+absl::Status Measure(const Options& options, const TrainedRun& run, Metrics& metrics) {
+  const TaskShape& task = run.model().task();
+  const Batch train = TrainingSet(run.task, MostExamples(options), run.batches).all();
+  const std::vector<Batch> test = TestBatches(run.task);
   KernelRegression regression(train.CountScored(), CountScored(test));
   ABSL_RETURN_IF_ERROR(
-      AddInitializations(specimen, options.Int("initializations"), train, test, regression));
+      AddInitializations(run, options.Int("initializations"), train, test, regression));
   ABSL_RETURN_IF_ERROR(regression.Factorize(options.Real("ridge")));
 
   std::map<int64_t, Metrics> by_examples;
@@ -133,9 +133,9 @@ absl::Status Measure(const Options& options, const Specimen& specimen, Metrics& 
     std::span<const float> rest = means;
     FunctionPredictor replay(
         [&](const Batch& batch) { return TakePredictions(batch, task, rest); });
-    by_examples[examples] = specimen.task.Evaluate(Split::kTest, replay).metrics;
+    by_examples[examples] = run.task.Evaluate(Split::kTest, replay).metrics;
   }
-  AddSampleCurve("kernel", options, specimen.task.info(), by_examples, metrics);
+  AddSampleCurve("kernel", options, run.task.info(), by_examples, metrics);
   return absl::OkStatus();
 }
 

@@ -5,7 +5,7 @@
 
 #include "absl/status/status_macros.h"
 #include "harness/probe/kinds/sample_curve.h"
-#include "harness/probe/specimen.h"
+#include "harness/probe/trained_run.h"
 #include "harness/task/watched_predictor.h"
 #include "harness/training/training_set.h"
 
@@ -23,22 +23,21 @@ double Passes(const Options& options, const TrainingConfig& training) {
   return 3 * rows * Steps(options, training);
 }
 
-absl::Status Measure(const Options& options, const Specimen& specimen, Metrics& metrics) {
+absl::Status Measure(const Options& options, const TrainedRun& run, Metrics& metrics) {
   std::map<int64_t, Metrics> by_examples;
   for (const int64_t examples : options.Ints("examples")) {
-    const TrainingSet set(specimen.task, examples, specimen.batches);
-    ABSL_ASSIGN_OR_RETURN(const auto model, specimen.untrained(specimen.model().task()));
-    ABSL_ASSIGN_OR_RETURN(
-        const bool finite,
-        specimen.Train(*model, Steps(options, specimen.training),
-                       [&](int64_t step) { return set.BatchOf(step, specimen.training.batch); }));
-    Inference inference(*model, specimen.threads);
-    WatchedPredictor watched(inference, [&](int64_t) { return specimen.pulse().ok(); });
-    by_examples[examples] =
-        finite ? specimen.task.Evaluate(Split::kTest, watched).metrics : Metrics();
+    const TrainingSet set(run.task, examples, run.batches);
+    ABSL_ASSIGN_OR_RETURN(const auto model, run.untrained(run.model().task()));
+    ABSL_ASSIGN_OR_RETURN(const bool finite,
+                          run.Train(*model, Steps(options, run.training), [&](int64_t step) {
+                            return set.BatchOf(step, run.training.batch);
+                          }));
+    Inference inference(*model, run.threads);
+    WatchedPredictor watched(inference, [&](int64_t) { return run.heartbeat().ok(); });
+    by_examples[examples] = finite ? run.task.Evaluate(Split::kTest, watched).metrics : Metrics();
     ABSL_RETURN_IF_ERROR(watched.status());
   }
-  AddSampleCurve("trained", options, specimen.task.info(), by_examples, metrics);
+  AddSampleCurve("trained", options, run.task.info(), by_examples, metrics);
   return absl::OkStatus();
 }
 

@@ -18,9 +18,9 @@ double Passes(const Options& options, const TrainingConfig& training) {
   return (3 + attacked) * options.Int("steps") * std::min(training.batch, options.Int("examples"));
 }
 
-absl::Status Measure(const Options& options, const Specimen& specimen, Metrics& metrics) {
+absl::Status Measure(const Options& options, const TrainedRun& run, Metrics& metrics) {
   const auto fit = [&](const Attack& attack) {
-    return FitSigns(specimen, options.Int("examples"), options.Int("steps"), attack);
+    return FitSigns(run, options.Int("examples"), options.Int("steps"), attack);
   };
   const absl::StatusOr<SignFit> clean = fit({});
   if (absl::IsFailedPrecondition(clean.status())) return absl::OkStatus();  // it needs its output

@@ -10,7 +10,7 @@
 
 #include "absl/status/status_macros.h"
 #include "harness/ops/softmax.h"
-#include "harness/probe/specimen.h"
+#include "harness/probe/trained_run.h"
 
 namespace ablate {
 namespace {
@@ -110,15 +110,15 @@ class Sensitivity {
   double change_ = 0, squares_ = 0, count_ = 0;
 };
 
-absl::Status Measure(const Options& options, const Specimen& specimen, Metrics& metrics) {
-  Random random = specimen.random.Fork("shuffle");
+absl::Status Measure(const Options& options, const TrainedRun& run, Metrics& metrics) {
+  Random random = run.random.Fork("shuffle");
   Sensitivity sensitivity;
-  for (const Batch& whole : SampleRows(TestBatches(specimen.task), options.Int("examples"))) {
-    ABSL_RETURN_IF_ERROR(specimen.pulse());
+  for (const Batch& whole : SampleRows(TestBatches(run.task), options.Int("examples"))) {
+    ABSL_RETURN_IF_ERROR(run.heartbeat());
     const Batch batch = LastPlacesOnly(whole);
     if (batch.rows() == 0) continue;
-    const auto plain = OutputsOf(specimen.trained, batch);
-    const auto shuffled = OutputsOf(specimen.trained, Shuffled(batch, specimen.model(), random));
+    const auto plain = OutputsOf(run.trained, batch);
+    const auto shuffled = OutputsOf(run.trained, Shuffled(batch, run.model(), random));
     for (size_t row = 0; row < plain.size(); ++row) sensitivity.Add(plain[row], shuffled[row]);
   }
   metrics["shuffle_sensitivity"] = sensitivity.Score();

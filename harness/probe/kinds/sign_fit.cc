@@ -40,27 +40,26 @@ double SignFit::Correlation() const {
   return sum / static_cast<double>(outputs.size());
 }
 
-absl::StatusOr<SignFit> FitSigns(const Specimen& specimen, int64_t examples, int64_t steps,
+absl::StatusOr<SignFit> FitSigns(const TrainedRun& run, int64_t examples, int64_t steps,
                                  const Attack& attack) {
-  TaskShape shape = specimen.model().task();
+  TaskShape shape = run.model().task();
   shape.prediction = Prediction::kRowValues;
   shape.outputs = 1;
-  SignFit fit = {.examples =
-                     WithRandomSigns(TrainingSet(specimen.task, examples, specimen.batches).all(),
-                                     specimen.random.Fork("signs"))};
-  ABSL_ASSIGN_OR_RETURN(fit.model, specimen.untrained(shape));
-  Inference inference(*fit.model, specimen.threads);
-  const TrainingSet set(fit.examples, specimen.batches);
-  ABSL_ASSIGN_OR_RETURN(const bool finite, specimen.Train(*fit.model, steps, [&](int64_t step) {
-    return Lowered(inference, set.BatchOf(step, specimen.training.batch), attack);
+  SignFit fit = {.examples = WithRandomSigns(TrainingSet(run.task, examples, run.batches).all(),
+                                             run.random.Fork("signs"))};
+  ABSL_ASSIGN_OR_RETURN(fit.model, run.untrained(shape));
+  Inference inference(*fit.model, run.threads);
+  const TrainingSet set(fit.examples, run.batches);
+  ABSL_ASSIGN_OR_RETURN(const bool finite, run.Train(*fit.model, steps, [&](int64_t step) {
+    return Lowered(inference, set.BatchOf(step, run.training.batch), attack);
   }));
   if (!finite) return fit;
   // A model can learn to foil the cheap attack that it trained against.
   Attack thorough = attack;
   thorough.steps = std::max(attack.steps, kScoringSteps);
   thorough.stride = std::min(attack.stride, kScoringStride);
-  for (const Batch& part : CutIntoParts(fit.examples, specimen.training.batch)) {
-    ABSL_RETURN_IF_ERROR(specimen.pulse());
+  for (const Batch& part : CutIntoParts(fit.examples, run.training.batch)) {
+    ABSL_RETURN_IF_ERROR(run.heartbeat());
     const std::vector<float> outputs = inference.Predict(Lowered(inference, part, thorough)).values;
     fit.outputs.insert(fit.outputs.end(), outputs.begin(), outputs.end());
   }

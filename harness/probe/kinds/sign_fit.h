@@ -7,11 +7,11 @@
 
 #include "absl/status/statusor.h"
 #include "harness/probe/kinds/adversary.h"
-#include "harness/probe/specimen.h"
+#include "harness/probe/trained_run.h"
 
 namespace ablate {
 
-// The specimen's model as it began, with one number f(x) for an output, trained so that
+// The run's model as it began, with one number f(x) for an output, trained so that
 // g(x) = the least f that the attack finds around x matches random signs σ in squared error.
 struct SignFit {
   Batch examples;  // the task's training inputs, with the signs as target_values
@@ -23,7 +23,7 @@ struct SignFit {
   double Correlation() const;
 };
 
-absl::StatusOr<SignFit> FitSigns(const Specimen& specimen, int64_t examples, int64_t steps,
+absl::StatusOr<SignFit> FitSigns(const TrainedRun& run, int64_t examples, int64_t steps,
                                  const Attack& attack);
 
 }  // namespace ablate

@@ -48,7 +48,7 @@ TEST(Yaml, RefusesWithTheLineAndTheCause) {
       {"a: \"\\0\"", "f:1: an escape"},
       {",", "f:1: stray text"},
       {std::string(100, '['), "f:1: nested over 64 deep"},
-      {std::string(kMostYamlBytes + 1, 'a'), "f: larger than 4 MiB"},
+      {std::string(kMaxYamlBytes + 1, 'a'), "f: larger than 4 MiB"},
   };
   for (const auto& [yaml, start] : cases) EXPECT_EQ(Parsed(yaml).substr(0, start.size()), start);
 }

@@ -117,7 +117,7 @@ TEST(SignFit, OfALinearModelIsLeastSquares) {
   constexpr int64_t kWidth = 5;
   Bench bench(MakeGaussianTask(1, kWidth), "no_position", kAffine, kToConvergence);
   for (const Attack attack : {Attack{}, {Ball::kL2, 0.2}, {Ball::kLinf, 0.1}}) {
-    const SignFit fit = FitSigns(bench.specimen, 64, 600, attack).value();
+    const SignFit fit = FitSigns(bench.run, 64, 600, attack).value();
     std::vector<Vector> columns(kWidth + 1, Vector(64, 1));
     for (int64_t i = 0; i < 64 * kWidth; ++i)
       columns[i % kWidth][i / kWidth] = fit.examples.input.vectors[i];

@@ -90,21 +90,21 @@ Bench::Bench(std::unique_ptr<Task> made, std::string_view variant, std::string_v
            .seed = seed},
       model(StartingModel(spec).value()),
       inference(*model, 1),
-      specimen{.task = *task,
-               .trained = inference,
-               .training = training,
-               .batches = Random(seed).Fork("batches"),
-               .random = Random(seed),
-               .untrained = [this](const TaskShape& shape) {
-                 RunSpec other = spec;
-                 other.shape = shape;
-                 return StartingModel(other);
-               }} {}
+      run{.task = *task,
+          .trained = inference,
+          .training = training,
+          .batches = Random(seed).Fork("batches"),
+          .random = Random(seed),
+          .untrained = [this](const TaskShape& shape) {
+            RunSpec other = spec;
+            other.shape = shape;
+            return StartingModel(other);
+          }} {}
 
 Metrics Bench::Measure(std::string_view kind, std::string_view options) const {
   const Probe probe = MakeProbe(kind, options);
   Metrics metrics;
-  CHECK_OK(probe.kind->measure(probe.options, specimen, metrics));
+  CHECK_OK(probe.kind->measure(probe.options, run, metrics));
   return metrics;
 }
 

@@ -5,7 +5,7 @@
 #include <string_view>
 #include <vector>
 
-#include "harness/probe/specimen.h"
+#include "harness/probe/trained_run.h"
 #include "harness/run/run.h"
 
 namespace ablate {
@@ -32,7 +32,7 @@ struct Bench {
   RunSpec spec;
   std::unique_ptr<Model> model;
   Inference inference;
-  Specimen specimen;
+  TrainedRun run;
 };
 
 // The slope of an affine model's output in each of its input's numbers.

@@ -6,7 +6,7 @@
 #include <numeric>
 
 #include "gtest/gtest.h"
-#include "harness/probe/portrait.h"
+#include "harness/probe/heatmaps.h"
 #include "harness/training/trainer.h"
 #include "harness/training/training_set.h"
 #include "tests/harness/probe/bench.h"
@@ -60,8 +60,9 @@ TEST(Probes, GiveTheSameBitsAtAnyThreadsAndAfterAnyStopAndLeaveTheScoreAlone) {
                  MakeProbe("shuffle", "{}")};
   ASSERT_EQ(spec.probes.size(), ProbeKinds().size());
   int calls = 0;
-  const Metrics probed =
-      ExecuteRun(spec, {}, {.carry_on = [&](double) { return ++calls > 0; }}).value().test.metrics;
+  const Metrics probed = ExecuteRun(spec, {}, {.keep_going = [&](double) { return ++calls > 0; }})
+                             .value()
+                             .test.metrics;
   for (const auto& [name, score] : plain) EXPECT_EQ(probed.at(name), score);
   EXPECT_EQ(probed.at("pgd_l2_gap@radius=1"), probed.at("gap") + probed.at("pgd_l2_rise@radius=1"));
 
@@ -71,7 +72,8 @@ TEST(Probes, GiveTheSameBitsAtAnyThreadsAndAfterAnyStopAndLeaveTheScoreAlone) {
     std::filesystem::remove(spec.checkpoint);
     int left = moment;
     ASSERT_TRUE(absl::IsCancelled(
-        ExecuteRun(spec, {.id = "a"}, {.carry_on = [&](double) { return --left > 0; }}).status()));
+        ExecuteRun(spec, {.id = "a"}, {.keep_going = [&](double) { return --left > 0; }})
+            .status()));
     EXPECT_EQ(ExecuteRun(spec, {.id = "a"}).value().test.metrics, probed);
   }
 }

@@ -49,7 +49,7 @@ class RunTest : public testing::Test {
 
   // Stops at sign of life number `calls`. False if the run ended before it.
   bool StopAt(int calls, const RunRecord& record = {.id = "a"}) const {
-    const RunHooks hooks = {.carry_on = [&](double) { return --calls > 0; }};
+    const RunHooks hooks = {.keep_going = [&](double) { return --calls > 0; }};
     return absl::IsCancelled(ExecuteRun(spec_, record, hooks).status());
   }
 
@@ -66,11 +66,11 @@ TEST_F(RunTest, ResumesFromAnyMomentToTheSameBits) {
     spec_.checkpoint = checkpoint_;
     int unbroken_calls = 0;
     const std::string unbroken =
-        Bits(spec_, {.carry_on = [&](double) { return ++unbroken_calls > 0; }});
+        Bits(spec_, {.keep_going = [&](double) { return ++unbroken_calls > 0; }});
     for (const int moment : {1, 7, unbroken_calls / 2, unbroken_calls}) {
       ASSERT_TRUE(StopAt(moment));
       int calls = 0;
-      EXPECT_TRUE(Bits(spec_, {.carry_on = [&](double) { return ++calls > 0; }}) == unbroken)
+      EXPECT_TRUE(Bits(spec_, {.keep_going = [&](double) { return ++calls > 0; }}) == unbroken)
           << moment;
       EXPECT_LT(calls, unbroken_calls);  // so it did not simply start again
       std::filesystem::remove(checkpoint_);
@@ -85,7 +85,7 @@ TEST_F(RunTest, IgnoresACheckpointThatIsDamagedOrFromBeforeAForce) {
   const RunRecord forced = {.id = "a", .configuration = Json::Object{{std::string(kForcedKey), 1}}};
   double first_share = -1;
   ASSERT_TRUE(ExecuteRun(spec_, forced,
-                         {.carry_on =
+                         {.keep_going =
                               [&](double share) {
                                 if (first_share < 0) first_share = share;
                                 return true;

@@ -17,10 +17,10 @@ namespace {
 
 void EatMemory() {
   constexpr size_t kBlockBytes = 16 << 20;
-  constexpr int kMostBlocks = 64;  // in case nothing stops it
+  constexpr int kMaxBlocks = 64;  // in case nothing stops it
   std::vector<std::string> blocks;
-  blocks.reserve(kMostBlocks);
-  for (int i = 0; i < kMostBlocks; ++i) {
+  blocks.reserve(kMaxBlocks);
+  for (int i = 0; i < kMaxBlocks; ++i) {
     blocks.emplace_back(kBlockBytes, 'x');
     usleep(20'000);
   }

@@ -7,8 +7,8 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
 #include "base/files.h"
+#include "base/process/stopwatch.h"
 #include "base/random.h"
-#include "harness/run/stopwatch.h"
 #include "harness/sweep/slurm.h"
 #include "results/store/store.h"
 

@@ -8,8 +8,8 @@
 #include "absl/strings/numbers.h"
 #include "absl/time/clock.h"
 #include "absl/time/time.h"
+#include "base/process/stopwatch.h"
 #include "base/random.h"
-#include "harness/run/stopwatch.h"
 #include "tests/harness/sweep/fixture.h"
 
 namespace ablate {

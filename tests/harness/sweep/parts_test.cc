@@ -6,9 +6,9 @@
 #include <set>
 #include <vector>
 
+#include "base/amounts.h"
 #include "base/files.h"
 #include "gtest/gtest.h"
-#include "harness/sweep/amounts.h"
 #include "harness/sweep/folder_locks.h"
 #include "harness/sweep/pool.h"
 #include "harness/sweep/resources.h"

@@ -1,0 +1,92 @@
+#include "base/text/unicode.h"
+
+#include <unicode/bytestream.h>
+#include <unicode/casemap.h>
+#include <unicode/normalizer2.h>
+#include <unicode/uchar.h>
+
+#include <algorithm>
+#include <cstdint>
+
+#include "absl/log/check.h"
+#include "absl/strings/ascii.h"
+#include "absl/strings/str_join.h"
+#include "base/text_encoding.h"
+
+namespace ablate {
+namespace {
+
+// ICU counts in 32 bits. A block ends before an ASCII character, which composes with none before.
+icu::StringPiece TakeBlock(std::string_view& text) {
+  size_t size = std::min<size_t>(text.size(), 1 << 20);
+  while (size < text.size() && size < 1 << 30 && !absl::ascii_isascii(text[size])) ++size;
+  const std::string_view block = text.substr(0, CharacterBoundary(text, size));
+  text.remove_prefix(block.size());
+  return {block.data(), static_cast<int32_t>(block.size())};
+}
+
+const icu::Normalizer2& Composer() {
+  UErrorCode error = U_ZERO_ERROR;
+  const icu::Normalizer2* composer = icu::Normalizer2::getNFCInstance(error);
+  CHECK(U_SUCCESS(error)) << u_errorName(error);
+  return *composer;
+}
+
+}  // namespace
+
+bool HasComposedAccents(std::string_view text) {
+  UErrorCode error = U_ZERO_ERROR;
+  while (!text.empty()) {
+    if (!Composer().isNormalizedUTF8(TakeBlock(text), error)) return false;
+  }
+  return true;
+}
+
+std::string ComposeAccents(std::string text) {
+  if (HasComposedAccents(text)) return text;
+  std::string composed;
+  composed.reserve(text.size());
+  icu::StringByteSink<std::string> sink(&composed);
+  UErrorCode error = U_ZERO_ERROR;
+  for (std::string_view rest = text; !rest.empty();) {
+    Composer().normalizeUTF8(0, TakeBlock(rest), sink, nullptr, error);
+  }
+  CHECK(U_SUCCESS(error)) << u_errorName(error);
+  return composed;
+}
+
+std::string LowerCase(std::string_view text) {
+  std::string lower;
+  icu::StringByteSink<std::string> sink(&lower);
+  UErrorCode error = U_ZERO_ERROR;
+  while (!text.empty()) icu::CaseMap::utf8ToLower("", 0, TakeBlock(text), sink, nullptr, error);
+  CHECK(U_SUCCESS(error)) << u_errorName(error);
+  return lower;
+}
+
+bool StartsWithWordCharacter(std::string_view text) {
+  if (text.empty()) return false;
+  if (absl::ascii_isascii(text.front())) return absl::ascii_isalnum(text.front()) || text[0] == '_';
+  const UChar32 character = TakeCodePoint(text);
+  return (U_GET_GC_MASK(character) & (U_GC_L_MASK | U_GC_N_MASK | U_GC_M_MASK)) != 0 &&
+         !u_hasBinaryProperty(character, UCHAR_IDEOGRAPHIC);
+}
+
+std::vector<std::string_view> SplitAtSpaces(std::string_view text) {
+  std::vector<std::string_view> words;
+  const char* start = text.data();
+  while (!text.empty()) {
+    const char* here = text.data();
+    if (!u_isspace(TakeCodePoint(text))) continue;
+    if (here != start) words.emplace_back(start, here);
+    start = text.data();
+  }
+  if (text.data() != start) words.emplace_back(start, text.data());
+  return words;
+}
+
+std::string CleanValue(std::string_view text) {
+  return ComposeAccents(absl::StrJoin(SplitAtSpaces(text), " "));
+}
+
+}  // namespace ablate

@@ -1,0 +1,36 @@
+#ifndef BASE_TEXT_UNICODE_H_
+#define BASE_TEXT_UNICODE_H_
+
+#include <cstddef>
+#include <string>
+#include <string_view>
+#include <vector>
+
+// All texts here are UTF-8.
+namespace ablate {
+
+// The start of the first character at or after `offset`, or the end of the text.
+inline size_t CharacterBoundary(std::string_view text, size_t offset) {
+  while (offset < text.size() && (text[offset] & 0xC0) == 0x80) ++offset;
+  return offset < text.size() ? offset : text.size();
+}
+
+// Normalization form C.
+bool HasComposedAccents(std::string_view text);
+std::string ComposeAccents(std::string text);
+
+std::string LowerCase(std::string_view text);
+
+// Whether `text` starts with a letter, a digit, a combining mark or an underscore. Ideographs do
+// not count, as they are written without spaces.
+bool StartsWithWordCharacter(std::string_view text);
+
+// Splits at white space of any script, as Python's str.split() does.
+std::vector<std::string_view> SplitAtSpaces(std::string_view text);
+
+// One spelling for a cell's value: accents composed, ends trimmed, white space as single spaces.
+std::string CleanValue(std::string_view text);
+
+}  // namespace ablate
+
+#endif  // BASE_TEXT_UNICODE_H_

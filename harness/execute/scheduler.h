@@ -1,0 +1,48 @@
+#ifndef HARNESS_EXECUTE_SCHEDULER_H_
+#define HARNESS_EXECUTE_SCHEDULER_H_
+
+#include <functional>
+#include <map>
+#include <optional>
+#include <set>
+#include <string>
+
+#include "absl/status/status.h"
+#include "harness/execute/executor.h"
+#include "harness/execute/listener.h"
+#include "harness/execute/options.h"
+#include "harness/search/policy.h"
+
+namespace ablate {
+
+// Joins the policy to an executor, by way of the records in the results folder.
+class Scheduler {
+ public:
+  Scheduler(const Study& study, const SweepOptions& options, SweepListener& listener)
+      : study_(study), options_(options), listener_(listener), policy_(study, options.scope) {}
+
+  const Policy& policy() const { return policy_; }
+
+  // What the folder lacks now. A run that failed before this command counts as missing.
+  Decision Decide();
+
+  // Does runs until the policy asks for no more. One that fails leaves a record that says why.
+  absl::Status Train(Executor& executor, const std::function<void(const Decision&)>& on_decision);
+
+ private:
+  std::optional<Outcome> Lookup(const RunRequest& run);
+  void Start(const RunRequest& run, Executor& executor);
+  void Finish(const RunRequest& run, const RunRecord& record);
+
+  const Study& study_;
+  const SweepOptions& options_;
+  SweepListener& listener_;
+  Policy policy_;
+  std::map<std::string, Outcome> outcomes_;  // these three by run id
+  std::set<std::string> under_way_;
+  std::set<std::string> damaged_;
+};
+
+}  // namespace ablate
+
+#endif  // HARNESS_EXECUTE_SCHEDULER_H_

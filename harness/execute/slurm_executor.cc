@@ -1,0 +1,337 @@
+#include "harness/execute/slurm_executor.h"
+
+#include <algorithm>
+#include <cstdlib>
+#include <filesystem>
+#include <map>
+#include <utility>
+
+#include "absl/status/status_macros.h"
+#include "absl/strings/match.h"
+#include "absl/strings/numbers.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_replace.h"
+#include "absl/time/clock.h"
+#include "base/files.h"
+#include "base/process/folder_locks.h"
+#include "base/process/signals.h"
+#include "harness/execute/preflight.h"
+#include "harness/execute/run_files.h"
+#include "harness/execute/slurm.h"
+#include "harness/execute/step_timing.h"
+#include "harness/execute/trainer_backend.h"
+#include "harness/plan/ids.h"
+#include "results/document/wording.h"
+#include "results/store/fields.h"
+
+namespace ablate {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr int64_t kMaxAttempts = 3;  // at a run whose job is lost
+constexpr double kMaxOutageSeconds = 900;
+constexpr double kMaxPollSeconds = 30;
+constexpr std::string_view kScript = "#!/bin/sh\nexec \"$@\"\n";
+
+// What a job is told. It trains one of `runs`, or measures, or else stands by.
+struct JobFile {
+  Json greeting;
+  std::vector<Json> runs;  // each a request and its limits
+  std::optional<int64_t> timing;
+  std::vector<std::string> sbatch_options;
+  int64_t wave_size = 0;
+
+  void VisitFields(auto& field) {
+    field("greeting", greeting);
+    field("runs", runs);
+    field("timing", timing);
+    field.Bytes("sbatch_options", sbatch_options);
+    field("wave_size", wave_size);
+  }
+};
+
+// What passes from a command to its standby job, or to the same command typed again.
+struct Submitted {
+  std::string wave;
+  std::string standby;
+  std::map<std::string, int64_t> attempts;  // by run id
+
+  void VisitFields(auto& field) {
+    field("wave", wave);
+    field("standby", standby);
+    field("attempts", attempts);
+  }
+};
+
+std::string RunIdOf(const WorkerJob& job) { return *job.request["job"]["record"]["id"].string(); }
+
+// The same for commands that want the same runs.
+std::string JobsFolder(const Sweep& sweep) {
+  std::string key = Encode(sweep.options.suite).Compact() + Encode(sweep.options.scope).Compact();
+  for (const Cell& cell : sweep.study.cells) key += cell.fingerprint;
+  return fs::absolute(sweep.options.out) / "slurm" / HashId(key).substr(0, 12);
+}
+
+class SlurmExecutor final : public Executor {
+ public:
+  SlurmExecutor(Sweep& sweep, JobFile common, bool is_standby)
+      : sweep_(sweep),
+        common_(std::move(common)),
+        is_standby_(is_standby),
+        folder_(JobsFolder(sweep)) {}
+
+  // Only one process leads a sweep at a time. It begins where the last one stopped.
+  absl::Status Lead() {
+    std::error_code ignored;
+    fs::create_directories(folder_, ignored);
+    const FolderLocks locks(folder_);
+    for (bool told = false; !locks.Claim("lead"); told = true) {
+      if (!told) sweep_.listener.Say("Another command leads these jobs; waiting for it.");
+      ABSL_RETURN_IF_ERROR(Pause(1));
+    }
+    const absl::StatusOr<Json> earlier =
+        Json::Parse(ReadFile(folder_ + "/submitted.json").value_or(""));
+    if (earlier.ok()) submitted_ = Decode<Submitted>(*earlier).value_or(Submitted());
+    if (is_standby_ && submitted_.standby.empty()) return absl::OkStatus();  // the sweep is over
+    if (is_standby_) submitted_.standby.clear();
+    absl::Status status = is_standby_ || submitted_.wave.empty() ? absl::OkStatus() : Watch();
+    if (absl::IsCancelled(status) || absl::IsUnavailable(status)) return status;
+    if (absl::IsAborted(status)) submitted_.attempts.clear();
+    status = sweep_.Run(*this);
+    if (absl::IsCancelled(status) || absl::IsUnavailable(status))
+      return is_standby_ && !Interrupted() ? absl::OkStatus() : status;
+    CancelSlurmJob(submitted_.standby);
+    for (const char* file : {"/submitted.json", "/ablate"}) fs::remove(folder_ + file, ignored);
+    return status;
+  }
+
+  void Submit(WorkerJob job) override { pending_.push_back(std::move(job)); }
+
+  absl::Status Wait() override {
+    while (!Collect()) {
+      if (std::ranges::any_of(pending_, [&](const WorkerJob& job) {
+            return submitted_.attempts.contains(RunIdOf(job));
+          })) {
+        sweep_.listener.Say("Some jobs ended without a result; submitting their runs again.");
+      }
+      ABSL_RETURN_IF_ERROR(RunWave(std::nullopt));
+    }
+    return absl::OkStatus();
+  }
+
+  absl::Status Measure(Timing timing) override {
+    if (is_standby_) return LocalExecutor(sweep_).Measure(timing);
+    if (timing == Timing::kSteps && UntimedGroups(sweep_, true).empty()) return absl::OkStatus();
+    return RunWave(static_cast<int64_t>(timing));
+  }
+
+ private:
+  // Ends each job that has its record, or has had its last chance. False if there is none.
+  bool Collect() {
+    return std::erase_if(pending_, [&](const WorkerJob& job) {
+             const std::string id = RunIdOf(job);
+             if (!submitted_.attempts.contains(id)) return false;
+             const absl::StatusOr<RunRecord> record = LoadCurrentRecord(sweep_.options, id);
+             if (record.ok() &&
+                 (record->status == RunStatus::kFailed ||
+                  IsFinished(sweep_.options, id, job.request["job"]["keep_weights"] == true))) {
+               job.on_done(Json::Object{});
+             } else if (submitted_.attempts[id] >= kMaxAttempts) {
+               job.on_done(absl::AbortedError(absl::StrCat(
+                   "its job ended without a result ", kMaxAttempts,
+                   " times, as for want of memory or time; see the logs in ", folder_)));
+             } else {
+               return false;
+             }
+             return true;
+           }) > 0;
+  }
+
+  absl::Status RunWave(std::optional<int64_t> timing) {
+    if (absl::Now() > sweep_.options.deadline())
+      return absl::DeadlineExceededError("the time is up");
+    sweep_.workers->pool().StopIdleWorkers();
+    if (program_.empty()) {
+      ABSL_RETURN_IF_ERROR(PinProgram());
+    }
+    CancelSlurmJob(std::exchange(submitted_.standby, ""));
+    ABSL_RETURN_IF_ERROR(DespiteOutages([&] { return SubmitWave(timing); }));
+    ABSL_RETURN_IF_ERROR(
+        WriteFileAtomically(folder_ + "/submitted.json", Encode(submitted_).Compact()));
+    sweep_.listener.Say(absl::StrCat("Submitted Slurm jobs ", submitted_.wave, " ",
+                                     submitted_.standby, ". Their logs go to ", folder_, "."));
+    return is_standby_ ? absl::CancelledError("the next standby job goes on") : Watch();
+  }
+
+  // A limit on a user's jobs, such as MaxSubmitJobs, shows only in a refusal, so the waves are
+  // halved.
+  absl::Status SubmitWave(std::optional<int64_t> timing) {
+    JobFile wave = common_;
+    wave.timing = timing;
+    const size_t size = timing ? 0 : std::min<size_t>(pending_.size(), common_.wave_size);
+    for (const WorkerJob& job : std::span(pending_).first(size)) {
+      wave.runs.emplace_back(
+          Json::Object{{"request", job.request}, {"limits", Encode(job.limits)}});
+      const absl::StatusOr<RunRecord> old = sweep_.store().LoadRecord(RunIdOf(job));
+      if (old.ok() && old->status == RunStatus::kFailed) {
+        ABSL_RETURN_IF_ERROR(sweep_.store().RetireRecord(old->id));
+      }
+    }
+    const absl::StatusOr<std::string> id = SubmitJob(timing ? "time" : "train", wave, "");
+    const absl::StatusOr<std::string> standby = id.ok() ? SubmitJob("standby", common_, *id) : id;
+    if (size > 1 && absl::StrContainsIgnoreCase(standby.status().message(), "limit")) {
+      CancelSlurmJob(id.value_or(""));
+      common_.wave_size = static_cast<int64_t>(size / 2);
+      return SubmitWave(timing);
+    }
+    ABSL_ASSIGN_OR_RETURN(submitted_.wave, id);
+    submitted_.standby = standby.value_or("");
+    if (!standby.ok())
+      sweep_.listener.Say(absl::StrCat("warning: no job will go on if this command stops: ",
+                                       standby.status().message()));
+    for (const WorkerJob& job : std::span(pending_).first(size))
+      ++submitted_.attempts[RunIdOf(job)];
+    return absl::OkStatus();
+  }
+
+  absl::StatusOr<std::string> SubmitJob(std::string_view name, const JobFile& job,
+                                        const std::string& after) const {
+    const std::string path =
+        absl::StrCat(folder_, "/", absl::ToUnixMicros(absl::Now()), "-", name, ".json");
+    ABSL_RETURN_IF_ERROR(WriteFileAtomically(path, Encode(job).Compact()));
+    std::vector<std::string> options = {
+        absl::StrCat("--job-name=ablate-", name),
+        absl::StrCat("--cpus-per-task=", sweep_.options.threads), "--requeue", "--open-mode=append",
+        absl::StrCat("--output=", absl::StrReplaceAll(folder_, {{"%", "%%"}}),
+                     job.runs.empty() ? "/%j.log" : "/%A_%a.log")};
+    options.insert(options.end(), job.sbatch_options.begin(), job.sbatch_options.end());
+    if (!job.runs.empty()) options.push_back(absl::StrCat("--array=0-", job.runs.size() - 1));
+    std::vector<std::string> script = WorkerCommand(program_, path, sweep_.options);
+    script.insert(script.begin(), folder_ + "/job.sh");
+    return SubmitSlurmJob(std::move(options), script, after);
+  }
+
+  // Jobs run a copy, so that the user may rebuild while they wait. An installed program finds its
+  // libraries beside it, so that its copy does not start, and it runs where it is.
+  absl::Status PinProgram() {
+    std::error_code error;
+    program_ = fs::read_symlink("/proc/self/exe", error);
+    if (const std::string copy = folder_ + "/ablate"; !is_standby_) {
+      fs::remove(copy, error);
+      if (fs::copy_file("/proc/self/exe", copy, error) && OutputOf({copy, "--version"}).ok())
+        program_ = copy;
+    }
+    return WriteFileAtomically(folder_ + "/job.sh", kScript);
+  }
+
+  absl::Status Watch() {
+    int64_t jobs = 0;
+    for (const Stopwatch stopwatch;;) {
+      std::map<std::string, SlurmJobState> states;
+      ABSL_RETURN_IF_ERROR(DespiteOutages([&]() -> absl::Status {
+        ABSL_ASSIGN_OR_RETURN(states, SlurmJobsBeside(submitted_.wave));
+        return absl::OkStatus();
+      }));
+      const int64_t left = states[submitted_.wave].unfinished;
+      if (jobs == 0 && left > 0)
+        sweep_.listener.Say(
+            absl::StrCat("Waiting for ", Counted(left, "job"), "; Ctrl-C leaves them running."));
+      jobs = std::max(jobs, left);
+      sweep_.listener.OnStage("on Slurm", jobs - left, jobs);
+      if (left == 0)
+        return states[submitted_.standby].cancelled
+                   ? absl::AbortedError("the jobs were cancelled, so some runs did not finish")
+                   : absl::OkStatus();
+      if (absl::Now() > sweep_.options.deadline()) {
+        for (const std::string& id : {submitted_.standby, submitted_.wave}) CancelSlurmJob(id);
+        return absl::DeadlineExceededError("the time is up");
+      }
+      ABSL_RETURN_IF_ERROR(Pause(std::clamp(stopwatch.seconds() / 20, 1.0, kMaxPollSeconds)));
+    }
+  }
+
+  absl::Status DespiteOutages(absl::FunctionRef<absl::Status()> attempt) const {
+    for (const Stopwatch outage;;) {
+      const absl::Status status = attempt();
+      if (!absl::IsUnavailable(status)) return status;
+      if (outage.seconds() > kMaxOutageSeconds)
+        return absl::UnavailableError(
+            absl::StrCat(status.message(), "; the same command waits for the jobs again"));
+      ABSL_RETURN_IF_ERROR(Pause(std::clamp(outage.seconds() / 4, 1.0, kMaxPollSeconds)));
+    }
+  }
+
+  absl::Status Pause(double seconds) const {
+    for (const Stopwatch paused; paused.seconds() < seconds && !Interrupted();)
+      absl::SleepFor(absl::Milliseconds(100));
+    if (!Interrupted()) return absl::OkStatus();
+    return absl::CancelledError(
+        absl::StrCat("the jobs go on. The same command waits for them again, and `scancel ",
+                     submitted_.standby, " ", submitted_.wave, "` ends them"));
+  }
+
+  Sweep& sweep_;
+  JobFile common_;
+  bool is_standby_;
+  std::string folder_;
+  std::string program_;
+  Submitted submitted_;
+  std::vector<WorkerJob> pending_;
+};
+
+// A run that was stopped or killed for memory leaves no record, and so is submitted again.
+absl::Status TrainElement(const JobFile& file, const SweepOptions& options,
+                          SweepListener& listener) {
+  const char* const index_text = std::getenv("SLURM_ARRAY_TASK_ID");
+  size_t index = 0;
+  if (index_text == nullptr || !absl::SimpleAtoi(index_text, &index) || index >= file.runs.size()) {
+    return absl::InvalidArgumentError("SLURM_ARRAY_TASK_ID names no run of this job");
+  }
+  absl::Status status;
+  WorkerJob job = {
+      .request = file.runs[index]["request"],
+      .on_done = [&](const absl::StatusOr<Json>& answer) { status = answer.status(); }};
+  ABSL_ASSIGN_OR_RETURN(job.limits, Decode<JobLimits>(file.runs[index]["limits"]));
+  ABSL_ASSIGN_OR_RETURN(const TrainingJob training, Decode<TrainingJob>(job.request["job"]));
+  Workers workers(options, file.greeting, listener);
+  workers.pool().set_deadline(options.deadline());
+  workers.Submit(job);
+  ABSL_RETURN_IF_ERROR(workers.pool().Run());
+  if (!status.ok() && !absl::IsResourceExhausted(status) && !absl::IsUnavailable(status))
+    SaveFailure(options, training.record, RunStatus::kFailed, status.message());
+  return status;
+}
+
+}  // namespace
+
+absl::Status RunOnSlurm(Sweep& sweep, const std::vector<std::string>& sbatch_options) {
+  ABSL_ASSIGN_OR_RETURN(const int64_t array_limit, SlurmArrayLimit());
+  SweepOptions on_nodes = sweep.options;
+  on_nodes.out = fs::absolute(on_nodes.out);
+  on_nodes.jobs = 1;
+  return SlurmExecutor(sweep,
+                       {.greeting = Greeting(sweep.study, on_nodes),
+                        .sbatch_options = sbatch_options,
+                        .wave_size = array_limit},
+                       false)
+      .Lead();
+}
+
+absl::Status RunSlurmJob(const std::string& path, std::vector<std::string> program,
+                         SweepListener& listener) {
+  ABSL_ASSIGN_OR_RETURN(const std::string text, ReadFile(path));
+  ABSL_ASSIGN_OR_RETURN(const Json json, Json::Parse(text));
+  ABSL_ASSIGN_OR_RETURN(const JobFile file, Decode<JobFile>(json));
+  ABSL_ASSIGN_OR_RETURN(SweepOptions options, Decode<SweepOptions>(file.greeting["options"]));
+  options.program = std::move(program);
+  DeferInterrupts();
+  if (!file.runs.empty()) return TrainElement(file, options, listener);
+  ABSL_ASSIGN_OR_RETURN(const std::unique_ptr<Sweep> sweep,
+                        Sweep::Open(std::move(options), listener));
+  if (!file.timing) return SlurmExecutor(*sweep, file, true).Lead();
+  ABSL_RETURN_IF_ERROR(CheckModels(*sweep));
+  return LocalExecutor(*sweep).Measure(static_cast<Timing>(*file.timing));
+}
+
+}  // namespace ablate

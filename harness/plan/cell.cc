@@ -1,0 +1,67 @@
+#include "harness/plan/cell.h"
+
+#include <algorithm>
+
+#include "absl/strings/str_cat.h"
+
+namespace ablate {
+
+PlanTask StudyTask::Stored() const {
+  const bool all_or_nothing =
+      written->all_or_nothing.value_or(info.all_or_nothing || info.solved_at);
+  return {.name = written->name,
+          .metric = info.metric,
+          .higher_is_better = info.higher_is_better,
+          .floor = info.floor.rule.empty() ? std::nullopt : std::optional(info.floor.score),
+          .floor_rule = info.floor.rule,
+          .solved_at = all_or_nothing ? info.solved_at : std::nullopt,
+          .margin = written->margin,
+          .training_length = info.trained_up_to,
+          .data_hash = info.data_hash,
+          .notes = info.notes,
+          .series = written->series,
+          .published = written->published,
+          .all_or_nothing = all_or_nothing,
+          .external = !program.is_null()};
+}
+
+double Candidate::Work() const {
+  const int64_t known_steps = steps > 0 ? steps : setup->training.steps;
+  return std::max(1.0, static_cast<double>(known_steps) * summary.flops_per_step);
+}
+
+bool Candidate::SharesModelWith(const Candidate& other) const {
+  return std::ranges::all_of(setup->tuned, [&](const auto& entry) {
+    const auto theirs = other.setup->tuned.find(entry.first);
+    return !entry.first.starts_with("model.") || theirs == other.setup->tuned.end() ||
+           *theirs == entry;
+  });
+}
+
+std::string Cell::Name() const {
+  std::string name = absl::StrCat(variant->name, " on ", task->written->name);
+  return size.empty() ? name : absl::StrCat(name, " (", size, ")");
+}
+
+PlanCell Cell::Stored(const Candidate& candidate) const {
+  const ModelSummary& summary = candidate.summary;
+  PlanCell stored = {
+      .task = task->written->name,
+      .size = size,
+      .variant = variant->name,
+      .status = status,
+      .reason = reason,
+      .notes = summary.notes,
+      .untrained_positions =
+          summary.position_tables && task->info.shape.max_length > task->info.training_length,
+      .fingerprint = fingerprint,
+      .timing_id = candidate.timing_id,
+      .parameters = summary.parameters,
+      .flops_per_step = summary.flops_per_step,
+      .steps = task->program.is_null() ? candidate.steps : 0};
+  if (status == CellStatus::kPlanned)
+    stored.notes.insert(stored.notes.end(), notes.begin(), notes.end());
+  return stored;
+}
+
+}  // namespace ablate

@@ -1,0 +1,98 @@
+#ifndef HARNESS_SEARCH_POLICY_H_
+#define HARNESS_SEARCH_POLICY_H_
+
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "absl/functional/function_ref.h"
+#include "harness/plan/study.h"
+#include "harness/search/run_request.h"
+#include "results/stats/verdict.h"
+
+namespace ablate {
+
+// The part of a study that one command is to do.
+struct Scope {
+  int64_t shard = 1;  // from 1
+  int64_t shards = 1;
+  std::vector<std::string>
+      confirm;  // variants to train on fresh seeds, in place of the study's own
+  int64_t confirmation_seeds = 0;
+  bool keep_weights = false;
+
+  void VisitFields(auto& field) {
+    field("shard", shard);
+    field("shards", shards);
+    field.Bytes("confirm", confirm);
+    field("confirmation_seeds", confirmation_seeds);
+    field("keep_weights", keep_weights);
+  }
+};
+
+// Where a cell stands.
+struct CellState {
+  std::vector<RunRequest> tuning;
+  std::optional<Setting> chosen;
+  bool tuning_failed = false;    // its own or its pre-training's, so it will have no runs
+  std::vector<RunRequest> runs;  // so far, with or without records
+  std::map<int64_t, double> scores;
+  std::optional<Judgement> judgement;  // with rounds, at the latest
+
+  // Runs in the scope.
+  int64_t done = 0;
+  int64_t remaining = 0;    // for certain
+  int64_t likely_more = 0;  // a guess at those of later rounds
+  int64_t failed = 0;
+  double seconds = 0;        // that those which are done took
+  bool has_trained = false;  // without failing
+  bool invalid = false;      // by its own trainer's word
+
+  const Candidate& Shown(const Cell& cell) const {
+    return chosen ? *chosen->candidate : cell.first();
+  }
+};
+
+struct Decision {
+  std::vector<RunRequest> next;  // all that can start now, the most urgent first
+  std::vector<CellState> cells;  // by Cell::index
+
+  int64_t Total(int64_t CellState::* count) const;
+};
+
+// Decides which runs a study needs. It keeps no state and touches no file, so the decisions depend
+// on the records alone, and not on their order or on how often the sweep was stopped.
+class Policy {
+ public:
+  // A run's outcome, or nothing if it has yet to be done.
+  using Records = absl::FunctionRef<std::optional<Outcome>(const RunRequest&)>;
+
+  Policy(const Study& study, Scope scope);
+
+  Decision Next(Records records) const;
+
+  // Whether the scope holds any of the cell's runs.
+  bool Covers(const Cell& cell) const;
+
+ private:
+  class Pass;
+
+  bool Covers(const Cell& cell, int64_t seed) const;
+
+  // Shards take turns at the smallest groups of runs that depend on no others, so they agree
+  // without talking. A chain of pre-training is one group, or one for each seed.
+  struct Groups {
+    int64_t first = 0;
+    bool by_seed = false;
+  };
+
+  const Study& study_;
+  Scope scope_;
+  std::map<const Cell*, Groups> groups_;  // by the chain's origin
+};
+
+}  // namespace ablate
+
+#endif  // HARNESS_SEARCH_POLICY_H_

@@ -1,0 +1,36 @@
+#ifndef HARNESS_SEARCH_TUNING_H_
+#define HARNESS_SEARCH_TUNING_H_
+
+#include <cstdint>
+#include <optional>
+#include <span>
+
+#include "absl/functional/function_ref.h"
+#include "harness/search/run_request.h"
+
+namespace ablate {
+
+inline constexpr int kMaxExtensions = 3;
+
+struct TuningRule {
+  bool higher_is_better = false;
+  bool all_or_nothing = false;  // then one bad seed does not make a setting hopeless
+  int64_t max_seeds = 1;
+};
+
+struct TuningResult {
+  bool over = false;
+  std::optional<Setting> best;  // absent if no setting ended well
+};
+
+// Chooses among `grid`, in which each candidate's rates ascend. `trial` gives the outcome of a
+// setting on a seed, or nothing if that run has yet to be done.
+//
+// Every setting gets the first seed. While the leader's rate is at an edge and strictly best, its
+// grid grows by one rate. Then the settings race: those that may still be best get another seed.
+TuningResult Tune(std::span<const Setting> grid, const TuningRule& rule,
+                  absl::FunctionRef<std::optional<Outcome>(const Setting&, int64_t seed)> trial);
+
+}  // namespace ablate
+
+#endif  // HARNESS_SEARCH_TUNING_H_

@@ -1,0 +1,44 @@
+#ifndef HARNESS_SUITE_TUNE_H_
+#define HARNESS_SUITE_TUNE_H_
+
+#include <span>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "harness/config/node.h"
+#include "harness/suite/resolve.h"
+
+namespace ablate {
+
+// A suite's `tune`. Its values stand above the suite's, a task's and a size's, and below a
+// variant's.
+class TuningGrid {
+ public:
+  static absl::StatusOr<TuningGrid> Read(const Node& tune, bool external);
+
+  bool empty() const { return keys_.empty() && rates_.training.empty(); }
+  size_t combinations() const { return combinations_; }  // the built-in learning rate aside
+
+  // An error at the first key that changes the model's size, if any does.
+  absl::Status RefuseSizes(std::string_view cause) const;
+
+  // The setups of one table's rows, each with its alternatives. A row is not tuned on a key that it
+  // sets itself or lacks, and says so; a key that every row lacks is an error.
+  absl::StatusOr<std::vector<Setup>> Resolve(std::span<const PatchStack> rows) const;
+
+ private:
+  struct Key {
+    Node written;  // its `key` is the path, and its items are the values
+    std::vector<Patch> values;
+  };
+
+  absl::StatusOr<Setup> ResolveRow(PatchStack stack, std::vector<absl::Status>& why_unused) const;
+
+  Patch rates_;
+  std::vector<Key> keys_;
+  size_t combinations_ = 1;
+};
+
+}  // namespace ablate
+
+#endif  // HARNESS_SUITE_TUNE_H_

@@ -1,0 +1,76 @@
+#ifndef RESULTS_ANALYSIS_TABLE_JUDGE_H_
+#define RESULTS_ANALYSIS_TABLE_JUDGE_H_
+
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <set>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "results/stats/design.h"
+#include "results/stats/verdict.h"
+#include "results/store/plan.h"
+
+namespace ablate {
+
+// A row's test scores by seed. A diverged run has the worst that there is.
+using SeedScores = std::map<int64_t, double>;
+using TableScores = std::map<std::string, SeedScores>;  // by variant
+
+double WorstScore(bool higher_is_better);
+
+// The values that a metric can take if it is a share, which `scores` show to be of 1 or of 100.
+std::optional<ConfidenceInterval> RangeOfMetric(std::string_view metric,
+                                                std::span<const double> scores);
+
+struct WeightedScores {
+  const SeedScores* scores;
+  double weight;
+};
+
+// The terms with positive weights against the others, on the seeds that they all have.
+Comparison Compare(std::span<const WeightedScores> terms);
+
+// The verdicts of one table: of its variants against the baseline and, as a second family, of its
+// design's effects. The search asks it which rows need more seeds and the report prints it, so
+// the two cannot disagree.
+class TableJudge {
+ public:
+  // `variants` leaves out the baseline, and rows that are not trained.
+  TableJudge(const PlanTask& task, const std::vector<int64_t>& rounds, const StudyDesign& design,
+             std::string baseline, std::span<const std::string> variants);
+
+  // As Family::Look.
+  void Look(const TableScores& scores, int64_t seeds);
+  void LookAtAll(const TableScores& scores);
+
+  struct Comparisons {
+    std::vector<Contrast> contrasts;
+    Family family{0};
+  };
+  const Comparisons& variants() const { return variants_; }
+  const Comparisons& effects() const { return effects_; }
+
+  // Its margin is known after the first look.
+  const VerdictRule& rule() const { return rule_; }
+  // For contrasts of more than two rows.
+  static VerdictRule ForSums(VerdictRule rule);
+
+  // The rows that take part in a comparison which was judged on `seeds` and is still open.
+  std::set<std::string> OpenRows(int64_t seeds) const;
+
+ private:
+  double DefaultMargin(const TableScores& scores) const;
+
+  const PlanTask& task_;
+  std::string baseline_;
+  VerdictRule rule_;
+  Comparisons variants_;
+  Comparisons effects_;
+};
+
+}  // namespace ablate
+
+#endif  // RESULTS_ANALYSIS_TABLE_JUDGE_H_
