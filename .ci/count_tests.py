@@ -1,7 +1,8 @@
 """Usage: count_tests.py FAILED_STEPS FOLDER
 
-Prints the totals of the test cases behind the Bazel build event files in FOLDER, and exits with 1
-if anything failed. A step that failed without a failed test case still counts as a failure.
+Prints the totals of the test cases behind the Bazel build event files and pytest's XML files in
+FOLDER, and exits with 1 if anything failed. A step that failed without a failed test case still
+counts as a failure.
 """
 
 import json
@@ -10,6 +11,7 @@ import sys
 from collections import Counter
 from pathlib import Path
 from urllib.parse import unquote, urlparse
+from xml.etree import ElementTree
 
 
 def count_cases(log: str, target_passed: bool) -> Counter[str]:
@@ -40,6 +42,11 @@ def main() -> int:
                 if output["name"] == "test.log":
                     log = Path(unquote(urlparse(output["uri"]).path)).read_text(errors="replace")
                     counts += count_cases(log, result["status"] == "PASSED")
+    for report in Path(sys.argv[2]).glob("*.xml"):
+        for case in ElementTree.parse(report).iter("testcase"):
+            ends = {child.tag for child in case}
+            broke = ends & {"failure", "error"}
+            counts["failed" if broke else "skipped" if "skipped" in ends else "passed"] += 1
     failed = max(counts["failed"], int(sys.argv[1]))
     skipped = f", {counts['skipped']} skipped" if counts["skipped"] else ""
     print(f"{counts['passed']} passed, {failed} failed{skipped}")

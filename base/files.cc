@@ -58,7 +58,9 @@ absl::Status WriteFileAtomically(const std::string& path, std::string_view conte
   if (cause == 0 && std::rename(draft.c_str(), path.c_str()) != 0) cause = errno;
   if (cause == 0) return absl::OkStatus();
   unlink(draft.c_str());
-  return absl::ErrnoToStatus(cause, failure);
+  const absl::Status status = absl::ErrnoToStatus(cause, failure);
+  // `ulimit -f` is a lack of room, like a full disk, and not bad input.
+  return cause == EFBIG ? absl::ResourceExhaustedError(status.message()) : status;
 }
 
 }  // namespace ablate

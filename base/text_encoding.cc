@@ -81,6 +81,7 @@ absl::StatusOr<std::string> Convert(std::string_view bytes, const std::string& e
     if (U_SUCCESS(error) && limit == end) return text;
     if (error == U_BUFFER_OVERFLOW_ERROR) error = U_ZERO_ERROR;
   }
+  text.append(std::count(pivot_source, pivot_target, u'\n'), '\n');  // read, but not yet written
   return ErrorAfter(text, file, absl::StrCat("neither UTF-8 nor valid ", encoding));
 }
 

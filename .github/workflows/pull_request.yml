@@ -1,7 +1,10 @@
-name: Pull request
+name: Test
 
 on:
   pull_request:
+  # A pull request can read only its own caches and those of its base.
+  push:
+    branches: [main]
 
 permissions:
   contents: read
@@ -24,6 +27,22 @@ jobs:
 
       - uses: mamba-org/setup-micromamba@v2
 
+      - id: toolchain
+        uses: actions/cache/restore@v4
+        with:
+          path: ~/.cache/ablate/toolchain
+          key: toolchain-${{ hashFiles('tools/toolchain/*.txt') }}
+
+      - name: Install the toolchain
+        run: for name in bazel libraries vega austen; do tools/toolchain/prefix "$name"; done
+
+      # Now, since Bazel will put its outputs in the same folder.
+      - if: steps.toolchain.outputs.cache-hit != 'true'
+        uses: actions/cache/save@v4
+        with:
+          path: ~/.cache/ablate/toolchain
+          key: ${{ steps.toolchain.outputs.cache-primary-key }}
+
       - uses: actions/cache@v4
         with:
           path: ~/.cache/ablate/build
@@ -34,4 +53,5 @@ jobs:
         run: tools/bazel test //... && tools/bazel shutdown
 
       - name: Time the change against its base
+        if: github.event_name == 'pull_request'
         run: tools/gate/run HEAD^1 HEAD

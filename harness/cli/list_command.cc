@@ -49,7 +49,7 @@ std::string FlowYaml(const Node& node) {
 std::string SettingsOf(const NamedVariant& variant) {
   Node settings = Node::Map();
   for (const Node& child : variant.definition.children) {
-    if (child.key == "summary" || child.key == "paper") continue;
+    if (child.key == "summary" || child.key == "paper" || child.key == "added_later") continue;
     for (const Node& leaf : child.key == "model" ? child.children : std::vector{child}) {
       settings.Set(leaf.key, leaf);
     }

@@ -20,10 +20,15 @@ constexpr int kMaxExtensions = 32;
 constexpr size_t kMaxRules = 256;
 
 constexpr OptionSpec kVariantKeys[] = {
-    {"summary", OptionType::kText, "''"},   {"paper", OptionType::kText, "''"},
-    {"preset", OptionType::kBool, "false"}, {"extends", OptionType::kText},
-    {"model", OptionType::kTree},           {"training", OptionType::kTree},
-    {"init_seed", OptionType::kTree},       {"settings", OptionType::kTree},
+    {"summary", OptionType::kText, "''"},
+    {"paper", OptionType::kText, "''"},
+    {"preset", OptionType::kBool, "false"},
+    {"extends", OptionType::kText},
+    {"model", OptionType::kTree},
+    {"training", OptionType::kTree},
+    {"init_seed", OptionType::kTree},
+    {"settings", OptionType::kTree},
+    {"added_later", OptionType::kBool, "false"},
 };
 
 absl::Status RefuseBareModelKeys(const Node& variant) {
@@ -93,7 +98,16 @@ VariantCatalogue VariantCatalogue::ForExternalTrainer() {
 
 absl::Status VariantCatalogue::Define(std::string_view name, const Node& definition) {
   if (name == "all") return definition.Error("'all' cannot name a variant");
-  if (const auto twin = places_.find(name); twin != places_.end()) {
+  if (!external_) {
+    ABSL_RETURN_IF_ERROR(RefuseBareModelKeys(definition));
+  }
+  ABSL_ASSIGN_OR_RETURN(const Options keys, Options::Parse(definition, kVariantKeys, "variant"));
+  const auto [twin, is_new] = places_.try_emplace(std::string(name), variants_.size());
+  if (is_new) {
+    variants_.emplace_back();
+  } else if (keys.Bool("added_later")) {
+    return absl::OkStatus();
+  } else if (!variants_[twin->second].added_later) {
     const Node& first = variants_[twin->second].definition;
     if (external_ && twin->second == 0) {
       return definition.Error(
@@ -103,16 +117,13 @@ absl::Status VariantCatalogue::Define(std::string_view name, const Node& definit
                                          first.file, ":", first.line,
                                          "; rename this one, or use variant_options"));
   }
-  if (!external_) {
-    ABSL_RETURN_IF_ERROR(RefuseBareModelKeys(definition));
-  }
-  ABSL_ASSIGN_OR_RETURN(const Options keys, Options::Parse(definition, kVariantKeys, "variant"));
-  places_.emplace(name, variants_.size());
-  variants_.push_back({.name = std::string(name),
-                       .summary = std::string(absl::StripAsciiWhitespace(keys.Text("summary"))),
-                       .paper = keys.Text("paper"),
-                       .preset = keys.Bool("preset"),
-                       .definition = definition});
+  variants_[twin->second] = {
+      .name = std::string(name),
+      .summary = std::string(absl::StripAsciiWhitespace(keys.Text("summary"))),
+      .paper = keys.Text("paper"),
+      .preset = keys.Bool("preset"),
+      .added_later = keys.Bool("added_later"),
+      .definition = definition};
   return absl::OkStatus();
 }
 

@@ -26,7 +26,8 @@ struct NamedVariant {
   std::string summary;
   std::string paper;
   bool preset = false;
-  Node definition;  // as written
+  bool added_later = false;  // then users may have taken its name, and theirs wins
+  Node definition;           // as written
 };
 
 // The default baseline first, then by file and in each file's order.

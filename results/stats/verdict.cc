@@ -41,14 +41,9 @@ double SignsP(std::span<const double> differences, Test& test) {
   return SignTest(positive, negative);
 }
 
-// Scores that solve the task tie. Leaving the pairing out makes the test cautious, and yet it needs
-// about half the seeds of the sign test.
-double RanksP(Comparison scores, const VerdictRule& rule) {
-  for (std::vector<double>* side : {&scores.variant, &scores.baseline}) {
-    for (double& score : *side) score = Solves(score, rule) ? *rule.solved_at : score;
-  }
-  return RankSumTest(scores.variant, scores.baseline);
-}
+// Leaving the pairing out makes the test cautious, and yet it needs about half the seeds of the
+// sign test.
+double RanksP(const Comparison& scores) { return RankSumTest(scores.variant, scores.baseline); }
 
 Evidence Weigh(const Comparison& scores, std::span<const double> differences,
                const VerdictRule& rule) {
@@ -81,7 +76,7 @@ Test TestMember(const Comparison& scores, const VerdictRule& rule) {
   test.positive = judgement.delta > 0;
   if (differences.size() > 1) judgement.sd = SampleSd(differences);
   if (judgement.evidence == Evidence::kConstant) {
-    judgement.p = rule.all_or_nothing ? RanksP(scores, rule) : SignsP(differences, test);
+    judgement.p = rule.all_or_nothing ? RanksP(scores) : SignsP(differences, test);
   }
   if (judgement.evidence != Evidence::kTTest && judgement.evidence != Evidence::kIdentical)
     return test;
@@ -90,7 +85,7 @@ Test TestMember(const Comparison& scores, const VerdictRule& rule) {
   judgement.unadjusted_interval = test.estimate.Interval95();
   judgement.p = test.estimate.PTwoSided();
   if (rule.all_or_nothing && judgement.p < kAlpha)
-    judgement.p = std::max(*judgement.p, RanksP(scores, rule));
+    judgement.p = std::max(*judgement.p, RanksP(scores));
   // Two one-sided tests, doubled so that passing puts the whole interval inside the margin.
   const double p_outside =
       std::max(test.estimate.PAbove(-rule.margin), test.estimate.PBelow(rule.margin));

@@ -25,7 +25,9 @@ STUDIES = sorted(ROOT.glob("results/published/*/README.md"))
 SHORTENED = r"""
 ablate() {
   case "$1" in
-    run) set -- "$@" --set training.steps=2 --no-check ;;
+    run)
+      set -- run --set max_seeds=3 --set max_tuning_seeds=1 "${@:2}"
+      [[ " $* " == *" -- "* ]] || set -- "$@" --set training.steps=2 --no-check ;;
     bench) set -- "$@" --repetitions 5 --min-time 0.001 ;;
     compare) [[ $* == *quality* ]] || set -- "$@" --margin 1000 --rounds 5 ;;
     check) set -- "${@/#all/rope}" ;;
@@ -34,6 +36,7 @@ ablate() {
   "$PROGRAM" "${@/1024,8192/64,128}"
 }
 git() { echo abc1234; }
+PATH=$PWD/bin:$PATH
 """
 
 # Files that the manual takes for granted.
@@ -70,6 +73,12 @@ def write_data(folder):
     for name in ("train.csv", "dev.csv", "test.csv"):
         rows = "".join(f"{line},{line[0]}\n" for line in lines(60))
         (folder / name).write_text("question,topic\n" + rows)
+    scores = [f"{name},{seed},{chance.random()}\n" for name in ("adam", "sgd") for seed in range(3)]
+    (folder / "scores.csv").write_text("variant,seed,value\n" + "".join(scores))
+    (folder / "train.py").write_text("import random\nprint('val loss', 1 + random.random())\n")
+    (folder / "mine.yaml").write_text(blocks(ROOT / "docs/external.md", "yaml")[0])
+    (folder / "bin").mkdir()
+    (folder / "bin/python").symlink_to(sys.executable)
 
 
 def as_suites(example):
@@ -115,7 +124,8 @@ class ManualTest(unittest.TestCase):
         for suite in suites:
             with self.subTest(suite):
                 (self.folder / "example.yaml").write_text(suite)
-                self.shell("ablate run example.yaml --seeds 1")
+                trainer = " -- python train.py" if "kind: external" in suite else ""
+                self.shell("ablate run example.yaml --seeds 1" + trainer)
 
     def test_commands_run(self):
         (self.folder / "my_study.yaml").write_text(blocks(ROOT / "docs/suites.md", "yaml")[0])
@@ -149,7 +159,7 @@ class ManualTest(unittest.TestCase):
                 self.shell(shlex.join([*shlex.split(line, comments=True), "--dry-run"]))
 
     def test_links_lead_somewhere(self):
-        for page in [*PAGES, *ROOT.glob("results/published/*/*.md")]:
+        for page in [*PAGES, *ROOT.glob("results/published/*/*.md"), *ROOT.glob("examples/*/*.md")]:
             prose = re.sub(r"```.*?```", "", page.read_text(), flags=re.DOTALL)
             for path, anchor in re.findall(r"\]\(([^:)#]*)#?([^:)]*)\)", prose):
                 target = page.parent / path if path else page

@@ -60,6 +60,29 @@ class CommandsTest(unittest.TestCase):
         self.assertIn("Passed", self.expect(0, ABLATE, "compare", "a", "a"))
         self.assertIn("missing", self.expect(1, ABLATE, "compare", "a", "b"))
 
+    def test_report_judges_a_table_of_scores_however_it_was_saved(self):
+        scores = {"adam": (2.51, 2.53, 2.49), "muon": (2.31, 2.34, 2.28), "sgd": (2.9, 2.4, 2.6)}
+        rows = [(name, seed, x) for name in scores for seed, x in enumerate(scores[name])]
+        clean = "variant,seed,value\n" + "".join(f"{n},{s},{x}\n" for n, s, x in rows)
+        saved = "\ufeffMy runs\r\n\r\nValue;Seed;Variant\r\n" + "".join(
+            f"{str(x).replace('.', ',')};{s};{n}\r\n;;\r\n" for n, s, x in rows
+        )
+
+        def report(text, *flags, status=0):
+            self.write("scores.csv", text)
+            flags = ("--baseline", "adam", "--format", "json", *flags)
+            output = self.expect(status, ABLATE, "report", "scores.csv", *flags)
+            return output if status else json.loads(output)
+
+        _, muon, sgd = report(clean)["rows"]
+        self.assertEqual((muon["verdict"], sgd["verdict"]), ("better", "inconclusive"))
+        self.assertAlmostEqual(muon["p"], 1 - (1200 / 1202) ** 0.5)  # t² = 1200 on 2 degrees
+        self.assertEqual(report(saved)["rows"], report(clean)["rows"])
+        self.assertEqual(report(clean, "--better", "higher")["rows"][1]["verdict"], "worse")
+        self.assertIn("csv:11: seed 0 of 'sgd' is repeated", report(clean + "sgd,0,1", status=2))
+        self.assertIn("csv:11: the seed is missing", report(clean + "sgd,,1", status=2))
+        self.assertIn("baseline lacks seed 7", report(clean + "sgd,7,1")["warnings"][0])
+
     def test_compare_files(self):
         text = SAMPLE.read_text()
         self.write("larger.json", text.replace("4e6", "5e6"))

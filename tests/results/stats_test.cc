@@ -2,14 +2,17 @@
 
 #include <gtest/gtest.h>
 
+#include <bit>
 #include <cmath>
 #include <cstdio>
 #include <cstdlib>
 #include <limits>
+#include <map>
 #include <string>
 #include <vector>
 
 #include "base/random.h"
+#include "results/analysis/costs.h"
 #include "results/stats/descriptive.h"
 #include "results/stats/inference.h"
 #include "results/stats/step_changes.h"
@@ -67,17 +70,124 @@ TEST(Inference, HolmStepsDownAndStaysMonotone) {
             (Values{0.375, 0.125, 0.75, 0.375}));
 }
 
-TEST(Descriptive, RanksCorrelationAndFront) {
+TEST(Descriptive, RanksAndCorrelation) {
   EXPECT_EQ(RanksOf(Values{5, 1, 5, kInfinity}), (Values{2.5, 1, 2.5, 4}));
   EXPECT_NEAR(RankCorrelation(Values{1, 2, 2, 4, 5, 7}, Values{3, 1, 4, 4, 9, 8}).value_or(0),
               0.8088235294117647, 1e-14);  // spearmanr
   EXPECT_FALSE(RankCorrelation(Values{1, 2, 3}, Values{1, 1, 1}));
-  EXPECT_EQ(ParetoFront(Values{1, 2, 2, 3, 1, 4}, Values{5, 3, 4, 3, 5, 1}),
-            (std::vector<bool>{true, true, false, false, true, true}));
+}
+
+TEST(Costs, APlaceOnTheFrontMustExceedTheNoiseOfTiming) {
+  const auto front = [](double noise) {
+    std::vector<TEstimate> times;
+    for (const double time : {1, 2, 2, 3, 1, 4}) times.push_back({time, noise, 6});
+    return ParetoFront(times, Values{5, 3, 4, 3, 5, 1});
+  };
+  EXPECT_EQ(front(0.01), (std::vector<bool>{true, true, false, false, true, true}));
+  EXPECT_EQ(front(1), (std::vector<bool>{false, false, false, false, false, true}));
+}
+
+TEST(Costs, AStepTimeIsFlaggedOnlyBeyondItsNoise) {
+  const auto timed = [](const Values& repetitions) {
+    ReportRow row;
+    row.steps = 100;
+    row.step_ms = repetitions[0];
+    row.step_ms_repetitions = repetitions;
+    return row;
+  };
+  const ReportRow baseline = timed({10, 10.1, 9.9, 10.05, 9.95});
+  EXPECT_TRUE(FlagCosts(baseline, timed({11, 11.1, 10.9, 11.05, 10.95})).time);
+  EXPECT_FALSE(FlagCosts(baseline, timed({11, 14, 9, 12.5, 10})).time);
+}
+
+std::vector<Judgement> JudgeDifferences(const std::vector<Values>& family,
+                                        const VerdictRule& rule) {
+  std::vector<Comparison> members;
+  members.reserve(family.size());
+  for (const Values& differences : family)
+    members.push_back({differences, Values(differences.size())});
+  return JudgeFamily(members, rule);
 }
 
 Judgement JudgeAlone(const Values& differences, bool higher_is_better = false) {
-  return JudgeFamily({&differences, 1}, {higher_is_better, 0.01}).front();
+  return JudgeDifferences({differences}, {higher_is_better, 0.01}).front();
+}
+
+// The share of all ways to deal out the pooled values in which the sides' ranks differ as much.
+double RankSumByEnumeration(const Values& a, const Values& b) {
+  Values pooled = a;
+  pooled.insert(pooled.end(), b.begin(), b.end());
+  const auto imbalance = [&](unsigned in_a) {
+    int wins = 0;
+    for (size_t i = 0; i < pooled.size(); ++i) {
+      for (size_t j = 0; j < pooled.size(); ++j) {
+        if ((in_a >> i & 1) == 1 && (in_a >> j & 1) == 0)
+          wins += (pooled[i] > pooled[j] ? 1 : 0) - (pooled[i] < pooled[j] ? 1 : 0);
+      }
+    }
+    return std::abs(wins);
+  };
+  double deals = 0;
+  double as_uneven = 0;
+  for (unsigned in_a = 0; in_a < 1U << pooled.size(); ++in_a) {
+    if (std::popcount(in_a) != std::ssize(a)) continue;
+    ++deals;
+    as_uneven += imbalance(in_a) >= imbalance((1U << a.size()) - 1) ? 1 : 0;
+  }
+  return as_uneven / deals;
+}
+
+TEST(Inference, RankSumTestIsExactWithTies) {
+  Random random(3);
+  for (int trial = 0; trial < 40; ++trial) {
+    Values a(2 + trial % 5);
+    Values b(a.size());
+    for (double& value : a) value = static_cast<double>(random.Below(3 + trial));
+    for (double& value : b) value = static_cast<double>(random.Below(3 + trial) + trial % 3);
+    EXPECT_NEAR(RankSumTest(a, b), RankSumByEnumeration(a, b), 1e-12) << trial;
+  }
+}
+
+TEST(Verdicts, AllOrNothingScoresNeedMoreThanThreeLuckySeeds) {
+  const VerdictRule rule = {.higher_is_better = true,
+                            .margin = 0.01,
+                            .all_or_nothing = true,
+                            .solved_at = 0.99,
+                            .max_difference = 1};
+  const auto judge = [&](const Values& variant, const Values& baseline) {
+    return JudgeFamily(std::vector<Comparison>{{variant, baseline}}, rule)[0];
+  };
+  const Judgement lucky = judge({1, 1, 1}, {0.26, 0.25, 0.27});
+  EXPECT_EQ(lucky.verdict, Verdict::kInconclusive);
+  EXPECT_EQ(lucky.interval.value_or(ConfidenceInterval{1, 1}).low, 0);
+  EXPECT_EQ(judge({1, 1, 1, 1}, {0.26, 0.25, 0.27, 0.24}).verdict, Verdict::kBetter);
+  EXPECT_EQ(judge({1, 0.995, 1}, {1, 1, 0.999}).evidence, Evidence::kAllSolved);
+  EXPECT_EQ(judge({1, 0.2, 1}, {0.2, 1, 0.3}).interval.value_or(ConfidenceInterval()).high, 1);
+}
+
+TEST(Verdicts, CanAlwaysBeReadOffTheirIntervals) {
+  std::map<Verdict, int> seen;
+  for (int table = 0; table < 300; ++table) {
+    Random random = Random(5).Fork(table);
+    std::vector<Values> family(8, Values(3 + table % 8));
+    for (Values& differences : family) {
+      const double effect = 2 * random.Normal();
+      const double sd = std::exp(random.Normal() - 1);
+      for (double& difference : differences) difference = effect + sd * random.Normal();
+    }
+    const VerdictRule rule = {
+        .margin = 1, .rounds = table % 2 == 0 ? RoundsUpTo(3 + table % 8) : std::vector<int64_t>()};
+    for (const Judgement& row : JudgeDifferences(family, rule)) {
+      const auto [low, high] = row.interval.value_or(ConfidenceInterval());
+      const Verdict shown = low > -1 && high < 1 ? Verdict::kEquivalent
+                            : high < 0           ? Verdict::kBetter
+                            : low > 0            ? Verdict::kWorse
+                                                 : Verdict::kInconclusive;
+      EXPECT_EQ(row.verdict, shown) << table << ": " << low << " to " << high;
+      ++seen[shown];
+    }
+  }
+  EXPECT_EQ(seen.size(), 4);
 }
 
 TEST(Verdicts, AllFourAndBothDirections) {
@@ -92,7 +202,7 @@ TEST(Verdicts, MembersWithoutResultsStillCount) {
   std::vector<Values> family(20);
   family[0] = {-0.10, -0.12, -0.14};
   EXPECT_EQ(JudgeAlone(family[0]).verdict, Verdict::kBetter);
-  EXPECT_EQ(JudgeFamily(family, {false, 0.01})[0].verdict, Verdict::kInconclusive);
+  EXPECT_EQ(JudgeDifferences(family, {false, 0.01})[0].verdict, Verdict::kInconclusive);
 }
 
 TEST(Verdicts, DegenerateSamplesAreHonest) {
@@ -130,7 +240,7 @@ std::vector<Judgement> SimulateTable(Random random, int seeds, int variants, boo
       differences[variant].push_back((variant == 0 ? effect : 0) + sd * random.Normal() - base);
     }
   }
-  return JudgeFamily(differences, {.higher_is_better = true});
+  return JudgeDifferences(differences, {.higher_is_better = true});
 }
 
 TEST(Simulation, NullTablesHoldTheErrorRateAndIntervalsCover) {
@@ -146,7 +256,10 @@ TEST(Simulation, NullTablesHoldTheErrorRateAndIntervalsCover) {
         for (const Judgement& row :
              SimulateTable(Random(seeds).Fork(table), seeds, 60, unequal, 0)) {
           any |= row.verdict == Verdict::kBetter || row.verdict == Verdict::kWorse;
-          covered += row.interval && row.interval->low <= 0 && row.interval->high >= 0 ? 1 : 0;
+          covered += row.unadjusted_interval && row.unadjusted_interval->low <= 0 &&
+                             row.unadjusted_interval->high >= 0
+                         ? 1
+                         : 0;
         }
         false_tables += any ? 1 : 0;
       }

@@ -106,6 +106,19 @@ TEST(Options, FillsDefaultsAndSpellsValuesOneWay) {
   EXPECT_EQ(ToJson(options.values()), *Json::Parse(R"({"experts":4,"rates":[0.25],"bias":false})"));
 }
 
+TEST(Options, OneThatIsAddedLaterIdentifiesRunsOnlyAwayFromItsDefault) {
+  const OptionSpec specs[] = {
+      {"old", OptionType::kInt, "1"},
+      {.name = "new", .type = OptionType::kReal, .fallback = "0.5", .added_later = true}};
+  const auto identity = [&](const char* yaml) {
+    return ToJson(Options::Parse(*ParseYaml(yaml, "f"), specs, "part")->IdentifyingValues())
+        .Compact();
+  };
+  EXPECT_EQ(identity("{}"), R"({"old":1})");
+  EXPECT_EQ(identity("{new: 1/2}"), R"({"old":1})");
+  EXPECT_EQ(identity("{new: 0.25}"), R"({"old":1,"new":0.25})");
+}
+
 TEST(Options, RefusesBadValuesAtTheirLine) {
   const std::pair<const char*, const char*> cases[] = {
       {"\nexprets: 3", "f:2: unknown router option 'exprets'; did you mean 'experts'?"},

@@ -4,12 +4,12 @@
 #include <unistd.h>
 
 #include "absl/strings/match.h"
+#include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
 #include "base/files.h"
 #include "base/process/stopwatch.h"
 #include "base/random.h"
-#include "harness/sweep/slurm.h"
 #include "results/store/store.h"
 
 namespace ablate {
@@ -56,6 +56,7 @@ void ProgramTest::SetUp() {
   }
   Write("text.txt", text);
   Write("labels.csv", labels);
+  Write("trainer.sh", ReadFile(DataPath("trainer.sh")).value());
 }
 
 void ProgramTest::TearDown() { fs::current_path(runfiles_); }
@@ -138,6 +139,22 @@ std::vector<std::string> ProgramTest::FilesIn(const std::string& folder) {
       files.push_back(entry->path());
   }
   return files;
+}
+
+int ProgramTest::CountNeighbours() {
+  int count = -1;
+  std::error_code error;
+  for (const auto& process : std::filesystem::directory_iterator("/proc")) {
+    if (int id = 0; !absl::SimpleAtoi(process.path().filename().string(), &id)) continue;
+    if (std::filesystem::equivalent(process.path() / "cwd", ".", error)) ++count;
+  }
+  return count;
+}
+
+ProgramTest::Outcome ProgramTest::Shell(std::string_view line) const {
+  return Finish(
+      *Subprocess::Start({"bash", "-c", std::string(line)}, {{"ABLATE", DataPath("faulty_ablate")}})
+           .value());
 }
 
 bool ProgramTest::Eventually(const std::function<bool()>& holds) {

@@ -10,8 +10,8 @@
 #include <vector>
 
 #include "base/json.h"
+#include "base/process/subprocess.h"
 #include "gtest/gtest.h"
-#include "harness/sweep/subprocess.h"
 #include "results/store/plan.h"
 #include "results/store/record.h"
 
@@ -37,6 +37,18 @@ tasks:
      training: {learning_rate: [3e-3, 3e-2]}}
 )";
 
+// The same for rounds of seeds and joint tuning.
+inline constexpr std::string_view kRoundsSuite = R"(
+seeds: auto
+max_seeds: 5
+max_tuning_seeds: 2
+model: {layers: 1, width: 16, heads: 2, ffn_width: 32, dropout: 0.1}
+training: {steps: 12, batch: 4}
+tune: {training.learning_rate: 1e-2, training.weight_decay: [0, 0.5]}
+variants: [{name: slow, model: {feed_forward: {kind: faulty, fault: slow}}}, {name: stuck, training: {learning_rate: 1e-5}}]
+tasks: [{kind: language_model, name: text, data: {path: text.txt}, length: 8, held_out_bytes: 256, margin: 1e-6}]
+)";
+
 // Runs `ablate`, with the faulty component linked in, in a folder of the test's own.
 class ProgramTest : public testing::Test {
  protected:
@@ -60,6 +72,14 @@ class ProgramTest : public testing::Test {
   static Outcome Finish(Subprocess& process);
   Outcome Ablate(std::string_view arguments) const { return Finish(*Start(arguments)); }
 
+  // Runs a line of shell, in which $ABLATE is the program.
+  Outcome Shell(std::string_view line) const;
+
+  // A file of this package.
+  std::string DataPath(std::string_view name) const {
+    return runfiles_ / "tests/harness/sweep" / name;
+  }
+
   // `ablate run suite.yaml --no-check ...`, into runs/suite unless the arguments say otherwise.
   Outcome Sweep(std::string_view arguments = "") const;
 
@@ -72,6 +92,9 @@ class ProgramTest : public testing::Test {
   static std::string AllBits(const std::string& folder = "runs/suite");
 
   static std::vector<std::string> FilesIn(const std::string& folder);
+
+  // Processes that run in the current folder, other than this one.
+  static int CountNeighbours();
 
   // Polls until `holds`; false if a generous limit passes first.
   static bool Eventually(const std::function<bool()>& holds);

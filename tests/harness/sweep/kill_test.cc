@@ -15,14 +15,16 @@
 namespace ablate {
 namespace {
 
-using KillTest = ProgramTest;
+class KillTest : public ProgramTest, public testing::WithParamInterface<std::string_view> {};
 
-TEST_F(KillTest, ASweepKilledAtRandomEndsWithTheSameBits) {
+INSTANTIATE_TEST_SUITE_P(Suites, KillTest, testing::Values(kTransferSuite, kRoundsSuite));
+
+TEST_P(KillTest, ASweepKilledAtRandomEndsWithTheSameBits) {
   int kills = 10;
   if (const char* const text = std::getenv("ABLATE_TEST_KILLS")) {
     ASSERT_TRUE(absl::SimpleAtoi(text, &kills));
   }
-  Write("suite.yaml", kTransferSuite);
+  Write("suite.yaml", GetParam());
   const std::string flags = "--jobs 2 --checkpoint-seconds 0.02 --set training.steps=100";
   const Stopwatch stopwatch;
   ASSERT_TRUE(Sweep(flags + " --out unbroken").Is(0));

@@ -4,14 +4,18 @@
 
 #include <csignal>
 #include <cstdlib>
+#include <filesystem>
 
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "base/files.h"
-#include "tests/harness/sweep/fixture.h"
+#include "tests/harness/sweep/any_sweep.h"
 
 namespace ablate {
 namespace {
+
+INSTANTIATE_TEST_SUITE_P(Slurm, AnySweepTest,
+                         testing::Combine(testing::Bool(), testing::Values(true)));
 
 class SlurmTest : public ProgramTest {
  protected:
@@ -24,6 +28,28 @@ class SlurmTest : public ProgramTest {
   const std::string name_ = absl::StrCat("--job-name=sweep", getpid());
   const std::string on_slurm_ =
       "run suite.yaml --no-check --checkpoint-seconds 0.1 --slurm --sbatch=" + name_;
+
+  // A study of the user's trainer, whose runs take a second or two.
+  static void WriteSuite(std::string_view more) {
+    Write("suite.yaml",
+          absl::StrCat("settings: {pause: 1}\ntasks: [{kind: external, name: text}]\n", more));
+  }
+
+  // Stands in for a cluster that is set up otherwise: `script` runs in place of Slurm's `command`.
+  static void Wrap(const std::string& command, std::string_view script) {
+    Write("bin/" + command, absl::StrCat("#!/bin/bash\nPATH=${PATH#*:}\n", script, "\n"));
+    std::filesystem::permissions("bin/" + command, std::filesystem::perms::owner_all);
+  }
+
+  std::unique_ptr<Subprocess> StartWrapped(std::string_view flags = "") const {
+    const std::string line = absl::StrCat("PATH=$PWD/bin:$PATH exec $0 ", on_slurm_, " ", flags,
+                                          " -- sh trainer.sh {settings}");
+    return Subprocess::Start({"bash", "-c", line, DataPath("faulty_ablate")}).value();
+  }
+
+  static void Await(Subprocess& process, std::string_view words) {
+    while (!absl::StrContains(process.output().Receive().value(), words)) continue;
+  }
 
   // Waits for a run that is under way on a node, and gives its job.
   std::string JobInMidRun() const {
@@ -79,13 +105,66 @@ tasks: [recall]
   ASSERT_TRUE(Eventually([&] { return (killed = JobInMidRun()) != requeued; }));
   ASSERT_TRUE(OutputOf({"scancel", "--signal=KILL", "--full", killed}).ok());
 
-  // The second command waits for the first's jobs, and submits the lost run, which is lost again.
-  std::string said;
-  while (!absl::StrContains(said, "Submitted")) said += second->output().Receive().value();
-  EXPECT_TRUE(absl::StrContains(said, "1 run to train, 3 stored")) << said;
-  ASSERT_TRUE(OutputOf({"scancel", JobInMidRun()}).ok());
-  EXPECT_TRUE(Finish(*second).Is(0, "submitting their runs again"));
+  // The second command waits for the first's jobs, and submits the lost run again.
+  const Outcome outcome = Finish(*second);
+  EXPECT_TRUE(outcome.Is(0, "1 run to train, 3 stored"));
+  EXPECT_TRUE(outcome.Is(0, "submitting their runs again"));
   EXPECT_EQ(AllBits(), AllBits("local"));
+}
+
+TEST_F(SlurmTest, StandbyJobsTakeTheRoundsToTheReportUnattended) {
+  WriteSuite("seeds: auto\nmax_seeds: 4\nvariants: [{name: same, settings: {gain: 0.001}}]");
+  const auto command = StartWrapped("--set tasks.text.margin=1e-6 --set settings.pause=0");
+  Await(*command, "Submitted");
+  command->Signal(SIGKILL);
+  ASSERT_TRUE(Eventually([] { return std::filesystem::exists("runs/suite/report.json"); }));
+  EXPECT_EQ(Rows()["text/same"]["values"].array()->size(), 4);
+}
+
+TEST_F(SlurmTest, FindsItsJobsDespiteFiltersAnotherClusterAndAnOutage) {
+  WriteSuite("seeds: 2");
+  Wrap("sbatch", R"(echo "$(sbatch "${@/#--clusters=far/--parsable}");far")");
+  Wrap("scancel", R"([[ $1 != --clusters=far ]] || scancel "${@:2}")");
+  Wrap("squeue", R"([[ ! -e down ]] || { echo "Unable to contact slurm controller"; exit 1; }
+[[ $1 != --clusters=far ]] || { echo "CLUSTER: far"; squeue "${@:2}"; })");
+  setenv("SQUEUE_PARTITION", "other", 1);
+  setenv("SQUEUE_NAMES", "other", 1);
+  Write("down", "");
+  const auto command = StartWrapped("--sbatch=--clusters=far --set settings.pause=14");
+  unsetenv("SQUEUE_PARTITION");
+  unsetenv("SQUEUE_NAMES");
+  Await(*command, "Submitted");
+  sleep(12);
+  std::filesystem::remove("down");
+  const Outcome outcome = Finish(*command);
+  EXPECT_TRUE(outcome.Is(0, "Waiting for 2 jobs"));
+  EXPECT_FALSE(absl::StrContains(outcome.output, "again")) << outcome.output;
+}
+
+TEST_F(SlurmTest, KeepsUnderALimitOnSubmittedJobs) {
+  WriteSuite("seeds: 5");
+  Wrap("sbatch", R"(more=1
+[[ ! $* =~ --array=0-([0-9]+) ]] || more=$((BASH_REMATCH[1] + 1))
+(($(squeue --noheader --array --states=PD,R | wc -l) + more <= 3)) || { echo AssocMaxSubmitJobLimit; exit 1; }
+sbatch "$@")");
+  EXPECT_TRUE(Finish(*StartWrapped()).Is(0));
+  EXPECT_EQ(Rows()["text/baseline"]["values"].array()->size(), 5);
+}
+
+TEST_F(SlurmTest, ResubmitsAfterPreemptionOrAMemoryKillButNotAfterScancel) {
+  WriteSuite("seeds: 2");
+  EXPECT_TRUE(Finish(*StartWrapped("--set settings.fault=killed_once"))
+                  .Is(0, "submitting their runs again"));
+
+  for (const bool preempted : {false, true}) {
+    if (preempted) Wrap("squeue", R"(squeue "$@" | sed s/CANCELLED/PREEMPTED/)");
+    const auto command = StartWrapped("--set settings.pause=4");
+    Await(*command, "Waiting for");
+    ASSERT_TRUE(OutputOf({"scancel", absl::StrCat("--name=sweep", getpid())}).ok());
+    const Outcome outcome = Finish(*command);
+    EXPECT_TRUE(preempted ? outcome.Is(0, "submitting their runs again")
+                          : outcome.Is(1, "the jobs were cancelled"));
+  }
 }
 
 }  // namespace

@@ -5,7 +5,6 @@
 #include <filesystem>
 
 #include "absl/strings/match.h"
-#include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
 #include "base/files.h"
 #include "tests/harness/sweep/fixture.h"
@@ -165,17 +164,6 @@ TEST_F(StoreTest, TwoSweepsShareOneFolderAndTrainNothingTwice) {
   EXPECT_EQ(FilesIn("runs/suite/records").size(), 8);
   EXPECT_TRUE(FilesIn("runs/suite/replaced").empty());
   EXPECT_TRUE(Rows()["text/slow_one"]["status"] == "ok");
-}
-
-// Processes that run in the current folder, other than this one.
-int CountNeighbours() {
-  int count = -1;
-  std::error_code error;
-  for (const auto& process : std::filesystem::directory_iterator("/proc")) {
-    if (int id = 0; !absl::SimpleAtoi(process.path().filename().string(), &id)) continue;
-    if (std::filesystem::equivalent(process.path() / "cwd", ".", error)) ++count;
-  }
-  return count;
 }
 
 TEST_F(StoreTest, CarriesOnAfterEachSignalToTheSameBits) {

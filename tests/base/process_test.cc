@@ -1,20 +1,15 @@
-// The parts of a sweep that need no model.
-
 #include <sched.h>
 
 #include <filesystem>
-#include <set>
+#include <map>
 #include <vector>
 
 #include "base/amounts.h"
 #include "base/files.h"
+#include "base/process/folder_locks.h"
+#include "base/process/resources.h"
+#include "base/process/worker_pool.h"
 #include "gtest/gtest.h"
-#include "harness/sweep/folder_locks.h"
-#include "harness/sweep/pool.h"
-#include "harness/sweep/resources.h"
-#include "harness/sweep/slurm.h"
-#include "harness/sweep/timing_batches.h"
-#include "harness/sweep/tuning.h"
 
 namespace ablate {
 namespace {
@@ -67,10 +62,9 @@ class PoolTest : public testing::Test {
             .on_output = [](std::string_view) {}};
   }
 
-  PoolJob Job(std::string command, double priority = 0) {
+  PoolJob Job(std::string command) {
     return {.request = std::move(command),
-            .priority = priority,
-            .patience_seconds = 60,
+            .limits = {.silent_seconds = 60},
             .on_done = [this](const absl::StatusOr<std::string>& reply) {
               replies_.emplace_back(reply.ok() ? *reply : reply.status().message());
             }};
@@ -79,13 +73,13 @@ class PoolTest : public testing::Test {
   Texts replies_;
 };
 
-TEST_F(PoolTest, KeepsAWorkerUntilItIsLostAndStartsTheLongestFirst) {
-  Pool pool(Shells(1));
-  pool.Submit(Job("echo reply fresh$kept >&3", 1));
-  pool.Submit(Job("echo last words; kill -SEGV $$", 2));
-  pool.Submit(Job("echo reply $kept >&3", 3));
-  pool.Submit(Job("kept=state; echo reply first >&3", 4));
-  ASSERT_TRUE(pool.Drain().ok());
+TEST_F(PoolTest, KeepsAWorkerUntilItIsLost) {
+  WorkerPool pool(Shells(1));
+  pool.Submit(Job("kept=state; echo reply first >&3"));
+  pool.Submit(Job("echo reply $kept >&3"));
+  pool.Submit(Job("echo last words; kill -SEGV $$"));
+  pool.Submit(Job("echo reply fresh$kept >&3"));
+  ASSERT_TRUE(pool.Run().ok());
   EXPECT_EQ(replies_,
             (Texts{"first", "state", "crashed (Segmentation fault): last words", "fresh"}));
 }
@@ -93,13 +87,13 @@ TEST_F(PoolTest, KeepsAWorkerUntilItIsLostAndStartsTheLongestFirst) {
 TEST_F(PoolTest, RunsLargeJobsOneAtATime) {
   for (const int64_t bytes : {400'000'000, 600'000'000}) {
     replies_.clear();
-    Pool pool(Shells(2));
+    WorkerPool pool(Shells(2));
     for (int i = 0; i < 2; ++i) {
       PoolJob job = Job("echo reply $$ >&3");
-      job.expected_bytes = bytes;
+      job.limits.expected_bytes = bytes;
       pool.Submit(job);
     }
-    ASSERT_TRUE(pool.Drain().ok());
+    ASSERT_TRUE(pool.Run().ok());
     EXPECT_EQ(replies_.at(0) == replies_.at(1), bytes == 600'000'000);
   }
 }
@@ -117,48 +111,6 @@ TEST(FolderLocks, ExcludeOthersUntilTheyEnd) {
   EXPECT_TRUE(mine.Claim("a") && mine.ReserveThisHost());
 }
 
-TEST(Tuning, ExtendsOnlyPastAnEdgeThatIsStrictlyBest) {
-  using Trials = std::vector<RateTrial>;
-  constexpr RunStatus kOk = RunStatus::kOk;
-  constexpr RunStatus kDiverged = RunStatus::kDiverged;
-  EXPECT_EQ(NextRate(Trials{{1e-3, kOk, 1}, {3e-3, kOk, 2}, {1e-2, kOk, 3}}), 0.0333);
-  EXPECT_EQ(NextRate(Trials{{1e-3, kOk, 3}, {2e-3, kOk, 2}, {1e-2, kOk, 1}}), 5e-4);
-  EXPECT_EQ(NextRate(Trials{{1e-3, kOk, 1}, {3e-3, kOk, 2}, {1e-2, kDiverged, 9}}), std::nullopt);
-  EXPECT_EQ(NextRate(Trials{{1e-3, kDiverged}, {1e-2, kDiverged}}), 1e-4);
-  EXPECT_EQ(NextRate(Trials{{1e-3, RunStatus::kFailed}, {1e-2, RunStatus::kFailed}}), std::nullopt);
-
-  const Trials tied = {{1e-3, kOk, 1, 0.5}, {1e-2, kOk, 1, 0.2}};
-  EXPECT_EQ(NextRate(tied), std::nullopt);
-  EXPECT_EQ(BestRate(tied), 1e-2);
-  EXPECT_EQ(BestRate(Trials{{1e-3, kDiverged}, {1e-2, kDiverged}}), std::nullopt);
-}
-
-TEST(TimingBatches, FitTheRoomAndStartWithTheBaselineWherePossible) {
-  using Batches = std::vector<std::vector<size_t>>;
-  const std::vector<int64_t> bytes = {3, 3, 4, 8, 7, 1};
-  EXPECT_EQ(BatchesToTime(bytes, 100), (Batches{{0, 1, 2, 3, 4, 5}}));
-  EXPECT_EQ(BatchesToTime(bytes, 10), (Batches{{3}, {0, 1, 2}, {0, 4}, {0, 5}}));
-}
-
-TEST(TimingBatches, AMachineThatSlowsBetweenThemChangesNoTime) {
-  const auto true_ms = [](size_t index) { return 10.0 + static_cast<double>(index % 7); };
-  const auto batches = BatchesToTime(std::vector<int64_t>(60, 1), 1000);
-  ASSERT_GT(batches.size(), 2);
-  DriftCorrection drift;
-  double slowness = 1;
-  std::set<size_t> timed;
-  for (const std::vector<size_t>& batch : batches) {
-    std::vector<std::vector<double>> ms;
-    ms.reserve(batch.size());
-    for (const size_t index : batch) ms.emplace_back(3, slowness * true_ms(index));
-    drift.Apply(batch, ms);
-    for (size_t i = 0; i < batch.size(); ++i) EXPECT_NEAR(ms[i][0], true_ms(batch[i]), 1e-9);
-    timed.insert(batch.begin(), batch.end());
-    slowness *= 1.3;
-  }
-  EXPECT_EQ(timed.size(), 60);
-}
-
 TEST(SplitWords, HonoursQuotes) {
   EXPECT_EQ(SplitWords(" -p cpu  --comment='a \"b\"' \"\"").value(),
             (Texts{"-p", "cpu", "--comment=a \"b\"", ""}));
@@ -171,6 +123,12 @@ TEST(Amounts, PickTheirUnits) {
   EXPECT_EQ(FormatSeconds(3.5 * 3600), "3.5 h");
   EXPECT_EQ(FormatBytes(640'000'000), "640 MB");
   EXPECT_EQ(FormatBytes(1'500'000'000), "1.5 GB");
+}
+
+TEST(Subprocess, KeepsEveryArgumentAsItIs) {
+  EXPECT_EQ(OutputOf({"printf", "<%s>\\n", "a b", "", "$HOME", "\"q\"", "*"}).value(),
+            (Texts{"<a b>", "<>", "<$HOME>", "<\"q\">", "<*>"}));
+  EXPECT_TRUE(absl::IsNotFound(Subprocess::Start({"no-such-program"}).status()));
 }
 
 }  // namespace
