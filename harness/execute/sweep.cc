@@ -109,6 +109,7 @@ absl::StatusOr<std::unique_ptr<Sweep>> Sweep::Open(SweepOptions options, SweepLi
   SurviveClosedPipes();
   sweep->workers =
       std::make_unique<Workers>(sweep->options, Greeting(sweep->study, sweep->options), listener);
+  ABSL_RETURN_IF_ERROR(RefuseOversized(*sweep));  // for its data alone
   ABSL_RETURN_IF_ERROR(DescribeModels(*sweep));
   ABSL_RETURN_IF_ERROR(AdoptScreen(*sweep));
   AssignSteps(sweep->study, sweep->store());

@@ -140,8 +140,7 @@ absl::Status PrintReport(const Report& report, std::string_view format,
     std::cout << "\nThe report, with charts, and beside it as .md, .csv, .json and .tex:\n"
               << Printable(files_folder) << "/report.html\n";
   }
-  if (std::cout.flush()) return absl::OkStatus();
-  return absl::DataLossError("cannot write the report to standard output");
+  return absl::OkStatus();
 }
 
 absl::Status PublishReport(const std::string& folder) {

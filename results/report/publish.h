@@ -18,7 +18,7 @@ absl::StatusOr<std::string> RenderReport(const Report& report, std::string_view 
 absl::Status WriteReportFiles(const Report& report, const std::string& folder);
 
 // Prints the report to standard output and its warnings to standard error. Text ends by pointing to
-// the files in `files_folder`, unless that is empty.
+// the files in `files_folder`, unless that is empty. The caller checks the stream.
 absl::Status PrintReport(const Report& report, std::string_view format,
                          const std::string& files_folder);
 
