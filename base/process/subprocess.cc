@@ -103,8 +103,7 @@ int Subprocess::WaitForExit() {
 }
 
 absl::StatusOr<std::string> FindProgram(const std::string& name) {
-  const std::string path =
-      name.find('/') == std::string::npos ? bp::search_path(name).string() : name;
+  std::string path = name.find('/') == std::string::npos ? bp::search_path(name).string() : name;
   if (access(path.c_str(), X_OK) == 0) return path;
   return absl::NotFoundError(absl::StrCat(
       name, " could not be started: ", path.empty() ? "it is not in PATH" : strerror(errno)));

@@ -16,6 +16,7 @@
 #include "harness/suite/suite.h"
 #include "harness/suite/variants.h"
 #include "harness/task/registry.h"
+#include "results/document/columns.h"
 #include "results/document/document.h"
 
 namespace ablate {
@@ -124,39 +125,28 @@ std::string AsJson(const std::vector<Entry>& entries) {
   return list.Pretty() + "\n";
 }
 
-DocumentTable TableOf(std::initializer_list<const char*> titles) {
-  DocumentTable table;
-  for (const char* title : titles) table.columns.push_back({.title = title, .numeric = false});
-  return table;
-}
-
 // One table. A terminal has no room for the details.
 DocumentSection Overview(const std::vector<Entry>& entries, bool detailed) {
-  DocumentSection section = {.title = absl::StrCat("All ", entries.size()),
-                             .table = TableOf({"Name", "Idea", "Options", "Paper", "Cost"})};
-  for (const Entry& entry : entries) {
-    section.table.rows.push_back({{entry.name},
-                                  {entry.summary},
-                                  {detailed ? entry.settings : ""},
-                                  {detailed ? entry.paper : ""},
-                                  {entry.cost}});
-  }
-  section.table.DropEmptyColumns();
-  return section;
+  std::vector columns = {TextColumn("Name", &Entry::name), TextColumn("Idea", &Entry::summary),
+                         TextColumn("Cost", &Entry::cost)};
+  if (detailed)
+    columns.insert(columns.end() - 1,
+                   {TextColumn("Options", &Entry::settings), TextColumn("Paper", &Entry::paper)});
+  return {.title = absl::StrCat("All ", entries.size()), .table = Tabulate(entries, columns)};
 }
 
 DocumentSection WithOptions(const Entry& entry) {
-  DocumentSection section = {
-      .title = absl::StrCat(entry.slot, entry.slot.empty() ? "" : ": ", entry.name),
-      .paragraphs = {entry.summary},
-      .table = TableOf({"Option", "Values", "Default", "Meaning"})};
-  for (const OptionSpec& option : entry.options) {
-    section.table.rows.push_back({{std::string(option.name)},
-                                  {ValuesOf(option)},
-                                  {std::string(option.fallback)},
-                                  {std::string(option.doc)}});
-  }
-  return section;
+  const auto column = [](const char* title, auto text) {
+    return Column<OptionSpec>{{title, false}, [text](const OptionSpec& option) {
+                                return TableCell{std::string(std::invoke(text, option))};
+                              }};
+  };
+  return {.title = absl::StrCat(entry.slot, entry.slot.empty() ? "" : ": ", entry.name),
+          .paragraphs = {entry.summary},
+          .table = Tabulate<OptionSpec>(
+              entry.options,
+              {column("Option", &OptionSpec::name), column("Values", ValuesOf),
+               column("Default", &OptionSpec::fallback), column("Meaning", &OptionSpec::doc)})};
 }
 
 Document AsDocument(std::string_view what, const std::vector<Entry>& entries, bool detailed) {

@@ -164,6 +164,7 @@ void Progress::Draw() {
   const int64_t runs_shown = std::min<int64_t>(std::ssize(running_), area_.height() / 2);
   const int64_t room = std::max<int64_t>(0, area_.height() - runs_shown - 2);
   std::vector<const Cell*> rows;
+  rows.reserve(study_->cells.size());
   for (const Cell& cell : study_->cells) rows.push_back(&cell);
   std::ranges::stable_partition(
       rows, [&](const Cell* cell) { return decision_.cells[cell->index].remaining > 0; });
@@ -172,6 +173,7 @@ void Progress::Draw() {
   int64_t width = 0;
   for (const Cell* cell : rows) width = std::max(width, DisplayWidth(cell->Name()));
   std::vector<std::string> lines;
+  lines.reserve(area_.height());
   for (const Cell* cell : rows)
     lines.push_back(absl::StrCat(
         cell->Name(), std::string(width + 2 - DisplayWidth(cell->Name()), ' '), RowOf(*cell)));

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "absl/status/status_macros.h"
+#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "base/names.h"
 #include "harness/cli/command.h"
@@ -29,6 +30,12 @@ absl::StatusOr<Report> ReportOfScores(const Arguments& arguments) {
                    .higher_is_better = arguments.Text("--better") == "higher",
                    .all_or_nothing = arguments.Has("--all-or-nothing"),
                    .external = true};
+  if (arguments.Has("--metric") && !arguments.Has("--better") &&
+      !absl::StrContainsIgnoreCase(task.metric, "loss")) {
+    return absl::InvalidArgumentError(
+        absl::StrCat("say which values of '", task.metric,
+                     "' are better, with --better lower or --better higher"));
+  }
   if (arguments.Has("--margin")) task.margin = arguments.Real("--margin");
   if (arguments.Has("--solved-at")) task.solved_at = arguments.Real("--solved-at");
   ABSL_ASSIGN_OR_RETURN(Report report, LoadScoresFile(path, arguments.Text("--baseline"), task));

@@ -38,7 +38,7 @@ StoredPlan ScreenPlan(const Sweep& sweep, const Decision& decision) {
     if (cell.pretraining == nullptr || !decision.cells[cell.pretraining->index].tuning_failed)
       continue;
     stored.status = CellStatus::kNotApplicable;
-    stored.reason = "its pre-training diverged or failed at every learning rate";
+    stored.reason = "its pre-training failed in tuning, or diverged at every setting";
   }
   return plan;
 }
@@ -79,10 +79,11 @@ absl::Status SavePlan(Sweep& sweep, const Decision& decision) {
     if (earlier->suite != plan.suite ||
         (scope.shards == 1 && earlier->request["source"] != plan.request["source"])) {
       ABSL_ASSIGN_OR_RETURN(const std::string copy, sweep.store().KeepCopyOfPlan());
-      sweep.listener.Say(absl::StrCat("warning: ", sweep.options.out,
-                                      " held the report of another suite, which this one replaces. "
-                                      "Its runs stay, its plan is kept as ",
-                                      copy, ", and this brings it back: ", earlier->command));
+      sweep.listener.Say(absl::StrCat(
+          "warning: ", sweep.options.out,
+          " held the report of another suite, which this one replaces. "
+          "Its runs stay, its plan is kept as ",
+          copy, ", and this, with the same --out, brings it back: ", earlier->command));
     }
   }
   return sweep.store().SavePlan(

@@ -253,7 +253,7 @@ class SlurmExecutor final : public Executor {
 
   absl::Status DespiteOutages(absl::FunctionRef<absl::Status()> attempt) const {
     for (const Stopwatch outage;;) {
-      const absl::Status status = attempt();
+      absl::Status status = attempt();
       if (!absl::IsUnavailable(status)) return status;
       if (outage.seconds() > kMaxOutageSeconds)
         return absl::UnavailableError(

@@ -117,6 +117,11 @@ absl::StatusOr<std::unique_ptr<Sweep>> Sweep::Open(SweepOptions options, SweepLi
     for (const std::string& note : task.info.notes)
       listener.Say(absl::StrCat("note: ", task.written->name, ": ", note));
   }
+  if (sweep->options.scope.shards > 1 && sweep->CoveredCells().empty()) {
+    listener.Say(
+        "warning: this shard is empty. Runs that depend on each other stay together, and with "
+        "rounds that is a whole table.");
+  }
   return sweep;
 }
 

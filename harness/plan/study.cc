@@ -109,7 +109,8 @@ absl::Status RefuseIfChanged(const StoredPlan& plan, const Cell& cell) {
   if (same != nullptr && same->fingerprint == cell.fingerprint) return absl::OkStatus();
   return absl::FailedPreconditionError(absl::StrCat(
       cell.task->program.is_null() ? "the code or the data of " : "the command or a source of ",
-      cell.Name(), " has changed since it was screened; first run: ", plan.command));
+      cell.Name(),
+      " has changed since it was screened; first run, with this folder as --out: ", plan.command));
 }
 
 std::optional<Setting> ChosenSetting(const Cell& cell, const PlanCell& stored) {

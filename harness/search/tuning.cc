@@ -88,22 +88,25 @@ void DropLosers(const TuningRule& rule, std::vector<Entry*>& racing) {
 TuningResult Tune(std::span<const Setting> grid, const TuningRule& rule,
                   absl::FunctionRef<std::optional<Outcome>(const Setting&, int64_t seed)> trial) {
   bool waiting = false;
+  bool broken = false;
   const auto add_seed = [&](Entry& entry) {
     const std::optional<Outcome> outcome =
         trial(entry.setting, TuningSeed(std::ssize(entry.merits)));
     waiting |= !outcome;
+    broken |=
+        outcome && outcome->status != RunStatus::kOk && outcome->status != RunStatus::kDiverged;
     if (!outcome || (entry.status = outcome->status) != RunStatus::kOk) return;
     entry.merits.push_back(rule.higher_is_better ? outcome->score : -outcome->score);
     entry.losses.push_back(std::isfinite(outcome->loss) ? outcome->loss : 0);
   };
   std::vector<Entry> entries;
   for (const Setting& setting : grid) add_seed(entries.emplace_back(Entry{setting}));
-  for (int extensions = 0; !waiting && extensions < kMaxExtensions; ++extensions) {
+  for (int extensions = 0; !waiting && !broken && extensions < kMaxExtensions; ++extensions) {
     const std::optional<Setting> next = Extension(entries);
     if (!next) break;
     add_seed(entries.emplace_back(Entry{*next}));
   }
-  if (waiting) return {};
+  if (waiting || broken) return {.over = !waiting};
 
   std::vector<Entry*> racing;
   racing.reserve(entries.size());
@@ -115,11 +118,10 @@ TuningResult Tune(std::span<const Setting> grid, const TuningRule& rule,
     if (racing.size() > 1) DropLosers(rule, racing);
     if (racing.size() < 2) break;
     for (Entry* entry : racing) add_seed(*entry);
-    if (waiting) return {};
+    if (waiting || broken) return {.over = !waiting};
   }
   const Entry& best = *std::ranges::max_element(entries, {}, &Entry::Rank);
-  const bool invalid = std::ranges::count(entries, RunStatus::kInvalid, &Entry::status) > 0;
-  return {true, best.merits.empty() || invalid ? std::nullopt : std::optional(best.setting)};
+  return {true, best.merits.empty() ? std::nullopt : std::optional(best.setting)};
 }
 
 }  // namespace ablate

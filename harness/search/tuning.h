@@ -20,7 +20,7 @@ struct TuningRule {
 
 struct TuningResult {
   bool over = false;
-  std::optional<Setting> best;  // absent if no setting ended well
+  std::optional<Setting> best;  // absent if all diverged, or if one failed and so was never tried
 };
 
 // Chooses among `grid`, in which each candidate's rates ascend. `trial` gives the outcome of a

@@ -162,6 +162,18 @@ absl::StatusOr<TuningGrid> ReadTuning(const Options& keys, Suite& suite) {
   if (suite.match_parameters) {
     ABSL_RETURN_IF_ERROR(grid.RefuseSizes("a size cannot be tuned under `match: parameters`"));
   }
+  if (suite.budget != Budget::kSteps) {
+    ABSL_RETURN_IF_ERROR(grid.Refuse("training.steps", "the budget sets it"));
+  }
+  for (const Node& size : keys.Tree("sizes").children) {
+    const Node flat = FlattenKeys(size);
+    for (const Node& value : flat.children) {
+      for (const char* prefix : {"", "model.", "settings."}) {
+        ABSL_RETURN_IF_ERROR(
+            grid.Refuse(prefix + value.key, absl::StrCat("the size '", size.key, "' sets it")));
+      }
+    }
+  }
   // A list of rates with a fixed number of seeds keeps to one tuning seed, and so to its stored
   // runs.
   if (suite.in_rounds || !grid.empty()) suite.max_tuning_seeds = kDefaultMaxTuningSeeds;

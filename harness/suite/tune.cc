@@ -50,6 +50,7 @@ absl::StatusOr<TuningGrid> TuningGrid::Read(const Node& tune, bool external) {
       return written.Error(absl::StrCat(path, " needs a list of values"));
     if (path == "training.learning_rate") {
       ABSL_ASSIGN_OR_RETURN(grid.rates_, PatchSetting(path, written));
+      grid.tunes_rate_ = written.Items().size() > 1;
       continue;
     }
     grid.combinations_ *= written.Items().size();
@@ -73,6 +74,12 @@ absl::Status TuningGrid::RefuseSizes(std::string_view cause) const {
     }
   }
   return absl::OkStatus();
+}
+
+absl::Status TuningGrid::Refuse(std::string_view path, std::string_view cause) const {
+  const auto key = std::ranges::find(keys_, path, [](const Key& one) { return one.written.key; });
+  return key == keys_.end() ? absl::OkStatus()
+                            : key->written.Error(absl::StrCat(path, " cannot be tuned: ", cause));
 }
 
 absl::StatusOr<Setup> TuningGrid::ResolveRow(PatchStack stack,
@@ -113,6 +120,9 @@ absl::StatusOr<Setup> TuningGrid::ResolveRow(PatchStack stack,
   }
   Setup first = std::move(setups.front());
   first.alternatives.assign(setups.begin() + 1, setups.end());
+  if (tunes_rate_ && first.learning_rates.size() == 1) {
+    notes.emplace_back("not tuned on training.learning_rate, which is fixed for it");
+  }
   first.notes.insert(first.notes.end(), notes.begin(), notes.end());
   return first;
 }

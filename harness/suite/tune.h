@@ -10,7 +10,7 @@
 
 namespace ablate {
 
-// A suite's `tune`. Its values stand above the suite's, a task's and a size's, and below a
+// A suite's `tune`. Its values stand above the suite's and a task's, and below a
 // variant's.
 class TuningGrid {
  public:
@@ -21,6 +21,9 @@ class TuningGrid {
 
   // An error at the first key that changes the model's size, if any does.
   absl::Status RefuseSizes(std::string_view cause) const;
+
+  // An error at the key `path`, if it is tuned.
+  absl::Status Refuse(std::string_view path, std::string_view cause) const;
 
   // The setups of one table's rows, each with its alternatives. A row is not tuned on a key that it
   // sets itself or lacks, and says so; a key that every row lacks is an error.
@@ -35,6 +38,7 @@ class TuningGrid {
   absl::StatusOr<Setup> ResolveRow(PatchStack stack, std::vector<absl::Status>& why_unused) const;
 
   Patch rates_;
+  bool tunes_rate_ = false;
   std::vector<Key> keys_;
   size_t combinations_ = 1;
 };

@@ -46,11 +46,12 @@ const RunResult* FirstWith(const std::vector<RunResult>& runs, RowStatus status)
 void SetStatusFromTuning(ReportRow& row) {
   const std::vector<RunResult>& runs = row.tuning.runs;
   row.status = RowStatus::kPending;
-  if (runs.empty() || FirstWith(runs, RowStatus::kPending) || FirstWith(runs, RowStatus::kOk)) {
-    row.detail = "its tuning is not over";
-  } else if (const RunResult* failed = FirstWith(runs, RowStatus::kFailed)) {
+  if (const RunResult* failed = FirstWith(runs, RowStatus::kFailed)) {
     row.status = RowStatus::kFailed;
     row.detail = absl::StrCat("while tuning: ", failed->detail);
+  } else if (runs.empty() || FirstWith(runs, RowStatus::kPending) ||
+             FirstWith(runs, RowStatus::kOk)) {
+    row.detail = "its tuning is not over";
   } else {
     row.status = RowStatus::kDiverged;
     row.detail = row.tuning.runs.front().tuned.empty() ? "at every learning rate tried"

@@ -87,6 +87,9 @@ std::string EvidenceNote(const ReportTable& table, const Judgement& judgement) {
     case Evidence::kAllSolved:
       return absl::StrCat("solved on all ", judgement.seeds, " seeds, as by the baseline");
     case Evidence::kIdentical:
+      if (table.task.external)
+        return "the very same score as the baseline on every seed; check that its settings reach "
+               "the trainer and take effect";
       return "the same score as the baseline on every seed, so this task cannot tell them apart";
     case Evidence::kConstant:
       return "the same difference on every seed, which gives no interval; judged by an exact test";

@@ -185,15 +185,20 @@ std::string Caption(const ReportTable& table) {
   }
   if (task.solved_at) absl::StrAppend(&caption, " Solved at ", *task.solved_at, ".");
   if (table.family_size > 0) {
-    absl::StrAppend(
-        &caption,
-        " Differences are paired by seed. Verdicts and intervals are corrected for this table's ",
-        Counted(table.family_size, "variant"),
-        rounds.size() > 1 ? absl::StrCat(" and for up to ", rounds.size(), " rounds, which end at ",
-                                         rounds.back(), " seeds")
-                          : "",
-        " (Holm). Equivalent means within ±", FormatFixed(table.rule.margin, decimals),
-        task.solved_at ? ", or solved on every seed by both." : ".");
+    absl::StrAppend(&caption, " Differences are paired by seed",
+                    rounds.size() > 1 ? ", so they need not be those of the means" : "",
+                    ". Verdicts and intervals are corrected for this table's ",
+                    Counted(table.family_size, "variant"),
+                    rounds.size() > 1
+                        ? absl::StrCat(" and for up to ", rounds.size(), " rounds, which end at ",
+                                       rounds.back(), " seeds")
+                        : "",
+                    " (Holm).");
+  }
+  if (table.family_size > 0 && table.rule.margin > 0) {
+    absl::StrAppend(&caption, " Equivalent means within ±",
+                    FormatFixed(table.rule.margin, decimals),
+                    task.solved_at ? ", or solved on every seed by both." : ".");
   }
   return caption;
 }
@@ -202,7 +207,12 @@ std::string Caption(const ReportTable& table) {
 
 int DecimalsOf(const ReportTable& table) {
   if (table.rule.margin <= 0) return 3;
-  return static_cast<int>(std::clamp(1 - std::floor(std::log10(table.rule.margin)), 2.0, 5.0));
+  const auto leading_zeros = [](double value) { return -std::floor(std::log10(value)); };
+  double largest = table.rule.margin;
+  for (const ReportRow& row : table.rows)
+    largest = std::max(largest, std::abs(row.mean.value_or(0)));
+  return static_cast<int>(std::clamp(1 + leading_zeros(table.rule.margin), 2.0,
+                                     std::clamp(3 + leading_zeros(largest), 5.0, 15.0)));
 }
 
 std::string DifferenceText(std::optional<double> delta, std::optional<ConfidenceInterval> interval,

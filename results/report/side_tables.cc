@@ -147,12 +147,11 @@ DocumentSection DesignSection(const ReportTable& table) {
           .paragraphs = {absl::StrCat(
               table.design.kind == DesignKind::kFactorial
                   ? "A part's effect is the score with it minus that without, and a pair's "
-                    "interaction is "
-                    "their joint effect minus their separate ones, as means over the other parts' "
-                    "combinations."
+                    "interaction is their joint effect minus their separate ones, as means over "
+                    "the other parts' combinations."
                   : "A part's effect is the score of all the parts minus that without it. The "
-                    "interaction "
-                    "is the difference of all from the baseline, minus the sum of those effects.",
+                    "interaction is the sum of those effects minus the gain of all: good where the "
+                    "parts need each other, bad where they overlap.",
               " They are corrected as a family of their own.")},
           .table = Tabulate<DesignEffect>(
               table.effects,

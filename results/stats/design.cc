@@ -50,10 +50,10 @@ std::vector<Contrast> StudyDesign::Effects(const std::string& baseline) const {
   const Subset all = Only(parts.size()) - 1;
   std::vector<Contrast> effects;
   if (kind == DesignKind::kLeaveOneOut) {
-    Contrast interaction = {"interaction", {{row(all), 1}, {baseline, -1}}};
+    Contrast interaction = {"interaction", {{row(all), -1}, {baseline, 1}}};
     for (size_t part = 0; part < parts.size(); ++part) {
       effects.push_back({parts[part], {{row(all), 1}, {row(all & ~Only(part)), -1}}});
-      for (const auto& [name, weight] : effects.back().weights) interaction.weights[name] -= weight;
+      for (const auto& [name, weight] : effects.back().weights) interaction.weights[name] += weight;
     }
     effects.push_back(interaction);
     return effects;

@@ -30,7 +30,9 @@ struct StudyDesign {
   std::vector<std::string> Rows() const;
 
   // What each part contributes, in their order, and then the interactions:
-  //   leave_one_out  all parts - all but this one; the gain of all - the sum of those
+  //   leave_one_out  all parts - all but this one; the sum of those - the gain of all, which for
+  //   two
+  //                  parts is the factorial interaction
   //   factorial      with - without, and for each pair (a+b) - a - b + neither, as means over the
   //                  combinations of the other parts
   std::vector<Contrast> Effects(const std::string& baseline) const;

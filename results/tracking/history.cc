@@ -12,6 +12,7 @@
 #include "absl/strings/str_split.h"
 #include "base/files.h"
 #include "base/text_encoding.h"
+#include "results/document/columns.h"
 #include "results/document/wording.h"
 #include "results/stats/descriptive.h"
 #include "results/stats/step_changes.h"
@@ -48,9 +49,29 @@ struct Reading {
   const Measure* measure;
 };
 
+struct StepChange {
+  Reading first;  // at the new level
+  std::string series;
+  double rise = 0;
+  bool worse = false;
+};
+
+std::vector<Column<StepChange>> StepColumns() {
+  using Row = const StepChange&;
+  return {{{"commit", false},
+           [](Row row) { return TableCell{row.first.entry->commit, row.first.index}; }},
+          {{"date", false}, [](Row row) { return TableCell{row.first.entry->date}; }},
+          TextColumn("measure", &StepChange::series),
+          {{"change"}, [](Row row) { return TableCell{FormatChange(1 + row.rise), row.rise}; }},
+          {{"for the", false}, [](Row row) {
+             return row.worse ? TableCell{"worse", {}, Tone::kBad}
+                              : TableCell{"better", {}, Tone::kGood};
+           }}};
+}
+
 // Draws one series, and adds a row to `steps` for each of its step changes.
 Chart TrendOf(const std::string& name, std::span<const Reading> readings, double margin,
-              DocumentTable& steps) {
+              std::vector<StepChange>& steps) {
   std::vector<double> values;
   for (const Reading& reading : readings) values.push_back(reading.measure->Typical());
   const std::vector<double> levels = FitLevels(values, margin);
@@ -70,11 +91,7 @@ Chart TrendOf(const std::string& name, std::span<const Reading> readings, double
       const bool worse = (rise > 0) != measure->higher_is_better;
       row.Set("change", FormatChange(1 + rise));
       row.Set("worse", worse);
-      steps.rows.push_back({{entry->commit, index},
-                            {entry->date},
-                            {name},
-                            {FormatChange(1 + rise), rise},
-                            {worse ? "worse" : "better", {}, worse ? Tone::kBad : Tone::kGood}});
+      steps.push_back({readings[i], name, rise, worse});
     }
     rows.push_back(std::move(row));
   }
@@ -133,18 +150,14 @@ Document HistoryPage(std::span<const HistoryEntry> history, double margin) {
       series[SeriesName(measure)].push_back({i, &history[i], &measure});
     }
   }
-  DocumentSection steps{.title = "Step changes",
-                        .table = {{{"commit", false},
-                                   {"date", false},
-                                   {"measure", false},
-                                   {"change"},
-                                   {"for the", false}}}};
+  std::vector<StepChange> changes;
   DocumentSection trends{.title = "Trends",
                          .paragraphs = {"A point is one commit, with the range of its readings. "
                                         "The line is the level that the series holds."}};
   for (const auto& [name, readings] : series) {
-    trends.charts.push_back(TrendOf(name, readings, margin, steps.table));
+    trends.charts.push_back(TrendOf(name, readings, margin, changes));
   }
+  DocumentSection steps{.title = "Step changes", .table = Tabulate(changes, StepColumns())};
   steps.paragraphs = {absl::StrCat(Counted(std::ssize(steps.table.rows), "lasting change"),
                                    " of over ", 100 * margin, "% in ",
                                    Counted(std::ssize(history), "commit"), ".")};

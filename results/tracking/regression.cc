@@ -4,11 +4,13 @@
 #include <array>
 #include <cmath>
 #include <map>
+#include <ranges>
 #include <set>
 #include <utility>
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
+#include "results/document/columns.h"
 #include "results/document/document.h"
 #include "results/document/wording.h"
 #include "results/stats/descriptive.h"
@@ -88,7 +90,7 @@ std::string ValueText(const Measure& measure, std::optional<double> value) {
   return absl::StrFormat("%.4g%s", *value, measure.kind == MeasureKind::kSpeed ? " ms" : "");
 }
 
-std::vector<TableCell> CellsOf(const MeasureChange& change) {
+TableCell OutcomeCell(const MeasureChange& change) {
   const std::array<TableCell, 7> outcomes = {{{"regression", {}, Tone::kBad},
                                               {"missing", {}, Tone::kBad},
                                               {"not comparable"},
@@ -96,21 +98,33 @@ std::vector<TableCell> CellsOf(const MeasureChange& change) {
                                               {"improvement", {}, Tone::kGood},
                                               {"new"},
                                               {"within margin"}}};
-  const Measure& measure = change.measure;
-  std::string difference = change.ratio ? FormatChange(*change.ratio) : "";
+  return outcomes[static_cast<size_t>(change.outcome)];
+}
+
+TableCell ChangeCell(const MeasureChange& change) {
+  std::string text = change.ratio ? FormatChange(*change.ratio) : "";
   if (change.interval && change.interval->low < change.interval->high) {
-    absl::StrAppend(&difference, " [", FormatChange(change.interval->low), ", ",
+    absl::StrAppend(&text, " [", FormatChange(change.interval->low), ", ",
                     FormatChange(change.interval->high), "]");
   }
-  return {{measure.name},
-          {measure.kind == MeasureKind::kQuality
-               ? measure.unit
-               : std::string(kMeasureKindNames[static_cast<size_t>(measure.kind)])},
-          {ValueText(measure, change.base)},
-          {ValueText(measure, change.head)},
-          {difference},
-          {change.p_adjusted ? FormatP(*change.p_adjusted) : ""},
-          outcomes[static_cast<size_t>(change.outcome)]};
+  return {text};
+}
+
+TableCell MeasureCell(const MeasureChange& change) {
+  if (change.measure.kind == MeasureKind::kQuality) return {change.measure.unit};
+  return {std::string(kMeasureKindNames[static_cast<size_t>(change.measure.kind)])};
+}
+
+std::vector<Column<MeasureChange>> ChangeColumns() {
+  using Row = const MeasureChange&;
+  return {{{"benchmark", false}, [](Row row) { return TableCell{row.measure.name}; }},
+          {{"measure", false}, MeasureCell},
+          {{"base"}, [](Row row) { return TableCell{ValueText(row.measure, row.base)}; }},
+          {{"head"}, [](Row row) { return TableCell{ValueText(row.measure, row.head)}; }},
+          {{"change [95%]"}, ChangeCell},
+          {{"adjusted p"},
+           [](Row row) { return TableCell{row.p_adjusted ? FormatP(*row.p_adjusted) : ""}; }},
+          {{"result", false}, OutcomeCell}};
 }
 
 bool IsForTheWorse(const MeasureChange& change) {
@@ -210,25 +224,18 @@ absl::Status GateStatus(std::span<const MeasureChange> changes) {
 }
 
 std::string ChangesAsMarkdown(std::span<const MeasureChange> changes, double margin) {
-  DocumentSection section{
-      .title = Headline(changes),
-      .paragraphs = {absl::StrCat("A regression is a change for the worse of over ", 100 * margin,
-                                  "% that is significant after Holm's correction. Times and "
-                                  "sizes are medians; their change is estimated from logarithms.")},
-      .table = {{{"benchmark", false},
-                 {"measure", false},
-                 {"base"},
-                 {"head"},
-                 {"change [95%]"},
-                 {"adjusted p"},
-                 {"result", false}}}};
+  DocumentSection section{.title = Headline(changes),
+                          .paragraphs = {absl::StrCat(
+                              "A regression is a change for the worse of over ", 100 * margin,
+                              "% that is significant after Holm's correction. Times and "
+                              "sizes are medians; their change is estimated from logarithms.")}};
   std::multimap<GateOutcome, const MeasureChange*> ordered;
   std::map<std::string, std::set<std::string>> names_by_note;
   for (const MeasureChange& change : changes) {
     ordered.emplace(change.outcome, &change);
     if (!change.note.empty()) names_by_note[change.note].insert(change.measure.name);
   }
-  for (const auto& [outcome, change] : ordered) section.table.rows.push_back(CellsOf(*change));
+  section.table = Tabulate(ordered | std::views::values, ChangeColumns());
   for (const auto& [note, names] : names_by_note) {
     section.notes.push_back(
         absl::StrCat(ListInProse(std::vector(names.begin(), names.end())), ": ", note, "."));

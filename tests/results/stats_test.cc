@@ -1,5 +1,6 @@
 // Reference values are from SciPy 1.18.1, by the call named beside each.
 
+#include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
 #include <bit>
@@ -14,6 +15,7 @@
 #include "base/random.h"
 #include "results/analysis/costs.h"
 #include "results/stats/descriptive.h"
+#include "results/stats/design.h"
 #include "results/stats/inference.h"
 #include "results/stats/step_changes.h"
 #include "results/stats/verdict.h"
@@ -146,6 +148,23 @@ TEST(Inference, RankSumTestIsExactWithTies) {
     for (double& value : b) value = static_cast<double>(random.Below(3 + trial) + trial % 3);
     EXPECT_NEAR(RankSumTest(a, b), RankSumByEnumeration(a, b), 1e-12) << trial;
   }
+}
+
+TEST(Design, BothKindsCallOverlappingPartsAnUnhelpfulInteraction) {
+  const std::map<std::string, double> losses = {{"base", 2}, {"a", 1.9}, {"b", 1.8}, {"a+b", 1.75}};
+  const auto effects = [&](DesignKind kind) {
+    Values sums;
+    for (const Contrast& effect : StudyDesign{kind, {"a", "b"}}.Effects("base")) {
+      double& sum = sums.emplace_back();
+      for (const auto& [row, weight] : effect.weights) sum += weight * losses.at(row);
+    }
+    return sums;
+  };
+  const auto near = testing::DoubleNear(1e-12);
+  EXPECT_THAT(effects(DesignKind::kLeaveOneOut),
+              testing::Pointwise(near, Values{-0.05, -0.15, 0.05}));
+  EXPECT_THAT(effects(DesignKind::kFactorial),
+              testing::Pointwise(near, Values{-0.075, -0.175, 0.05}));
 }
 
 TEST(Verdicts, AllOrNothingScoresNeedMoreThanThreeLuckySeeds) {

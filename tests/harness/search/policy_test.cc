@@ -131,7 +131,10 @@ TEST(Tuning, ExtendsOnlyPastAnEdgeThatIsStrictlyBest) {
             (Rates{1e-3, 2e-3, 5e-4, 2.5e-4, 1.25e-4, 1.25e-4}));
   EXPECT_EQ(Tried({1, 10}, [](double) { return Outcome{RunStatus::kDiverged}; }),
             (Rates{1, 10, 0.1, 0.01, 0.001, 0}));
-  EXPECT_EQ(Tried({1, 10}, [](double) { return Outcome{RunStatus::kFailed}; }), (Rates{1, 10, 0}));
+  EXPECT_EQ(
+      Tried({1, 10},
+            [](double rate) { return Outcome{rate > 1 ? RunStatus::kFailed : RunStatus::kOk}; }),
+      (Rates{1, 10, 0}));
   EXPECT_EQ(Tried({1, 10}, [](double rate) { return Outcome{.score = 1, .loss = 1 / rate}; }),
             (Rates{1, 10, 10}));
 }

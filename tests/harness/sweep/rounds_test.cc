@@ -52,6 +52,13 @@ TEST_F(RoundsTest, ASuiteKeepsANameThatWasLaterBuiltIn) {
   EXPECT_GT(Cells()["text/unscaled_bias"].parameters, Cells()["text/vanilla"].parameters);
 }
 
+TEST_F(RoundsTest, RefusesToTuneWhatASizeOrABudgetSets) {
+  WriteTinySuite("tune: {model.width: [16, 32]}\nsizes: {small: {width: 16}, large: {width: 64}}");
+  EXPECT_TRUE(Sweep().Is(2, "suite.yaml:6: model.width cannot be tuned: the size 'small' sets it"));
+  WriteTinySuite("tune: {training.steps: [10, 20]}\nbudget: flops");
+  EXPECT_TRUE(Sweep().Is(2, "the budget sets it"));
+}
+
 TEST_F(RoundsTest, SaysWhichOptionsAPatchDrops) {
   Write("suite.yaml", R"(
 seeds: 1

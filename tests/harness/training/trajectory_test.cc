@@ -1,5 +1,5 @@
-// Stored runs are reused while kNumericsVersion stays the same, so a change to what the engine
-// computes must raise it. If this fails: raise the version and add its losses; never edit a row.
+// Any edit to the engine changes run ids, unless same_scores.txt vouches for it. This is a second
+// guard on such a claim. If it fails: raise the version and add its losses; never edit a row.
 
 #include <gtest/gtest.h>
 
