@@ -89,7 +89,7 @@ std::unique_ptr<Task> Recall() {
   return LoadTask("recall", "{held_out: 8}", Architecture::kDecoder);
 }
 
-TEST(Portrait, ShowsTheSinusoidsAndASimilarityThatDependsOnDistanceAlone) {
+TEST(Heatmaps, ShowsTheSinusoidsAndASimilarityThatDependsOnDistanceAlone) {
   for (const char* variant : {"sinusoidal", "sinusoidal_multiplied"}) {
     const std::vector<Chart> charts =
         PositionCharts(*Bench(Recall(), variant, "{width: 4}").model, 10);
@@ -100,7 +100,7 @@ TEST(Portrait, ShowsTheSinusoidsAndASimilarityThatDependsOnDistanceAlone) {
   EXPECT_TRUE(PositionCharts(*Bench(Recall(), "rope", "{}").model, 10).empty());
 }
 
-TEST(Portrait, AttentionWithNoScoresIsUniformOverThePast) {
+TEST(Heatmaps, AttentionWithNoScoresIsUniformOverThePast) {
   const Bench bench(Recall(), "no_position", "{layers: 2, width: 8, heads: 2}");
   for (const auto& entry : bench.model->parameters().entries()) {
     if (entry.name.starts_with("decoder.1.mixer.query"))
