@@ -143,7 +143,7 @@ DocumentSection WithOptions(const Entry& entry) {
   };
   return {.title = absl::StrCat(entry.slot, entry.slot.empty() ? "" : ": ", entry.name),
           .paragraphs = {entry.summary},
-          .table = Tabulate<OptionSpec>(
+          .table = TabulateAll<OptionSpec>(
               entry.options,
               {column("Option", &OptionSpec::name), column("Values", ValuesOf),
                column("Default", &OptionSpec::fallback), column("Meaning", &OptionSpec::doc)})};

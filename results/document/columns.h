@@ -17,9 +17,9 @@ struct Column {
   std::function<TableCell(const Row&)> cell;
 };
 
-// A column that no row fills is left out. `rows` holds Rows or pointers to them.
+// `rows` holds Rows or pointers to them.
 template <typename Row>
-DocumentTable Tabulate(const auto& rows, const std::vector<Column<Row>>& columns) {
+DocumentTable TabulateAll(const auto& rows, const std::vector<Column<Row>>& columns) {
   DocumentTable table;
   for (const Column<Row>& column : columns) table.columns.push_back(column.heading);
   for (const auto& row : rows) {
@@ -32,6 +32,13 @@ DocumentTable Tabulate(const auto& rows, const std::vector<Column<Row>>& columns
       }
     }
   }
+  return table;
+}
+
+// The same, less the columns that no row fills.
+template <typename Row>
+DocumentTable Tabulate(const auto& rows, const std::vector<Column<Row>>& columns) {
+  DocumentTable table = TabulateAll(rows, columns);
   table.DropEmptyColumns();
   return table;
 }

@@ -157,7 +157,7 @@ Document HistoryPage(std::span<const HistoryEntry> history, double margin) {
   for (const auto& [name, readings] : series) {
     trends.charts.push_back(TrendOf(name, readings, margin, changes));
   }
-  DocumentSection steps{.title = "Step changes", .table = Tabulate(changes, StepColumns())};
+  DocumentSection steps{.title = "Step changes", .table = TabulateAll(changes, StepColumns())};
   steps.paragraphs = {absl::StrCat(Counted(std::ssize(steps.table.rows), "lasting change"),
                                    " of over ", 100 * margin, "% in ",
                                    Counted(std::ssize(history), "commit"), ".")};

@@ -235,7 +235,7 @@ std::string ChangesAsMarkdown(std::span<const MeasureChange> changes, double mar
     ordered.emplace(change.outcome, &change);
     if (!change.note.empty()) names_by_note[change.note].insert(change.measure.name);
   }
-  section.table = Tabulate(ordered | std::views::values, ChangeColumns());
+  section.table = TabulateAll(ordered | std::views::values, ChangeColumns());
   for (const auto& [note, names] : names_by_note) {
     section.notes.push_back(
         absl::StrCat(ListInProse(std::vector(names.begin(), names.end())), ": ", note, "."));

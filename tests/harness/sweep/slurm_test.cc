@@ -138,7 +138,7 @@ TEST_F(SlurmTest, FindsItsJobsDespiteFiltersAnotherClusterAndAnOutage) {
   std::filesystem::remove("down");
   const Outcome outcome = Finish(*command);
   EXPECT_TRUE(outcome.Is(0, "Waiting for 2 jobs"));
-  EXPECT_FALSE(absl::StrContains(outcome.output, "runs again")) << outcome.output;
+  EXPECT_FALSE(absl::StrContains(outcome.output, "Submitted")) << outcome.output;
 }
 
 TEST_F(SlurmTest, KeepsUnderALimitOnSubmittedJobs) {
