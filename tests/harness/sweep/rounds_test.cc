@@ -25,6 +25,16 @@ TEST_F(RoundsTest, StopsOnTimeWithATableAndGoesOn) {
   EXPECT_TRUE(Sweep("--seeds many").Is(2, "--seeds must be auto or"));
 }
 
+TEST_F(RoundsTest, ATerminalShowsTheTableAndTheRunningLoss) {
+  WriteTinySuite("variants: [{name: slow, model: {feed_forward: {kind: faulty, fault: slow}}}]");
+  const Outcome shown = Shell(
+      "TERM=xterm script -qec '$ABLATE run suite.yaml --no-check --jobs 1 --set "
+      "training.steps=200' /dev/null");
+  for (const char* part :
+       {"slow on text     1 seed", "slow on text, seed 2: ", "%, loss ", " left"})
+    EXPECT_TRUE(shown.Is(0, part)) << part;
+}
+
 TEST_F(RoundsTest, ShardsTakeWholeTablesWithTheirPretraining) {
   Write("suite.yaml",
         absl::StrCat(kTransferSuite, "sizes: {small: {width: 8}, large: {width: 16}}\n"));
