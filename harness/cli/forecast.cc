@@ -31,8 +31,7 @@ namespace {
 constexpr double kMaxMeasuringSeconds = 20;  // after which rows go by their FLOPs
 constexpr double kStepsInAMeasurement = 10;
 constexpr double kStepsPerCheck = 10;
-constexpr double kSecondsPerTiming = 0.3;  // MeasureStepMs, of a small model
-constexpr double kStepsPerTiming = 10;     // and of a large one
+constexpr double kStepsPerTiming = 10;  // of a large model
 constexpr double kTimingsPerBudget = 6;
 
 class Forecast {

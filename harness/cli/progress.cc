@@ -7,6 +7,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
 #include "base/amounts.h"
+#include "harness/execute/scheduler.h"
 #include "results/document/wording.h"
 
 namespace ablate {
@@ -23,11 +24,6 @@ std::string NameOf(const RunRequest& run) {
   for (const auto& [key, value] : run.setting.candidate->setup->tuned)
     absl::StrAppend(&name, " ", key, "=", value);
   return name;
-}
-
-std::optional<double> ScoreOf(const RunRecord& record, const std::string& metric) {
-  const auto& metrics = (record.test.metrics.empty() ? record.validation : record.test).metrics;
-  return metrics.contains(metric) ? std::optional(metrics.at(metric)) : std::nullopt;
 }
 
 std::string OutcomeText(const RunRecord& record, const std::string& metric) {

@@ -17,15 +17,18 @@ namespace {
 constexpr double kStepsInAnEvaluationBatch = 10;
 
 Outcome OutcomeOf(const RunRecord& record, const TaskInfo& task) {
-  const auto& metrics = (record.test.metrics.empty() ? record.validation : record.test).metrics;
-  const auto score = metrics.find(task.metric);
   return {.status = record.status,
-          .score = score == metrics.end() ? 0 : score->second,
+          .score = ScoreOf(record, task.metric).value_or(0),
           .loss = record.curve.empty() ? 0 : record.curve.back().validation_loss,
           .seconds = record.training_seconds + record.evaluation_seconds};
 }
 
 }  // namespace
+
+std::optional<double> ScoreOf(const RunRecord& record, const std::string& metric) {
+  const auto& metrics = (record.test.metrics.empty() ? record.validation : record.test).metrics;
+  return metrics.contains(metric) ? std::optional(metrics.at(metric)) : std::nullopt;
+}
 
 Decision Scheduler::Decide() {
   return policy_.Next([this](const RunRequest& run) { return Lookup(run); });

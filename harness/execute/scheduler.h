@@ -15,6 +15,9 @@
 
 namespace ablate {
 
+// On the split that the run scored. Absent if it has none.
+std::optional<double> ScoreOf(const RunRecord& record, const std::string& metric);
+
 // Joins the policy to an executor, by way of the records in the results folder.
 class Scheduler {
  public:

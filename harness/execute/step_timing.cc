@@ -17,7 +17,6 @@ namespace {
 
 constexpr int kBudgetRepetitions = 3;
 constexpr double kStepsInATiming = 30;  // for each case, at most about
-constexpr double kSecondsPerTiming = 0.3;
 
 using Times = std::vector<std::vector<double>>;  // each candidate's repetitions, in ms
 

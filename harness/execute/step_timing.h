@@ -9,6 +9,8 @@
 
 namespace ablate {
 
+inline constexpr double kSecondsPerTiming = 0.3;  // MeasureStepMs, of a small model
+
 // The candidates whose step times the table still needs, in groups that are timed together. Only
 // times from one sitting compare well, so a table that lacks one is timed anew. With
 // `on_any_machine`, a time from another type of machine will do.

@@ -49,7 +49,8 @@ absl::Status Prepare(Sweep& sweep, Executor& executor) {
 
 absl::Status Train(Sweep& sweep, Executor& executor) {
   WorkerPool& pool = sweep.workers->pool();
-  const absl::Duration for_timing = absl::Seconds(TimingSeconds(sweep));
+  const absl::Duration for_timing =
+      absl::Seconds(sweep.options.stop_at == 0 ? 0 : TimingSeconds(sweep));
   pool.set_deadline(
       sweep.options.deadline() -
       std::min(for_timing, kMaxShareForTiming * (sweep.options.deadline() - absl::Now())));
