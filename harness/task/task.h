@@ -44,6 +44,14 @@ struct Scores {
   std::map<int64_t, double> by_length;    // the main metric, for tasks that test lengths
 };
 
+// A task's tokenizer, as transformers' AutoTokenizer loads it.
+struct TokenizerFiles {
+  std::map<std::string, std::string> files;                                // name -> bytes
+  std::string why_none = "this task has no text, so it has no tokenizer";  // if `files` is empty
+  std::optional<int32_t> end_token;        // ends an answer or a document
+  std::optional<int32_t> separator_token;  // follows a prompt, and starts a decoder's input
+};
+
 // Data, a loss and metrics. Everything is a pure function of the options and the arguments.
 class Task {
  public:
@@ -60,6 +68,8 @@ class Task {
 
   // Held-out examples are the same for every seed.
   virtual Scores Evaluate(Split split, Predictor& model) const = 0;
+
+  virtual TokenizerFiles ExportTokenizer() const { return {}; }
 };
 
 }  // namespace ablate
