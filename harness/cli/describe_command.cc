@@ -87,6 +87,8 @@ absl::StatusOr<Json> DescribeCell(Study& study, const Cell& cell, bool stated) {
                            {"batch", batch.rows()},
                            {"length", batch.input.length}};
   if (batch.source.length > 0) data.Set("source_length", batch.source.length);
+  std::vector<std::string> notes = cell.notes;
+  notes.insert(notes.end(), sized->notes.begin(), sized->notes.end());
   return Json::Object{{"variant", cell.variant->name},
                       {"summary", cell.variant->summary},
                       {"parameters", cost.parameters},
@@ -96,7 +98,7 @@ absl::StatusOr<Json> DescribeCell(Study& study, const Cell& cell, bool stated) {
                       {"data", data},
                       {"model", ToJson(sized->model)},
                       {"training", ToJson(training)},
-                      {"notes", Json::ArrayOf(sized->notes)}};
+                      {"notes", Json::ArrayOf(notes)}};
 }
 
 // The first name is the default.
@@ -140,9 +142,11 @@ absl::StatusOr<Json> Description(const Arguments& arguments) {
   // The first architecture in which the variant has a meaning. The task is never loaded.
   absl::StatusOr<Json> description;
   for (const std::string_view architecture : kArchitectureNames) {
+    // The first is the default, which `model.from` may replace.
+    const std::string key =
+        architecture == kArchitectureNames[0] ? "" : absl::StrCat("architecture: ", architecture);
     const std::string text =
-        absl::StrFormat("{model: {architecture: %s}, describe: {}, tasks: [%s]}", architecture,
-                        TaskKinds().front().name);
+        absl::StrFormat("{model: {%s}, describe: {}, tasks: [%s]}", key, TaskKinds().front().name);
     ABSL_ASSIGN_OR_RETURN(Suite suite, ParseSuite(text, "", overrides));
     description = DescribeIn(std::move(suite), arguments);
     if (!absl::IsFailedPrecondition(description.status())) break;

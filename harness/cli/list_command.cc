@@ -72,7 +72,7 @@ absl::StatusOr<std::vector<Entry>> Entries(std::string_view what) {
   } else if (what == "components") {
     for (const ComponentKind& kind : ComponentKinds()) {
       entries.push_back({std::string(kind.name), std::string(kind.summary),
-                         std::string(kSlotNames[static_cast<size_t>(kind.slot)]), kind.options});
+                         std::string(SlotName(kind.slot)), kind.options});
     }
   } else if (what == "tasks") {
     for (const TaskKind& kind : TaskKinds()) {

@@ -47,6 +47,48 @@ std::optional<double> ParseDecimal(std::string_view text) {
   return value;
 }
 
+// YAML changes the white space of a scalar and drops its quotes, so the rest is matched in order.
+size_t PlaceInSource(const Node& scalar, size_t offset) {
+  const std::string_view source = *scalar.source;
+  size_t next = std::min(scalar.source_offset, source.size());
+  const auto skip_to = [&](std::string_view any) {
+    next = std::min(source.find_first_of(any, next), source.size());
+  };
+  while (source.substr(next).starts_with('&') || source.substr(next).starts_with('!')) {
+    skip_to(" \n");  // an anchor or a tag
+    next = std::min(source.find_first_not_of(" \n", next), source.size());
+  }
+  if (source.substr(next).starts_with('|') || source.substr(next).starts_with('>')) skip_to("\n");
+  for (size_t i = 0; i <= offset && i < scalar.text.size(); ++i) {
+    if (absl::ascii_isspace(scalar.text[i])) continue;
+    const size_t found = source.find(scalar.text[i], next);
+    if (found == std::string_view::npos) break;
+    if (i == offset) return found;
+    next = found + 1;
+  }
+  return next;
+}
+
+constexpr size_t kMaxBytesShown = 100;  // on each side of a caret
+
+bool StartsCharacter(char byte) { return (byte & 0xC0) != 0x80; }
+
+int64_t CountCharacters(std::string_view text) {
+  return std::ranges::count_if(text, StartsCharacter);
+}
+
+std::string_view FirstCharacters(std::string_view text) {
+  size_t end = kMaxBytesShown;
+  while (end < text.size() && !StartsCharacter(text[end])) ++end;
+  return text.substr(0, end);
+}
+
+std::string_view LastCharacters(std::string_view text) {
+  size_t start = text.size() - std::min(text.size(), kMaxBytesShown);
+  while (start > 0 && !StartsCharacter(text[start])) --start;
+  return text.substr(start);
+}
+
 Node Literal(std::string text) {
   return {.kind = Node::Kind::kScalar, .text = std::move(text), .literal = true};
 }
@@ -95,6 +137,22 @@ absl::Status Node::Error(std::string_view cause) const {
   if (file.empty()) return absl::InvalidArgumentError(cause);
   if (line == 0) return absl::InvalidArgumentError(absl::StrCat(file, ": ", cause));
   return absl::InvalidArgumentError(absl::StrCat(file, ":", line, ": ", cause));
+}
+
+absl::Status Node::ErrorAt(size_t offset, std::string_view cause) const {
+  if (source == nullptr) return Error(cause);
+  const std::string_view all = *source;
+  const size_t at = PlaceInSource(*this, offset);
+  const size_t start = at == 0 ? 0 : all.rfind('\n', at - 1) + 1;
+  const std::string_view before = all.substr(start, at - start);
+  const std::string_view after = all.substr(at, all.find('\n', at) - at);
+  const int64_t row = std::ranges::count(all.substr(0, at), '\n') + 1;
+  const std::string place =
+      line == 0 ? file : absl::StrCat(file, ":", row, ":", CountCharacters(before) + 1);
+  const std::string_view shown = absl::StripLeadingAsciiWhitespace(LastCharacters(before));
+  return absl::InvalidArgumentError(absl::StrCat(place, ": ", cause, "\n    ", shown,
+                                                 FirstCharacters(after), "\n    ",
+                                                 std::string(CountCharacters(shown), ' '), "^"));
 }
 
 absl::Status Node::CheckKeys(std::span<const std::string> valid, std::string_view noun) const {

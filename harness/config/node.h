@@ -2,6 +2,7 @@
 #define HARNESS_CONFIG_NODE_H_
 
 #include <cstdint>
+#include <memory>
 #include <span>
 #include <string>
 #include <string_view>
@@ -26,6 +27,8 @@ struct Node {
   int line = 0;          // from 1; 0 where there is no line, as on the command line
   bool literal = false;  // whether `text` is a checked number or boolean, which JSON leaves bare
   bool quoted = false;   // whether a scalar was written in quotes or as a block
+  std::shared_ptr<const std::string> source;  // the whole text from which a scalar was read
+  size_t source_offset = 0;                   // where in that it starts
 
   static Node Text(std::string_view text);
   static Node Bool(bool value);
@@ -50,6 +53,10 @@ struct Node {
 
   // InvalidArgument: "file:line: cause".
   absl::Status Error(std::string_view cause) const;
+
+  // The same for byte `offset` of a scalar's text: "file:line:column: cause", then that line of the
+  // file with a caret below it.
+  absl::Status ErrorAt(size_t offset, std::string_view cause) const;
 
   // Refuses anything but null or a map with keys among `valid`. `noun` is as in "suite key".
   absl::Status CheckKeys(std::span<const std::string> valid, std::string_view noun) const;

@@ -120,7 +120,13 @@ absl::StatusOr<Options> Options::Parse(const Node& given, std::span<const Option
   return options;
 }
 
+void Options::SetCompiled(std::any compiled, Node identifying) {
+  compiled_ = std::move(compiled);
+  identifying_ = std::move(identifying);
+}
+
 Node Options::IdentifyingValues() const {
+  if (identifying_) return *identifying_;
   Node values = values_;
   std::erase_if(values.children, [this](const Node& option) {
     return std::ranges::count(later_defaults_, option.key) > 0;

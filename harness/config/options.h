@@ -1,8 +1,10 @@
 #ifndef HARNESS_CONFIG_OPTIONS_H_
 #define HARNESS_CONFIG_OPTIONS_H_
 
+#include <any>
 #include <cstdint>
 #include <limits>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -73,12 +75,21 @@ class Options {
   // What run ids cover: the same, less the options that were added later and have their default.
   Node IdentifyingValues() const;
 
+  // For options that are code: keeps its compiled form, and the values that stand for it in ids.
+  void SetCompiled(std::any compiled, Node identifying);
+  template <typename T>
+  const T& Compiled() const {
+    return std::any_cast<const T&>(compiled_);
+  }
+
  private:
   const Node& Value(std::string_view name, OptionType type) const;
 
   Node values_ = Node::Map();
   std::vector<OptionType> types_;  // of each of its children
   std::vector<std::string> later_defaults_;
+  std::any compiled_;
+  std::optional<Node> identifying_;
 };
 
 }  // namespace ablate

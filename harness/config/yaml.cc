@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <map>
+#include <memory>
 #include <optional>
 #include <sstream>
 #include <string>
@@ -35,7 +36,9 @@ absl::Status ErrorAt(std::string_view file, int line, std::string_view cause) {
 // exception is the only way to stop the parser; ParseYaml catches it.
 class TreeBuilder final : public YAML::EventHandler {
  public:
-  explicit TreeBuilder(std::string_view file) : root_{.file = std::string(file), .line = 1} {}
+  TreeBuilder(std::string_view file, const std::string& text)
+      : root_{.file = std::string(file), .line = 1},
+        source_(std::make_shared<const std::string>(text)) {}
 
   Node TakeRoot() { return std::move(root_); }
 
@@ -59,6 +62,8 @@ class TreeBuilder final : public YAML::EventHandler {
     }
     node.text = value;
     node.quoted = tag == "!";
+    node.source = source_;
+    node.source_offset = mark.pos;
     Finish(std::move(node), anchor);
   }
 
@@ -171,6 +176,7 @@ class TreeBuilder final : public YAML::EventHandler {
   }
 
   Node root_;
+  std::shared_ptr<const std::string> source_;
   std::vector<Collection> open_;
   std::map<YAML::anchor_t, Node> anchors_;
   YAML::Mark mark_;
@@ -213,7 +219,7 @@ absl::StatusOr<Node> ParseYaml(std::string_view text, std::string_view file) {
   ABSL_RETURN_IF_ERROR(CheckCharacters(decoded.text, file));
   std::istringstream stream(
       absl::StrCat(decoded.text, decoded.text.ends_with('\n') ? "" : "\n", kEndMark, "\n"));
-  TreeBuilder builder(file);
+  TreeBuilder builder(file, decoded.text);
   try {
     YAML::Parser parser(stream);
     while (parser.HandleNextDocument(builder)) {

@@ -57,7 +57,8 @@ void CombineVectors(const Planes& planes) {
 
 template <bool kProduct>
 void CombinePlanes(const Planes& p) {
-  if (std::max({p.a.step, p.b.step, p.out.step}) > 1) return CombineScalars<kProduct>(p);
+  const auto [least, most] = std::minmax({p.a.step, p.b.step, p.out.step});
+  if (least < 0 || most > 1) return CombineScalars<kProduct>(p);
   if (p.a.step == 0 && p.b.step == 0) return CombineVectors<kProduct, true, true>(p);
   if (p.a.step == 0) return CombineVectors<kProduct, true, false>(p);
   if (p.b.step == 0) return CombineVectors<kProduct, false, true>(p);

@@ -95,6 +95,47 @@ HWY_INLINE Point InverseSqrt(Vector x) {
   return {r, Splat(-0.5F) * r * r * r};
 }
 
+HWY_INLINE Point SquareRoot(Vector x) { return {hn::Sqrt(x), Splat(0.5F) / hn::Sqrt(x)}; }
+
+// Highway's sine and cosine hold for |x| up to 39,000.
+HWY_INLINE Point Sine(Vector x) {
+  Point point;
+  hn::SinCos(kFloats, x, point.value, point.slope);
+  return point;
+}
+
+HWY_INLINE Point Cosine(Vector x) {
+  const Point sine = Sine(x);
+  return {sine.slope, hn::Neg(sine.value)};
+}
+
+HWY_INLINE Point Arctangent(Vector x) {
+  return {hn::Atan(kFloats, x), Splat(1) / hn::MulAdd(x, x, Splat(1))};
+}
+
+// Abramowitz and Stegun 7.1.26 (error under 1.5e-7), and the series near zero, where that cancels.
+HWY_INLINE Point ErrorFunction(Vector x) {
+  constexpr float kSlope = 1.1283791671F;  // 2 / √π
+  const Vector e = Exp(hn::Neg(x * x));
+  const Vector t = Splat(1) / hn::MulAdd(hn::Abs(x), Splat(0.3275911F), Splat(1));
+  const Vector tail =
+      e * t * Polynomial(t, 0.254829592F, -0.284496736F, 1.421413741F, -1.453152027F, 1.061405429F);
+  const Vector near = x * Splat(kSlope) * Polynomial(x * x, 1.0F, -1.0F / 3, 0.1F, -1.0F / 42);
+  return {hn::IfThenElse(hn::Abs(x) < Splat(0.25F), near, hn::CopySignToAbs(Splat(1) - tail, x)),
+          e * Splat(kSlope)};
+}
+
+// Highway's Log1p and Expm1 serve near zero, and the plain forms, which know the limits, beyond.
+HWY_INLINE Point LogOnePlus(Vector x) {
+  const Point far = Logarithm(x + Splat(1));
+  return {hn::IfThenElse(hn::Abs(x) < Splat(0.5F), hn::Log1p(kFloats, x), far.value), far.slope};
+}
+
+HWY_INLINE Point ExpMinusOne(Vector x) {
+  const Vector e = Exponential(x).value;
+  return {hn::IfThenElse(hn::Abs(x) < Splat(0.5F), hn::Expm1(kFloats, x), e - Splat(1)), e};
+}
+
 template <Point (*kFunction)(Vector)>
 void Map(const float* x, int64_t size, float* y, float* slope) {
   ForEachVector(size, [=](auto place) HWY_ATTR {
@@ -120,6 +161,13 @@ void Evaluate(Function function, const float* x, int64_t size, float* y, float* 
     case Function::kLog:         return Map<Logarithm>(x, size, y, slope);
     case Function::kReciprocal:  return Map<Reciprocal>(x, size, y, slope);
     case Function::kInverseSqrt: return Map<InverseSqrt>(x, size, y, slope);
+    case Function::kSqrt:        return Map<SquareRoot>(x, size, y, slope);
+    case Function::kSin:         return Map<Sine>(x, size, y, slope);
+    case Function::kCos:         return Map<Cosine>(x, size, y, slope);
+    case Function::kAtan:        return Map<Arctangent>(x, size, y, slope);
+    case Function::kErf:         return Map<ErrorFunction>(x, size, y, slope);
+    case Function::kLog1p:       return Map<LogOnePlus>(x, size, y, slope);
+    case Function::kExpm1:       return Map<ExpMinusOne>(x, size, y, slope);
       // clang-format on
   }
 }

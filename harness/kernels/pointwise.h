@@ -20,6 +20,13 @@ enum class Function : uint8_t {
   kLog,
   kReciprocal,
   kInverseSqrt,
+  kSqrt,
+  kSin,
+  kCos,
+  kAtan,
+  kErf,
+  kLog1p,
+  kExpm1,
 };
 
 namespace kernels {

@@ -4,6 +4,7 @@
 // All that a component's file needs: the slots, the site, the plain layers and the general ops.
 
 // IWYU pragma: begin_exports
+#include "harness/model/attention_hooks.h"
 #include "harness/model/layers.h"
 #include "harness/model/registry.h"
 #include "harness/model/site.h"

@@ -27,12 +27,17 @@ enum class Slot : uint8_t {
   kStack,
   kOutput,
   kInit,
+  kHook,  // holds any number of components, in ModelConfig::hooks
 };
 
-// Their keys in YAML, in the same order.
+// The keys in YAML of those that hold one component, in the same order.
 inline constexpr std::array<std::string_view, 12> kSlotNames = {
     "embedding",    "position",   "norm",  "residual", "mixer",  "cross_attention",
     "feed_forward", "activation", "block", "stack",    "output", "init"};
+
+constexpr std::string_view SlotName(Slot slot) {
+  return slot == Slot::kHook ? "hook" : kSlotNames[static_cast<size_t>(slot)];
+}
 
 inline constexpr std::array<std::string_view, 3> kArchitectureNames = {"decoder", "encoder",
                                                                        "encoder_decoder"};
@@ -53,6 +58,13 @@ struct LayerChoice {
   Choice choice;
 };
 
+// A hook on the self-attention of some layers.
+struct HookChoice {
+  std::string name;
+  std::vector<int64_t> layers;  // from 0
+  Choice choice;
+};
+
 // A model with every variant applied and every default filled in.
 struct ModelConfig {
   Architecture architecture = Architecture::kDecoder;
@@ -66,6 +78,7 @@ struct ModelConfig {
 
   std::array<Choice, kSlotNames.size()> components;  // indexed by Slot
   std::vector<LayerChoice> by_layer;                 // the last that applies wins
+  std::vector<HookChoice> hooks;                     // in the order in which they act
 };
 
 }  // namespace ablate

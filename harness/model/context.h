@@ -55,6 +55,7 @@ struct Context {
 
   // Set by the model and its stacks.
   Indices lengths;                       // [batch], counting the positions before `offset`
+  Indices tokens;                        // [batch, length]; absent if the inputs are real vectors
   int64_t layer = 0;                     // counts each use of a shared block
   const StackResult* encoder = nullptr;  // in an encoder_decoder's decoder
   States memory;                         // what this layer's cross-attention reads

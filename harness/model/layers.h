@@ -15,7 +15,7 @@ namespace ablate {
 class Linear {
  public:
   Linear() = default;
-  Linear(const Site& site, int64_t in, int64_t out, Init init, bool bias = false);
+  Linear(const Site& site, int64_t in, int64_t out, const Init& init, bool bias = false);
   Linear(const Site& site, int64_t in, int64_t out, Role role = Role::kOther, bool bias = false)
       : Linear(site, in, out, site.MatrixInit(role, in), bias) {}
 

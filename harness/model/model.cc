@@ -3,15 +3,36 @@
 #include <algorithm>
 
 #include "absl/log/check.h"
+#include "absl/strings/str_cat.h"
 #include "harness/ops/arithmetic.h"
+#include "harness/tensor/arena.h"
 
 namespace ablate {
 
 absl::StatusOr<std::unique_ptr<Model>> Model::Build(const ModelConfig& config,
                                                     const TaskShape& task) {
-  std::unique_ptr<Model> model(new Model(config, task));
-  if (!model->blueprint_.status.ok()) return model->blueprint_.status;
-  return model;
+  try {
+    std::unique_ptr<Model> model(new Model(config, task));
+    if (!model->blueprint_.status.ok()) return model->blueprint_.status;
+    model->TryShapes();
+    return model;
+  } catch (const ShapeError& error) {
+    if (error.slot.empty()) return absl::InvalidArgumentError(error.what());
+    return absl::InvalidArgumentError(absl::StrCat("in the ", error.slot, ": ", error.what()));
+  }
+}
+
+// A shape-only pass over two rows of the task's longest length.
+void Model::TryShapes() const {
+  Batch batch;
+  batch.input.length = task().max_length;
+  batch.input.lengths.assign(2, static_cast<int32_t>(task().max_length));
+  batch.source = batch.input;
+  Arena arena(/*shape_only=*/true);
+  const Pass pass(arena, {});
+  parameters().Bind();
+  Context context;
+  Forward(batch, context);
 }
 
 Model::Model(const ModelConfig& config, const TaskShape& task)
@@ -24,7 +45,10 @@ Model::Model(const ModelConfig& config, const TaskShape& task)
   if (task.vocabulary > 0) {
     blueprint_.embedding = root.Make<Embedding>("embedding");
   } else {
-    vector_input_ = Linear(root / "input", task.input_width, config.width, Role::kOther, true);
+    const Site input = root / "input";
+    vector_input_ = Linear(
+        input, task.input_width, config.width,
+        input.MatrixInit(Role::kOther, task.input_width).As(ParameterRole::kEmbedding), true);
   }
   blueprint_.position = root.Make<Position>("position");
   if (config.architecture != Architecture::kDecoder) {
@@ -50,7 +74,8 @@ StackResult Model::Run(Side side, const Sequences& input, Context& context) cons
   if (vector_input_) {
     x = Tensor::Borrowed(places.Appended(task().input_width), input.vectors.data());
   } else {
-    x = blueprint_.embedding(Indices::Borrowed(places, input.tokens.data()), side);
+    context.tokens = Indices::Borrowed(places, input.tokens.data());
+    x = blueprint_.embedding(context.tokens, side);
   }
   if (!input.shifts.empty()) {
     CHECK_EQ(std::ssize(input.shifts), x.size());

@@ -30,7 +30,7 @@ struct Objective {
 class Model {
  public:
   // Declares the parameters but allocates none. FailedPrecondition says why the variant has no
-  // meaning here; InvalidArgument, why its options cannot work.
+  // meaning here; InvalidArgument, why its options or its shapes cannot work.
   static absl::StatusOr<std::unique_ptr<Model>> Build(const ModelConfig& config,
                                                       const TaskShape& task);
 
@@ -63,6 +63,7 @@ class Model {
  private:
   Model(const ModelConfig& config, const TaskShape& task);
 
+  void TryShapes() const;
   StackResult Run(Side side, const Sequences& input, Context& context) const;
 
   Blueprint blueprint_;

@@ -9,7 +9,8 @@
 namespace ablate {
 namespace {
 
-double Draw(const Init& init, Random& random) {
+double Draw(const Init& init, int64_t index, Random& random) {
+  if (init.kind == Init::Kind::kCustom) return init.scale * init.draw(index, random);
   if (init.kind == Init::Kind::kNormal) return init.scale * random.Normal();
   if (init.kind == Init::Kind::kUniform) return init.scale * (2 * random.Uniform() - 1);
   return init.scale;
@@ -17,7 +18,7 @@ double Draw(const Init& init, Random& random) {
 
 void Fill(const ParameterStore::Entry& entry, Random random, std::span<float> values) {
   random = random.Fork(entry.name);
-  for (float& value : values) value = Draw(entry.init, random);
+  for (int64_t i = 0; i < std::ssize(values); ++i) values[i] = Draw(entry.init, i, random);
 }
 
 float* At(float* buffer, int64_t offset) { return buffer == nullptr ? nullptr : buffer + offset; }
@@ -34,17 +35,23 @@ Parameter::operator Tensor() const {
   return index_ < 0 ? Tensor() : Pass::Current().parameters.at(index_);
 }
 
+ParameterRole ParameterStore::Entry::role() const {
+  if (init.role) return *init.role;
+  if (shape.rank() >= 2) return ParameterRole::kOther;
+  return init.scale == 0 ? ParameterRole::kBias : ParameterRole::kGain;
+}
+
 Parameter ParameterStore::Declare(std::string name, const Shape& shape, Init init) {
   CHECK(std::ranges::find(entries_, name, &Entry::name) == entries_.end())
       << "two parameters are named " << name;
   Parameter parameter;
   if (init.frozen) {
     parameter.frozen_ = frozen_.emplace_back(
-        std::make_shared<Parameter::Frozen>(Entry{std::move(name), shape, init}));
+        std::make_shared<Parameter::Frozen>(Entry{std::move(name), shape, std::move(init)}));
     return parameter;
   }
   parameter.index_ = std::ssize(entries_);
-  entries_.push_back({std::move(name), shape, init, buffer_size_});
+  entries_.push_back({std::move(name), shape, std::move(init), buffer_size_});
   count_ += shape.size();
   buffer_size_ += (shape.size() + kCacheLineFloats - 1) / kCacheLineFloats * kCacheLineFloats;
   return parameter;

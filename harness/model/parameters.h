@@ -2,9 +2,12 @@
 #define HARNESS_MODEL_PARAMETERS_H_
 
 #include <cstdint>
+#include <functional>
 #include <memory>
+#include <optional>
 #include <span>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "base/random.h"
@@ -13,22 +16,41 @@
 
 namespace ablate {
 
-// How a parameter's first values are drawn.
+// What a parameter is to an optimizer. Weight decay applies to all but gains and biases.
+enum class ParameterRole : uint8_t {
+  kEmbedding,  // a table with a row for each token, tied to the output or not
+  kHidden,     // a matrix [in, out] between activations, or several along leading axes
+  kOutput,     // the last matrix, if it is not tied
+  kPosition,   // a table by position or distance
+  kOther,      // of two or more axes, but no matrix: a convolution's kernel, weights of a mixture
+  kGain,
+  kBias,
+};
+
+// How a parameter's first values are drawn, and how it is trained.
 struct Init {
-  enum class Kind : uint8_t { kConstant, kNormal, kUniform };
+  enum class Kind : uint8_t { kConstant, kNormal, kUniform, kCustom };
+  using Draw = std::function<double(int64_t index, Random& random)>;
 
   static Init Constant(double value) { return {Kind::kConstant, value}; }
   static Init Normal(double deviation) { return {Kind::kNormal, deviation}; }
   static Init Uniform(double bound) { return {Kind::kUniform, bound}; }  // on ±bound
+  static Init Custom(Draw draw) { return {Kind::kCustom, 1, false, {}, std::move(draw)}; }
 
-  Init Times(double factor) const { return {kind, scale * factor, frozen}; }
+  Init Times(double factor) const { return {kind, scale * factor, frozen, role, draw}; }
 
   // The tensor keeps these values for good. It is neither counted nor saved: the seed gives it.
-  Init Frozen() const { return {kind, scale, true}; }
+  Init Frozen() const { return {kind, scale, true, role, draw}; }
+
+  // Site::MatrixInit gives a role. Without one, a tensor of two or more axes is kOther, a vector
+  // that starts at zero a bias, and any other a gain.
+  Init As(ParameterRole given) const { return {kind, scale, frozen, given, draw}; }
 
   Kind kind = Kind::kConstant;
   double scale = 0;
   bool frozen = false;
+  std::optional<ParameterRole> role;
+  Draw draw;
 };
 
 // A trained tensor. It turns into a Tensor inside a pass; a default one into an absent Tensor.
@@ -54,6 +76,8 @@ class ParameterStore {
     Shape shape;
     Init init;
     int64_t offset = 0;  // in the buffer; tensors start on cache lines, with zeros between
+
+    ParameterRole role() const;
   };
 
   // `name` must be new.

@@ -36,7 +36,9 @@ ScoredPlaces::ScoredPlaces(const Batch& batch) {
 
 Readout::Readout(const Site& root) : prediction_(root.task().prediction), causal_(root.causal()) {
   if (prediction_ != Prediction::kTokens) {
-    head_ = Linear(root / "head", root.dims.width, root.task().outputs, Role::kOther, true);
+    const Site head = root / "head";
+    head_ = Linear(head, root.dims.width, root.task().outputs,
+                   head.MatrixInit(Role::kOther, root.dims.width).As(ParameterRole::kOutput), true);
   } else if (root.embedding() == nullptr) {
     root.Reject("a task that predicts tokens needs a vocabulary");
   } else {

@@ -29,6 +29,10 @@ struct ComponentKind {
   std::string_view summary;
   std::vector<OptionSpec> options;
 
+  // In place of Options::Parse, for a kind whose options are code. Such a kind may take keys beyond
+  // `options`, and a layer of the suite that names it starts it afresh.
+  absl::StatusOr<Options> (*compile)(const Node& given, const ComponentKind& kind) = nullptr;
+
   // Set on registration.
   Slot slot = Slot::kEmbedding;
   std::unique_ptr<Component> (*make)(const Site&, const Options&) = nullptr;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <ranges>
+#include <utility>
 
 #include "absl/log/check.h"
 #include "absl/strings/str_cat.h"
@@ -42,17 +43,24 @@ Site Site::WithWidth(int64_t width) const {
   return WithDims({width, dims.heads, dims.head_width, dims.ffn_width});
 }
 
+Site Site::WithKeyHeads(int64_t key_heads) const {
+  Site site = *this;
+  site.key_heads_ = key_heads;
+  return site;
+}
+
 int64_t Site::PositionTableRows() const {
   blueprint_->has_position_tables = true;
   return task().max_length;
 }
 
 Parameter Site::Declare(std::string_view name, const Shape& shape, Init init) const {
-  return blueprint_->parameters.Declare((*this / name).path_, shape, init);
+  return blueprint_->parameters.Declare((*this / name).path_, shape, std::move(init));
 }
 
 Init Site::MatrixInit(Role role, int64_t fan_in) const {
-  return blueprint_->initializer->ForMatrix(*this, role, fan_in);
+  return blueprint_->initializer->ForMatrix(*this, role, fan_in)
+      .As(role == Role::kTable ? ParameterRole::kEmbedding : ParameterRole::kHidden);
 }
 
 void Site::NotApplicable(std::string_view reason) const {
@@ -73,8 +81,7 @@ const Choice& Site::Chosen(Slot slot) const {
   return config().components[static_cast<size_t>(slot)];
 }
 
-std::unique_ptr<Component> Site::Build(Slot slot) const {
-  const Choice& choice = Chosen(slot);
+std::unique_ptr<Component> Site::Build(Slot slot, const Choice& choice) const {
   const ComponentKind* kind = FindComponentKind(slot, choice.kind);
   CHECK(kind != nullptr) << "no component '" << choice.kind << "' for " << path_;
   if (std::ranges::count(blueprint_->kinds_used, kind) == 0) blueprint_->kinds_used.push_back(kind);

@@ -25,8 +25,13 @@ class Part {
 
   template <typename... Arguments>
   auto operator()(Arguments&&... arguments) const {
-    const ProfileZone zone(kSlotNames[static_cast<size_t>(T::kSlot)]);
-    return std::as_const(*component_).Forward(std::forward<Arguments>(arguments)...);
+    const ProfileZone zone(SlotName(T::kSlot));
+    try {
+      return std::as_const(*component_).Forward(std::forward<Arguments>(arguments)...);
+    } catch (ShapeError& error) {
+      if (error.slot.empty()) error.slot = SlotName(T::kSlot);
+      throw;
+    }
   }
 
   explicit operator bool() const { return component_ != nullptr; }
@@ -69,12 +74,14 @@ class Site {
   Site InLayer(int64_t layer) const;
   Site WithDims(const Dims& other) const;
   Site WithWidth(int64_t width) const;
+  Site WithKeyHeads(int64_t key_heads) const;
 
   const std::string& path() const { return path_; }
   const ModelConfig& config() const { return blueprint_->config; }
   const TaskShape& task() const { return blueprint_->task; }
   Side side() const { return side_; }
   int64_t layer() const { return layer_; }  // from 0; -1 outside the layers
+  int64_t key_heads() const { return key_heads_ > 0 ? key_heads_ : dims.heads; }  // for a hook
   bool causal() const { return side_ == Side::kDecoder; }
   bool reads_encoder() const {
     return causal() && config().architecture == Architecture::kEncoderDecoder;
@@ -90,7 +97,12 @@ class Site {
   // Builds the component that the configuration chooses for T's slot in this layer.
   template <typename T>
   Part<T> Make(std::string_view name) const {
-    return Part<T>(std::unique_ptr<T>(static_cast<T*>((*this / name).Build(T::kSlot).release())));
+    return Make<T>(name, Chosen(T::kSlot));
+  }
+  template <typename T>
+  Part<T> Make(std::string_view name, const Choice& choice) const {
+    std::unique_ptr<Component> component = (*this / name).Build(T::kSlot, choice);
+    return Part<T>(std::unique_ptr<T>(static_cast<T*>(component.release())));
   }
 
   // The model's own. There is no embedding if the inputs are real vectors.
@@ -105,12 +117,13 @@ class Site {
 
  private:
   const Choice& Chosen(Slot slot) const;
-  std::unique_ptr<Component> Build(Slot slot) const;
+  std::unique_ptr<Component> Build(Slot slot, const Choice& choice) const;
 
   Blueprint* blueprint_;
   std::string path_;
   Side side_;
   int64_t layer_ = -1;
+  int64_t key_heads_ = 0;
 };
 
 }  // namespace ablate

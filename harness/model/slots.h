@@ -97,6 +97,34 @@ class Mixer : public SlotComponent<Slot::kMixer> {
   virtual Tensor Forward(const Tensor& x, Context& context) const = 0;
 };
 
+// What a self-attention layer has made of the new positions so far.
+struct AttentionInputs {
+  Tensor x;     // the layer's input
+  Tensor q;     // [batch, length, heads, head_width], before any rotation
+  Tensor k, v;  // the same, with site.key_heads() heads
+};
+
+// Changes self-attention at one or more points. Each returns what replaces one tensor, in its
+// shape.
+class AttentionHook : public PointwiseComponent<Slot::kHook> {
+ public:
+  virtual Tensor Queries(const AttentionInputs& in, Context&) const { return in.q; }
+  virtual Tensor Keys(const AttentionInputs& in, Context&) const { return in.k; }
+  virtual Tensor Values(const AttentionInputs& in, Context&) const { return in.v; }
+
+  // scores [batch, heads, queries, keys]: scaled, and before any cap, bias or mask. Attention then
+  // forms the whole matrix, so it is called only where ChangesScores.
+  virtual bool ChangesScores() const { return false; }
+  virtual Tensor Scores(const Tensor& scores, const AttentionInputs&, Context&) const {
+    return scores;
+  }
+
+  // The heads' output, shaped as q, before its projection.
+  virtual Tensor Output(const Tensor& output, const AttentionInputs&, Context&) const {
+    return output;
+  }
+};
+
 // Reads context.memory.
 class CrossAttention : public SlotComponent<Slot::kCrossAttention> {
  public:

@@ -26,7 +26,7 @@ void PassBack(const Gradient& gradient, const Shape& own, const Shape& whole, co
 // a + scale · b
 Tensor AddScaled(const Tensor& a, const Tensor& b, float scale) {
   const Op op("add");
-  const Shape shape = strided::Broadcast(a.shape(), b.shape());
+  const Shape shape = strided::Broadcast(a.shape(), b.shape(), "add");
   const Tensor y = Tensor::Empty(shape);
   if (op.computes()) {
     strided::Add(shape, Over(a.data(), a.shape(), shape), Over(b.data(), b.shape(), shape), scale,
@@ -73,7 +73,7 @@ Tensor operator/(const Tensor& a, const Tensor& b) { return a * Apply(Function::
 
 Tensor operator*(const Tensor& a, const Tensor& b) {
   const Op op("multiply");
-  const Shape shape = strided::Broadcast(a.shape(), b.shape());
+  const Shape shape = strided::Broadcast(a.shape(), b.shape(), "multiply");
   const View a_view = Over(a.data(), a.shape(), shape);
   const View b_view = Over(b.data(), b.shape(), shape);
   const Tensor y = Tensor::Empty(shape);

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "absl/log/check.h"
 #include "harness/kernels/arithmetic.h"
 #include "harness/kernels/attention_one_query.h"
 #include "harness/kernels/softmax.h"
@@ -12,9 +11,9 @@ namespace ablate {
 namespace {
 
 void CheckMask(const AttentionMask& mask, int64_t heads, int64_t queries, int64_t keys) {
-  CHECK(!mask.bias || (mask.bias.shape() == Shape{heads, queries + keys - 1}))
-      << "attention of " << heads << " heads, " << queries << " queries and " << keys
-      << " keys with bias " << mask.bias.shape();
+  CHECK_SHAPES(!mask.bias || (mask.bias.shape() == Shape{heads, queries + keys - 1}),
+               "attention of ", heads, " heads, ", queries, " queries and ", keys,
+               " keys with bias ", mask.bias.shape());
 }
 
 double VisiblePairs(const Visibility& visibility, int64_t queries, int64_t keys) {
@@ -59,9 +58,9 @@ Tensor Attend(const Tensor& q, const Tensor& k, const Tensor& v, const Attention
   const int64_t queries = q.dim(1);
   const int64_t heads = q.dim(2);
   const int64_t keys = k.dim(1);
-  CHECK(k.shape() == q.shape().With(1, keys).With(2, k.dim(2)) && heads % k.dim(2) == 0 &&
-        v.shape() == k.shape().With(3, v.dim(3)) && mask.key_lengths.size() == batch)
-      << "attention of q " << q.shape() << ", k " << k.shape() << " and v " << v.shape();
+  CHECK_SHAPES(k.shape() == q.shape().With(1, keys).With(2, k.dim(2)) && heads % k.dim(2) == 0 &&
+                   v.shape() == k.shape().With(3, v.dim(3)) && mask.key_lengths.size() == batch,
+               "attention of q ", q.shape(), ", k ", k.shape(), " and v ", v.shape());
   CheckMask(mask, heads, queries, keys);
 
   const Op op("attention", 2 * VisiblePairs(mask.visibility, queries, keys) * batch * heads *
@@ -106,7 +105,7 @@ Tensor Attend(const Tensor& q, const Tensor& k, const Tensor& v, const Attention
 Tensor AttentionWeights(const Tensor& scores, const AttentionMask& mask) {
   const Shape shape = scores.shape();
   const int64_t batch = mask.key_lengths.size();
-  CHECK(shape.rank() == 4 && (shape[0] == 1 || shape[0] == batch)) << "weights of " << shape;
+  CHECK_SHAPES(shape.rank() == 4 && (shape[0] == 1 || shape[0] == batch), "weights of ", shape);
   CheckMask(mask, shape[1], shape[2], shape[3]);
   const Op op("attention_weights");
   const Tensor y = Tensor::Filled(shape.With(0, batch), [&](std::span<float> weights) {

@@ -1,14 +1,13 @@
 #include "harness/ops/convolution.h"
 
-#include "absl/log/check.h"
 #include "harness/kernels/convolution.h"
 #include "harness/tensor/op.h"
 
 namespace ablate {
 
 Tensor Convolve(const Tensor& x, const Tensor& weights, int64_t first, int64_t count) {
-  CHECK(x.shape().rank() == 3 && weights.shape().rank() == 2 && weights.dim(1) == x.dim(2))
-      << "convolution of " << x.shape() << " with " << weights.shape();
+  CHECK_SHAPES(x.shape().rank() == 3 && weights.shape().rank() == 2 && weights.dim(1) == x.dim(2),
+               "convolution of ", x.shape(), " with ", weights.shape());
   const Op op("convolution", 2.0 * x.dim(0) * count * weights.size());
   const kernels::Convolution problem = {x.dim(0),       x.dim(1), count,    x.dim(2),
                                         weights.dim(0), first,    x.data(), weights.data()};
@@ -21,9 +20,9 @@ Tensor Convolve(const Tensor& x, const Tensor& weights, int64_t first, int64_t c
 }
 
 Tensor ConvolveDynamically(const Tensor& x, const Tensor& weights, int64_t first) {
-  CHECK(x.shape().rank() == 3 && weights.shape().rank() == 4 && weights.dim(0) == x.dim(0) &&
-        x.dim(2) % weights.dim(2) == 0)
-      << "dynamic convolution of " << x.shape() << " with " << weights.shape();
+  CHECK_SHAPES(x.shape().rank() == 3 && weights.shape().rank() == 4 && weights.dim(0) == x.dim(0) &&
+                   x.dim(2) % weights.dim(2) == 0,
+               "dynamic convolution of ", x.shape(), " with ", weights.shape());
   const Shape shape = x.shape().With(1, weights.dim(1));
   const Op op("dynamic_convolution", 2.0 * shape.size() * weights.dim(3));
   const kernels::Convolution problem = {x.dim(0),       x.dim(1), shape[1], x.dim(2),

@@ -9,7 +9,7 @@
 namespace ablate {
 
 Tensor GatherRows(const Tensor& table, const Indices& ids) {
-  CHECK_EQ(table.shape().rank(), 2) << "gather_rows from " << table.shape();
+  CHECK_SHAPES(table.shape().rank() == 2, "gather_rows from ", table.shape());
   const Op op("gather_rows");
   const int64_t width = table.dim(1);
   const Tensor y = Tensor::Filled(ids.shape().Appended(width), [&](std::span<float> out) {
@@ -22,7 +22,8 @@ Tensor GatherRows(const Tensor& table, const Indices& ids) {
 }
 
 Tensor Pick(const Tensor& x, const Indices& ids) {
-  CHECK_EQ(x.shape().With(-1, 1), ids.shape().With(-1, 1)) << "pick";
+  CHECK_SHAPES(x.shape().With(-1, 1) == ids.shape().With(-1, 1), "pick of ", ids.shape(), " from ",
+               x.shape());
   const Op op("pick");
   const auto for_each = [ids, width = x.dim(-1)](const auto& visit) {
     const int64_t count = ids.dim(-1);

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "absl/log/check.h"
 #include "harness/ops/arithmetic.h"
 #include "harness/ops/strided.h"
 #include "harness/tensor/op.h"
@@ -62,7 +61,8 @@ Tensor Concat(const Tensor& a, const Tensor& b, int axis) {
   const Op op("concat");
   const Shape a_shape = a.shape();
   const Shape b_shape = b.shape();
-  CHECK_EQ(a_shape.With(axis, 1), b_shape.With(axis, 1)) << "concat along axis " << axis;
+  CHECK_SHAPES(a_shape.With(axis, 1) == b_shape.With(axis, 1), "concat of ", a_shape, " and ",
+               b_shape, " along axis ", axis);
   const Shape shape = a_shape.With(axis, a_shape[axis] + b_shape[axis]);
   const Tensor y = Tensor::Empty(shape);
   if (op.computes()) {
@@ -81,6 +81,8 @@ Tensor Concat(const Tensor& a, const Tensor& b, int axis) {
 }
 
 Tensor SplitHeads(const Tensor& x, int64_t heads) {
+  CHECK_SHAPES(heads > 0 && x.dim(-1) % heads == 0, "cannot split ", x.shape(), " into ", heads,
+               " heads");
   return x.Reshaped(x.shape().With(-1, heads).Appended(x.dim(-1) / heads));
 }
 

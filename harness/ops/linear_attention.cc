@@ -1,14 +1,14 @@
 #include "harness/ops/linear_attention.h"
 
-#include "absl/log/check.h"
 #include "harness/kernels/linear_attention.h"
 #include "harness/tensor/op.h"
 
 namespace ablate {
 
 Tensor AttendLinearly(const Tensor& q, const Tensor& k, const Tensor& v) {
-  CHECK(q.shape().rank() == 4 && k.shape() == q.shape() && v.shape() == q.shape().With(3, v.dim(3)))
-      << "linear attention of q " << q.shape() << ", k " << k.shape() << " and v " << v.shape();
+  CHECK_SHAPES(
+      q.shape().rank() == 4 && k.shape() == q.shape() && v.shape() == q.shape().With(3, v.dim(3)),
+      "linear attention of q ", q.shape(), ", k ", k.shape(), " and v ", v.shape());
   // The count of the recurrent form, which unlike the kernel's is the same on every machine.
   const Op op("linear_attention", 4.0 * q.size() * v.dim(3));
   const int64_t batch = q.dim(0);

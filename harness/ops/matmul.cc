@@ -1,6 +1,5 @@
 #include "harness/ops/matmul.h"
 
-#include "absl/log/check.h"
 #include "harness/kernels/matmul.h"
 #include "harness/ops/strided.h"
 #include "harness/tensor/op.h"
@@ -23,10 +22,10 @@ void PassBack(Kernel multiply, const Product& p, const float* dy, kernels::Desti
 }
 
 Tensor Project(const Tensor& x, const Tensor& w, bool transposed, const Tensor& bias) {
-  CHECK(w.shape().rank() == 2 && x.dim(-1) == w.dim(transposed ? 1 : 0))
-      << "matmul of " << x.shape() << " and " << w.shape();
+  CHECK_SHAPES(w.shape().rank() == 2 && x.dim(-1) == w.dim(transposed ? 1 : 0), "matmul of ",
+               x.shape(), " and ", w.shape());
   const Shape shape = x.shape().With(-1, w.dim(transposed ? 0 : 1));
-  CHECK(!bias || bias.size() == shape[-1]) << "bias " << bias.shape() << " for " << shape;
+  CHECK_SHAPES(!bias || bias.size() == shape[-1], "bias ", bias.shape(), " for ", shape);
   const Op op("matmul", 2.0 * shape.size() * x.dim(-1));
   const Tensor y = Tensor::Empty(shape);
   const Product product = {
@@ -78,8 +77,8 @@ Tensor BatchMatMul(const Tensor& a, const Tensor& b, Transposes transposes) {
   const int64_t m = a.dim(transposes.a ? -1 : -2);
   const int64_t k = a.dim(transposes.a ? -2 : -1);
   const int64_t n = b.dim(transposes.b ? -2 : -1);
-  CHECK_EQ(k, b.dim(transposes.b ? -1 : -2)) << "matmul of " << a.shape() << " and " << b.shape();
-  const Shape leading = strided::Broadcast(Leading(a), Leading(b));
+  CHECK_SHAPES(k == b.dim(transposes.b ? -1 : -2), "matmul of ", a.shape(), " and ", b.shape());
+  const Shape leading = strided::Broadcast(Leading(a), Leading(b), "the leading axes of matmul");
   const Op op("batch_matmul", 2.0 * leading.size() * m * n * k);
   const auto product = [=](int64_t i, float* c) {
     return Product{m,

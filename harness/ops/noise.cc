@@ -1,6 +1,5 @@
 #include "harness/ops/noise.h"
 
-#include "absl/log/check.h"
 #include "harness/kernels/arithmetic.h"
 #include "harness/ops/arithmetic.h"
 #include "harness/tensor/op.h"
@@ -17,7 +16,7 @@ void FillKeys(const Shape& shape, int axis, Random random, int32_t*& next) {
 }
 
 Tensor Noise(const Shape& shape, double dropout, const NoiseSource& source) {
-  CHECK_GE(shape.rank(), 2) << "noise of shape " << shape;
+  CHECK_SHAPES(shape.rank() >= 2, "noise of shape ", shape);
   const Op op("noise");
   const Indices keys = NoiseKeys(shape.Without(-1), source);
   return Tensor::Filled(shape, [&](std::span<float> y) {

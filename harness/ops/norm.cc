@@ -1,6 +1,5 @@
 #include "harness/ops/norm.h"
 
-#include "absl/log/check.h"
 #include "harness/kernels/norm.h"
 #include "harness/tensor/op.h"
 
@@ -10,8 +9,8 @@ namespace {
 Tensor Normalize(const Tensor& x, const Tensor& gain, const Tensor& bias, bool center,
                  float epsilon) {
   const int64_t width = x.dim(-1);
-  CHECK((!gain || gain.size() == width) && (!bias || bias.size() == width))
-      << "norm of " << x.shape() << " with gain " << gain.shape() << " and bias " << bias.shape();
+  CHECK_SHAPES((!gain || gain.size() == width) && (!bias || bias.size() == width), "norm of ",
+               x.shape(), " with gain ", gain.shape(), " and bias ", bias.shape());
   const Op op("norm");
   const Tensor moments = Tensor::Empty(x.shape().With(-1, 2));
   const auto problem = [=] {

@@ -1,6 +1,5 @@
 #include "harness/ops/rotary.h"
 
-#include "absl/log/check.h"
 #include "harness/kernels/arithmetic.h"
 #include "harness/tensor/op.h"
 
@@ -8,8 +7,8 @@ namespace ablate {
 
 Tensor RotatePairs(const Tensor& x, const Array<float>& cosines, const Array<float>& sines) {
   const Shape table = {x.dim(1), x.dim(3)};
-  CHECK(x.dim(3) % 2 == 0 && cosines.shape() == table && sines.shape() == table)
-      << "rotate_pairs of " << x.shape() << " by " << cosines.shape();
+  CHECK_SHAPES(x.dim(3) % 2 == 0 && cosines.shape() == table && sines.shape() == table,
+               "rotate_pairs of ", x.shape(), " by ", cosines.shape());
   const Op op("rotate_pairs");
   const auto rotate = [cosines, sines, shape = x.shape()](float direction, const float* from,
                                                           kernels::Destination to) {

@@ -51,9 +51,9 @@ void WriteZeros(Destination out, int64_t begin, int64_t end) {
 
 Indices Admit(const Indices& choices, const Tensor& wanted, const Capacity& capacity,
               int64_t offset, const Tensor& loads) {
-  CHECK(choices.shape().rank() == 3 && wanted.shape() == choices.shape() &&
-        loads.dim(0) == choices.dim(0))
-      << "admit " << choices.shape() << " by " << wanted.shape() << " to " << loads.shape();
+  CHECK_SHAPES(choices.shape().rank() == 3 && wanted.shape() == choices.shape() &&
+                   loads.dim(0) == choices.dim(0),
+               "admit ", choices.shape(), " by ", wanted.shape(), " to ", loads.shape());
   const Op op("route");
   return Indices::Filled(choices.shape(), [&](std::span<int32_t> admitted) {
     CHECK_LT(std::ranges::max(choices.values()), loads.dim(1)) << "admit: no such group";
@@ -108,8 +108,8 @@ Tensor GroupedMatMul(const Tensor& x, const Tensor& w, const Groups& groups) {
   const int64_t slots = groups.rows.size();
   const int64_t in = w.dim(1);
   const int64_t out = w.dim(2);
-  CHECK(x.shape() == Shape({slots, in}) && w.dim(0) == groups.sizes.size())
-      << "grouped_matmul of " << x.shape() << " and " << w.shape();
+  CHECK_SHAPES(x.shape() == Shape({slots, in}) && w.dim(0) == groups.sizes.size(),
+               "grouped_matmul of ", x.shape(), " and ", w.shape());
   const Op op("grouped_matmul", 2 * groups.counted * in * out);
   const Tensor y = Tensor::Filled({slots, out}, [&](std::span<float> all) {
     int64_t first = 0;
@@ -146,9 +146,9 @@ Tensor GroupCrossEntropy(const Tensor& x, const Tensor& table, const Indices& ta
   const int64_t slots = group.rows.size();
   const int64_t classes = table.dim(0);
   const int64_t width = table.dim(1);
-  CHECK(x.shape() == Shape({slots, width}) && group.sizes.size() == 1 &&
-        targets.size() == group.slots.size())
-      << "group_cross_entropy of " << x.shape() << " and " << table.shape();
+  CHECK_SHAPES(x.shape() == Shape({slots, width}) && group.sizes.size() == 1 &&
+                   targets.size() == group.slots.size(),
+               "group_cross_entropy of ", x.shape(), " and ", table.shape());
   const Op op("group_cross_entropy", 2 * group.counted * width * classes);
   const Tensor logits = Tensor::Empty({slots, classes});
   const Tensor log_totals = Tensor::Empty({slots});

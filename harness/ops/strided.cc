@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "absl/log/check.h"
 #include "harness/kernels/arithmetic.h"
 
 namespace ablate::strided {
@@ -73,12 +72,12 @@ void Add(const Shape& shape, const View& a, const View& b, float scale, const Vi
   ForEachPlane(kernels::Add, shape, {&a, &b, &out}, scale, false);
 }
 
-Shape Broadcast(const Shape& a, const Shape& b) {
+Shape Broadcast(const Shape& a, const Shape& b, const char* op) {
   const Shape& shorter = a.rank() < b.rank() ? a : b;
   Shape result = a.rank() < b.rank() ? b : a;
   for (int axis = -shorter.rank(); axis < 0; ++axis) {
-    CHECK(a[axis] == b[axis] || a[axis] == 1 || b[axis] == 1)
-        << "shapes " << a << " and " << b << " do not broadcast";
+    CHECK_SHAPES(a[axis] == b[axis] || a[axis] == 1 || b[axis] == 1, op, ": shapes ", a, " and ", b,
+                 " do not broadcast");
     result = result.With(axis, std::max(a[axis], b[axis]));
   }
   return result;

@@ -35,8 +35,8 @@ inline void Copy(const Shape& shape, const View& from, const View& to, bool accu
   Multiply(shape, from, Everywhere(kOne), 1, to, accumulate);
 }
 
-// The shape to which `a` and `b` both broadcast, as in NumPy.
-Shape Broadcast(const Shape& a, const Shape& b);
+// The shape to which `a` and `b` both broadcast, as in NumPy. `op` is named if they do not.
+Shape Broadcast(const Shape& a, const Shape& b, const char* op);
 
 }  // namespace ablate::strided
 

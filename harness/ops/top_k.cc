@@ -69,7 +69,7 @@ void AddProduct(int64_t width, kernels::Plane a, kernels::Plane b, kernels::Plan
 
 Indices TopK(const Tensor& x, int64_t k) {
   const int64_t width = x.dim(-1);
-  CHECK(k >= 1 && k <= width) << "top " << k << " of " << x.shape();
+  CHECK_SHAPES(k >= 1 && k <= width, "top ", k, " of ", x.shape());
   const Op op("top_k");
   const Tensor values = Tensor::Empty({k});
   return Indices::Filled(x.shape().With(-1, k), [&](std::span<int32_t> best) {
@@ -82,7 +82,7 @@ Indices TopK(const Tensor& x, int64_t k) {
 
 BestPairs TopPairs(const Tensor& x, int64_t k) {
   const int32_t width = x.dim(-1);
-  CHECK(x.dim(-2) == 2 && k >= 1 && k <= width) << "top " << k << " pairs of " << x.shape();
+  CHECK_SHAPES(x.dim(-2) == 2 && k >= 1 && k <= width, "top ", k, " pairs of ", x.shape());
   const Op op("top_k");
   const Shape shape = x.shape().Without(-1).With(-1, k);
   const Indices pairs = Indices::Filled(shape, [&](std::span<int32_t> best) {
@@ -111,8 +111,8 @@ BestPairs TopPairs(const Tensor& x, int64_t k) {
 }
 
 Tensor WeightedRows(const Tensor& table, const Indices& ids, const Tensor& weights) {
-  CHECK(table.shape().rank() == 2 && ids.shape() == weights.shape())
-      << "weighted_rows of " << table.shape() << " by " << ids.shape() << ", " << weights.shape();
+  CHECK_SHAPES(table.shape().rank() == 2 && ids.shape() == weights.shape(), "weighted_rows of ",
+               table.shape(), " by ", ids.shape(), ", ", weights.shape());
   const int64_t width = table.dim(1);
   const Op op("weighted_rows", 2.0 * ids.size() * width);
   // Calls visit(place in ids, start in the table, start in the result).

@@ -49,6 +49,18 @@ Tensor Op::Result(const Array<float>& y, Inputs inputs,
   return result;
 }
 
+Tensor Op::ResultOfMany(const Array<float>& y, std::span<const Tensor> inputs,
+                        absl::AnyInvocable<void(const float* dy)> derivative) const {
+  const auto first =
+      std::ranges::find_if(inputs, [&](const Tensor& x) { return Differentiates({x}); });
+  if (first == inputs.end()) return y;
+  Tensor result = Result(y, {*first}, std::move(derivative));
+  if (!computes()) {
+    for (const Tensor& input : inputs) pass_.tape_.back().inputs.push_back(input.gradient());
+  }
+  return result;
+}
+
 void Op::FreezeBytes(std::span<std::byte> choice) const { pass_.options_.choices->Freeze(choice); }
 
 }  // namespace ablate

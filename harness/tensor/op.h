@@ -42,6 +42,8 @@ class Op {
   // `y`, with `derivative` to be called on its gradient. Absent inputs are allowed.
   Tensor Result(const Array<float>& y, Inputs inputs,
                 absl::AnyInvocable<void(const float* dy)> derivative) const;
+  Tensor ResultOfMany(const Array<float>& y, std::span<const Tensor> inputs,
+                      absl::AnyInvocable<void(const float* dy)> derivative) const;
 
   // An op passes each discrete choice through Freeze before it acts on it; see FrozenChoices.
   bool freezes() const { return pass_.options_.choices != nullptr; }

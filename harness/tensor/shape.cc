@@ -1,8 +1,7 @@
 #include "harness/tensor/shape.h"
 
+#include <algorithm>
 #include <ostream>
-
-#include "absl/log/check.h"
 
 namespace ablate {
 
@@ -11,7 +10,7 @@ Shape::Shape(std::initializer_list<int64_t> sizes) {
 }
 
 int Shape::Axis(int axis) const {
-  CHECK(-rank_ <= axis && axis < rank_) << "no axis " << axis << " in " << *this;
+  CHECK_SHAPES(-rank_ <= axis && axis < rank_, "no axis ", axis, " in ", *this);
   return axis < 0 ? axis + rank_ : axis;
 }
 
@@ -23,6 +22,9 @@ int64_t Shape::SizeOf(int begin, int end) const {
 
 Shape Shape::With(int axis, int64_t size) const {
   Shape result = *this;
+  result.sizes_[Axis(axis)] = 1;
+  CHECK_SHAPES(size <= kMaxSize / std::max<int64_t>(1, result.size()), "an axis of ", size,
+               " is too long for ", *this);
   result.sizes_[Axis(axis)] = size;
   return result;
 }
@@ -36,7 +38,9 @@ Shape Shape::Without(int axis) const {
 }
 
 Shape Shape::Appended(int64_t size) const {
-  CHECK(rank_ < kMaxRank && size > 0) << "cannot add an axis of " << size << " to " << *this;
+  CHECK_SHAPES(
+      rank_ < kMaxRank && size > 0 && size <= kMaxSize / std::max<int64_t>(1, this->size()),
+      "cannot add an axis of ", size, " to ", *this);
   Shape result = *this;
   result.sizes_[result.rank_++] = size;
   return result;

@@ -6,12 +6,15 @@
 #include <initializer_list>
 #include <iosfwd>
 
+#include "harness/tensor/shape_error.h"  // IWYU pragma: export
+
 namespace ablate {
 
 // The sizes of a row-major array's axes. A negative axis counts from the end.
 class Shape {
  public:
   static constexpr int kMaxRank = 6;
+  static constexpr int64_t kMaxSize = int64_t{1} << 56;  // so that no count of bytes overflows
 
   Shape() = default;  // of a single number
   Shape(std::initializer_list<int64_t> sizes);

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "absl/log/check.h"
 #include "harness/tensor/arena.h"
 #include "harness/tensor/pass.h"
 
@@ -27,7 +26,7 @@ Array<T> Array<T>::Borrowed(const Shape& shape, const T* data) {
 
 template <typename T>
 Array<T> Array<T>::Reshaped(const Shape& shape) const {
-  CHECK(defined_ && shape.size() == size()) << "cannot reshape " << shape_ << " to " << shape;
+  CHECK_SHAPES(defined_ && shape.size() == size(), "cannot reshape ", shape_, " to ", shape);
   return Array(shape, block_);
 }
 

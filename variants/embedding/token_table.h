@@ -15,10 +15,11 @@ namespace ablate {
 // narrower and a projection, which keeps the entries' deviation.
 struct TokenTable {
   TokenTable() = default;
-  TokenTable(const Site& site, std::string_view name, int64_t tokens, double share = 1) {
+  TokenTable(const Site& site, std::string_view name, int64_t tokens, double share = 1,
+             ParameterRole role = ParameterRole::kEmbedding) {
     const int64_t width = site.dims.width;
     const int64_t rank = std::max(1L, std::lround(width * share));
-    rows = site.Declare(name, {tokens, rank}, site.MatrixInit(Role::kTable, width));
+    rows = site.Declare(name, {tokens, rank}, site.MatrixInit(Role::kTable, width).As(role));
     if (share < 1) {
       projection = site.Declare(absl::StrCat(name, "_projection"), {width, rank},
                                 Init::Normal(1 / std::sqrt(rank)));

@@ -10,21 +10,29 @@ namespace {
 
 class Gpt2Init final : public Initializer {
  public:
-  Gpt2Init(const Site&, const Options& options) : deviation_(options.Real("deviation")) {}
+  Gpt2Init(const Site&, const Options& options)
+      : deviation_(options.Real("deviation")), depth_scaled_(options.Bool("depth_scaled")) {}
 
   Init ForMatrix(const Site& site, Role role, int64_t) const override {
     const bool writes = role == Role::kMixerOut || role == Role::kFeedForwardOut;
-    return Init::Normal(writes ? deviation_ / std::sqrt(2 * site.config().layers) : deviation_);
+    return Init::Normal(writes && depth_scaled_ ? deviation_ / std::sqrt(2 * site.config().layers)
+                                                : deviation_);
   }
 
  private:
   double deviation_;
+  bool depth_scaled_;
 };
 
 const bool kRegistered = Register<Gpt2Init>(
     {.name = "gpt2",
      .summary = "Normal with one deviation, and less for matrices that write to the stream.",
-     .options = {{"deviation", OptionType::kReal, "0.02", "The standard deviation.", 0}}});
+     .options = {{"deviation", OptionType::kReal, "0.02", "The standard deviation.", 0},
+                 {.name = "depth_scaled",
+                  .type = OptionType::kBool,
+                  .fallback = "true",
+                  .doc = "Divide by √(2 · layers) for matrices that write to the stream.",
+                  .added_later = true}}});
 
 }  // namespace
 }  // namespace ablate

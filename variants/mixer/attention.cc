@@ -4,6 +4,7 @@
 //   canon           a Canon layer on each of q, k and v (Allen-Zhu 2025)
 //   qk_norm         RMSNorm on each head's q and k, before any rotation (Dehghani et al. 2023)
 //   value_residual  v becomes its mean with the first such layer's (Zhou et al. 2024)
+//   (hooks)         self-attention's hooks on queries, keys, values and scores, and last the output
 //   talking_heads   heads are mixed before the softmax, and again after it (Shazeer et al. 2020);
 //                   unlike the paper's, both matrices start as the identity
 //   soft_cap        a score s becomes cap · tanh(s / cap), before bias and mask (Gemma Team 2024)
@@ -24,7 +25,6 @@
 namespace ablate {
 namespace {
 
-constexpr double kNormEpsilon = 1e-6;
 constexpr int64_t kWidestSharedWindow = 128;
 
 // An option that is a count or, below 1, a share of something.
@@ -63,11 +63,13 @@ class Projection {
  public:
   struct Extras {
     bool bias, canon, norm;
+    double epsilon;
   };
 
   Projection() = default;
   Projection(const Site& site, Role role, int64_t heads, Extras extras)
       : heads_(heads),
+        epsilon_(extras.epsilon),
         linear_(site, site.dims.width, heads * site.dims.head_width, role, extras.bias) {
     if (extras.canon) canon_ = Canon(site / "canon", heads * site.dims.head_width);
     if (extras.norm) gain_ = site.Declare("gain", {site.dims.head_width}, Init::Constant(1));
@@ -75,11 +77,12 @@ class Projection {
 
   Tensor operator()(const Tensor& x, Context& context) const {
     const Tensor y = SplitHeads(canon_(linear_(x), context), heads_);
-    return gain_ ? RmsNormalize(y, gain_, kNormEpsilon) : y;
+    return gain_ ? RmsNormalize(y, gain_, epsilon_) : y;
   }
 
  private:
   int64_t heads_ = 0;
+  double epsilon_ = 0;
   Linear linear_;
   Canon canon_;
   Parameter gain_;
@@ -108,11 +111,15 @@ class Attention final : public Interface, public Branching {
     const bool bias = options.Bool("bias");
     const bool canon = !kCross && options.Bool("canon");
     const bool norm = options.Bool("qk_norm");
-    query_ = Projection(site / "query", Role::kQuery, heads, {bias, canon, norm});
-    key_ = Projection(site / "key", Role::kKey, key_heads, {bias, canon, norm});
+    const double epsilon = options.Real("norm_epsilon");
+    query_ = Projection(site / "query", Role::kQuery, heads, {bias, canon, norm, epsilon});
+    key_ = Projection(site / "key", Role::kKey, key_heads, {bias, canon, norm, epsilon});
     value_ = Projection(site / "value", Role::kValue, key_heads, {bias, canon, false});
     out_ = Linear(site / "out", heads * head_width, width, Role::kMixerOut).weight();
-    if (bias) out_bias_ = (site / "out").Declare("bias", {width}, Init::Constant(0));
+    if (bias && options.Bool("out_bias")) {
+      out_bias_ = (site / "out").Declare("bias", {width}, Init::Constant(0));
+    }
+    if (!kCross) hooks_ = AttentionHooks(site, key_heads);
     if (options.Bool("talking_heads")) {
       score_mixing_ = site.Declare("score_mixing", {heads, heads}, Init::Constant(0));
       weight_mixing_ = site.Declare("weight_mixing", {heads, heads}, Init::Constant(0));
@@ -148,9 +155,15 @@ class Attention final : public Interface, public Branching {
     const Tensor q = query_(x, context);
     const Tensor k = Project(key_, x, context);
     const Tensor v = WithFirstValues(Project(value_, x, context), context);
-    if (!score_mixing_) return core_(q, k, v, context);
-    const Tensor scores = MixHeads(score_mixing_, core_.Scores(q, k, context));
-    return core_.Combine(MixHeads(weight_mixing_, core_.Weights(scores, context)), v, context);
+    const AttentionInputs in = hooks_.Inputs({x, q, k, v}, context);
+    return hooks_.Output(Read(in, context), in, context);
+  }
+
+  Tensor Read(const AttentionInputs& in, Context& context) const {
+    const AttentionHooks::ScoreChange change = hooks_.Scores(in, context);
+    if (!score_mixing_) return core_(in.q, in.k, in.v, context, change);
+    const Tensor scores = MixHeads(score_mixing_, core_.Scores(in.q, in.k, context, change));
+    return core_.Combine(MixHeads(weight_mixing_, core_.Weights(scores, context)), in.v, context);
   }
 
   // Keys or values. The memory's are the same at every step of decoding.
@@ -171,6 +184,7 @@ class Attention final : public Interface, public Branching {
 
   bool value_residual_;
   AttentionCore core_;
+  AttentionHooks hooks_;
   Projection query_, key_, value_;
   Parameter out_, out_bias_, score_mixing_, weight_mixing_;
 };
@@ -183,6 +197,17 @@ std::vector<OptionSpec> CrossOptions() {
       {"qk_norm", OptionType::kBool, "false", "RMSNorm on each head's queries and keys."},
       {"talking_heads", OptionType::kBool, "false", "Mix heads before and after the softmax."},
       {"soft_cap", OptionType::kReal, "0", "Bound scores smoothly by this, unless 0.", 0, 1e6},
+      {.name = "out_bias",
+       .type = OptionType::kBool,
+       .fallback = "true",
+       .doc = "With `bias`, add one after the output projection too.",
+       .added_later = true},
+      {.name = "norm_epsilon",
+       .type = OptionType::kReal,
+       .fallback = "1e-6",
+       .doc = "The ε of qk_norm.",
+       .least = 1e-30,
+       .added_later = true},
   };
 }
 

@@ -27,9 +27,10 @@ AttentionCore::AttentionCore(const Site& site, const AttentionSettings& settings
       dropout_(site) {}
 
 Tensor AttentionCore::operator()(const Tensor& q, const Tensor& k, const Tensor& v,
-                                 Context& context) const {
-  if (position_->NeedsScores() || context.on_attention) {
-    return Combine(Weights(Scores(q, k, context), context), v, context);
+                                 Context& context,
+                                 const AttentionHooks::ScoreChange& change) const {
+  if (position_->NeedsScores() || context.on_attention || change) {
+    return Combine(Weights(Scores(q, k, context, change), context), v, context);
   }
   const Tensor queries = position_->Rotate(q, context);
   const Tensor keys = Remember(position_->Rotate(k, context), context);
@@ -41,12 +42,14 @@ Tensor AttentionCore::operator()(const Tensor& q, const Tensor& k, const Tensor&
                  .noise = dropout_.noise(context)});
 }
 
-Tensor AttentionCore::Scores(const Tensor& q, const Tensor& k, Context& context) const {
+Tensor AttentionCore::Scores(const Tensor& q, const Tensor& k, Context& context,
+                             const AttentionHooks::ScoreChange& change) const {
   const Tensor queries = SwapAxes(position_->Rotate(q, context) * settings_.scale, 1, 2);
   const Tensor keys = ForEachGroup(Remember(position_->Rotate(k, context), context));
   const Tensor scores = ByHead(BatchMatMul(ByGroup(queries, k.dim(2)), keys, {.b = true}));
   const Tensor term = position_->ScoreTerm(queries, scores.dim(3), context);
-  return term ? scores + term : scores;
+  const Tensor whole = term ? scores + term : scores;
+  return change ? change(whole) : whole;
 }
 
 Tensor AttentionCore::Weights(const Tensor& scores, const Context& context) const {

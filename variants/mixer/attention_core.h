@@ -25,11 +25,13 @@ class AttentionCore {
   AttentionCore(const Site& site, const AttentionSettings& settings);
 
   // q, k and v are the new positions' (in cross-attention, k and v are the whole memory's).
-  Tensor operator()(const Tensor& q, const Tensor& k, const Tensor& v, Context& context) const;
+  Tensor operator()(const Tensor& q, const Tensor& k, const Tensor& v, Context& context,
+                    const AttentionHooks::ScoreChange& change = nullptr) const;
 
   // That is Combine(Weights(Scores(q, k)), v). Variants that change the matrix between the steps,
   // [batch, heads, queries, keys], take them one by one.
-  Tensor Scores(const Tensor& q, const Tensor& k, Context& context) const;
+  Tensor Scores(const Tensor& q, const Tensor& k, Context& context,
+                const AttentionHooks::ScoreChange& change = nullptr) const;
   Tensor Weights(const Tensor& scores, const Context& context) const;
   Tensor Combine(const Tensor& weights, const Tensor& v, Context& context) const;
 

@@ -16,7 +16,9 @@ constexpr double kNormEpsilon = 1e-5;
 class DifferentialAttention final : public Mixer {
  public:
   DifferentialAttention(const Site& site, const Options&)
-      : heads_(site.dims.heads), core_(site, {.scale = 1 / std::sqrt(site.dims.head_width)}) {
+      : heads_(site.dims.heads),
+        core_(site, {.scale = 1 / std::sqrt(site.dims.head_width)}),
+        hooks_(site, heads_) {
     if (heads_ % 2 != 0) site.NotApplicable("differential attention needs an even number of heads");
     if (core_.position_effect() == PositionEffect::kReadsQueries) {
       site.NotApplicable(
@@ -36,15 +38,18 @@ class DifferentialAttention final : public Mixer {
   Tensor Forward(const Tensor& x, Context& context) const override {
     const Tensor q = SplitHeads(query_(x), heads_);
     const Tensor k = SplitHeads(key_(x), heads_);
-    const Tensor v = SplitHeads(value_(x), heads_ / 2);
+    const AttentionInputs in = hooks_.Inputs({x, q, k, SplitHeads(value_(x), heads_)}, context);
+    const Tensor v = SplitHeads(MergeHeads(in.v), heads_ / 2);
     const Tensor v_for_both = Concat(v, v, 3).Reshaped(v.shape().With(2, heads_));
     const Shape in_pairs = v.shape().With(3, 2).Appended(v.dim(3));
-    const Tensor reads = core_(q, k, v_for_both, context).Reshaped(in_pairs);
+    const Tensor reads =
+        core_(in.q, in.k, v_for_both, context, hooks_.Scores(in, context)).Reshaped(in_pairs);
 
     const double start = 0.8 - 0.6 * std::exp(-0.3 * context.layer);
     const Tensor signs = Concat(Full({1, 1}, 1), Lambda(start) * -1, 0);
     const Tensor difference = Sum(reads * signs, 3).Reshaped(v.shape());
-    return out_(MergeHeads(RmsNormalize(difference, gain_ * (1 - start), kNormEpsilon)));
+    const Tensor normed = RmsNormalize(difference, gain_ * (1 - start), kNormEpsilon);
+    return out_(MergeHeads(hooks_.Output(normed.Reshaped(q.shape()), in, context)));
   }
 
   bool DecodesStepwise() const override { return true; }
@@ -59,6 +64,7 @@ class DifferentialAttention final : public Mixer {
 
   int64_t heads_;
   AttentionCore core_;
+  AttentionHooks hooks_;
   Linear query_, key_, value_, out_;
   Parameter lambda_query_, lambda_key_, gain_;
 };

@@ -30,7 +30,11 @@ class LinearAttention final : public Mixer {
   LinearAttention(const Site& site, const Options&)
       : heads_(site.dims.heads),
         causal_(site.causal()),
-        position_(site.position().ForAttention(site)) {
+        position_(site.position().ForAttention(site)),
+        hooks_(site, heads_) {
+    if (hooks_.change_scores()) {
+      site.NotApplicable("a hook changes attention's scores, which linear attention never forms");
+    }
     const PositionEffect effect = EffectOf(*position_);
     if (effect != PositionEffect::kNone && effect != PositionEffect::kRotates) {
       site.NotApplicable(
@@ -46,14 +50,18 @@ class LinearAttention final : public Mixer {
   }
 
   Tensor Forward(const Tensor& x, Context& context) const override {
-    const Tensor q = SplitHeads(Features(query_(x)), heads_);
-    const Tensor all_k = Features(key_(x));
+    const AttentionInputs in =
+        hooks_.Inputs({x, SplitHeads(query_(x), heads_), SplitHeads(key_(x), heads_),
+                       SplitHeads(value_(x), heads_)},
+                      context);
+    const Tensor q = Features(in.q);
+    const Tensor all_k = MergeHeads(Features(in.k));
     const Tensor k = SplitHeads(causal_ ? all_k : all_k * context.Mask(x), heads_);
-    const Tensor v = SplitHeads(value_(x), heads_);
+    const Tensor& v = in.v;
     const Tensor turned_q = position_->Rotate(q, context);
     const Tensor sums = WeightedSums(turned_q, position_->Rotate(k, context), v, context);
     const Tensor totals = WeightedSums(q, k, Full(v.shape().With(3, 1), 1), context);
-    return out_(MergeHeads(sums / (totals + kEpsilon)));
+    return out_(MergeHeads(hooks_.Output(sums / (totals + kEpsilon), in, context)));
   }
 
   bool DecodesStepwise() const override { return true; }
@@ -75,6 +83,7 @@ class LinearAttention final : public Mixer {
   int64_t heads_;
   bool causal_;
   std::shared_ptr<const AttentionPosition> position_;
+  AttentionHooks hooks_;
   Linear query_, key_, value_, out_;
 };
 

@@ -28,15 +28,18 @@ class ScoreTables {
     if (options.Has("rank") && !factorized) site.Reject("only a factorized synthesizer has a rank");
     if (dense_) {
       const int64_t width = site.dims.head_width;
-      table_ = site.Declare("table", {length, width}, site.MatrixInit(Role::kOther, width));
+      table_ = site.Declare("table", {length, width},
+                            site.MatrixInit(Role::kOther, width).As(ParameterRole::kPosition));
     } else if (factorized) {
       const int64_t rank = options.Has("rank") ? options.Int("rank")
                                                : std::max<int64_t>(1, site.config().head_width / 4);
-      const Init glorot = Init::Uniform(std::sqrt(6.0 / (length + rank) / scale_));
+      const Init glorot =
+          Init::Uniform(std::sqrt(6.0 / (length + rank) / scale_)).As(ParameterRole::kPosition);
       table_ = site.Declare("rows", {heads, length, rank}, glorot);
       columns_ = site.Declare("columns", {heads, length, rank}, glorot);
     } else {
-      const Init glorot = Init::Uniform(std::sqrt(3.0 / length) / scale_);
+      const Init glorot =
+          Init::Uniform(std::sqrt(3.0 / length) / scale_).As(ParameterRole::kPosition);
       table_ = site.Declare("table", {heads, length, length}, glorot);
     }
   }

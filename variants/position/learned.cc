@@ -12,7 +12,7 @@ namespace {
 Init TableInit(const Site& site, const Options& options, double scale) {
   const Init init = options.Has("deviation") ? Init::Normal(options.Real("deviation") / scale)
                                              : site.MatrixInit(Role::kTable, site.dims.width);
-  return options.Bool("frozen") ? init.Frozen() : init;
+  return options.Bool("frozen") ? init.Frozen() : init.As(ParameterRole::kPosition);
 }
 
 class Learned final : public Position {

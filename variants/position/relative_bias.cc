@@ -40,7 +40,8 @@ class BucketBias final : public AttentionPosition {
         buckets_(BucketsByDistance(per_direction_, options.Int("max_distance"))) {
     const int64_t buckets = options.Int("buckets");
     const Init glorot = Init::Uniform(std::sqrt(6.0 / (heads_ + buckets)));
-    table_ = site.Declare(name, {heads_, buckets}, glorot.Times(1 / scale_));
+    table_ = site.Declare(name, {heads_, buckets},
+                          glorot.Times(1 / scale_).As(ParameterRole::kPosition));
   }
 
   Tensor OffsetBias(int64_t queries, int64_t keys, const Context& context) const override {

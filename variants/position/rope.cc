@@ -1,8 +1,14 @@
 // Rotary positions (Su et al. 2021): pair (2m, 2m + 1) of each query and key at position t turns by
 // t · base^(-2m / head_width), so their product depends on the distance alone.
+//
+// `stretch` slows every pair (Chen et al. 2023) or, given two periods, the slow ones fully and
+// those between in part (Llama 3.1). With a `share` below 1 only the first channels turn, at the
+// speeds of a head of that width (GPT-NeoX).
 
+#include <algorithm>
 #include <cmath>
 #include <map>
+#include <numbers>
 #include <vector>
 
 #include "harness/model/component.h"
@@ -12,12 +18,30 @@
 namespace ablate {
 namespace {
 
+// In radians a position, for each pair.
+std::vector<double> Speeds(const Options& options, int64_t width) {
+  const int64_t turning = std::max<int64_t>(2, std::lround(width * options.Real("share")) / 2 * 2);
+  const double stretch = options.Real("stretch");
+  std::vector<double> speeds((width + 1) / 2);
+  for (int64_t channel = 0; channel < turning; channel += 2) {
+    const double speed = std::pow(options.Real("base"), -static_cast<double>(channel) / turning);
+    double kept = 0;
+    if (options.Has("fast_period") && options.Has("slow_period")) {
+      const double slow = 1 / options.Real("slow_period");
+      const double turns = speed / (2 * std::numbers::pi);
+      kept = std::clamp((turns - slow) / (1 / options.Real("fast_period") - slow), 0.0, 1.0);
+    }
+    speeds[channel / 2] = speed * std::lerp(1 / stretch, 1.0, kept);
+  }
+  return speeds;
+}
+
 class Rotation final : public RotatingPosition {
  public:
-  Rotation(int64_t length, int64_t width, double base) {
+  Rotation(int64_t length, const std::vector<double>& speeds) {
     for (int64_t t = 0; t < length; ++t) {
-      for (int64_t channel = 0; channel < width; channel += 2) {
-        const double angle = t * std::pow(base, -static_cast<double>(channel) / width);
+      for (const double speed : speeds) {
+        const double angle = t * speed;
         cosines_.insert(cosines_.end(), 2, std::cos(angle));
         sines_.push_back(-std::sin(angle));
         sines_.push_back(std::sin(angle));
@@ -38,18 +62,26 @@ class Rotation final : public RotatingPosition {
 
 class Rope final : public Position {
  public:
-  Rope(const Site&, const Options& options) : base_(options.Real("base")) {}
+  Rope(const Site& site, const Options& options) : options_(options) {
+    const bool has_periods = options.Has("fast_period");
+    if (has_periods != options.Has("slow_period") ||
+        (has_periods && options.Real("fast_period") >= options.Real("slow_period"))) {
+      site.Reject("rope needs neither period, or a fast_period below its slow_period");
+    }
+  }
 
   std::shared_ptr<const AttentionPosition> ForAttention(const Site& layer) override {
     const int64_t width = layer.dims.head_width;
     if (width % 2 != 0) layer.Reject("rope turns pairs of channels, so head_width must be even");
     std::shared_ptr<Rotation>& rotation = by_width_[width];
-    if (!rotation) rotation = std::make_shared<Rotation>(layer.task().max_length, width, base_);
+    if (!rotation) {
+      rotation = std::make_shared<Rotation>(layer.task().max_length, Speeds(options_, width));
+    }
     return rotation;
   }
 
  private:
-  double base_;
+  Options options_;
   std::map<int64_t, std::shared_ptr<Rotation>> by_width_;
 };
 
@@ -58,6 +90,29 @@ const bool kRegistered = Register<Rope>(
      .summary = "Queries and keys are rotated by their position.",
      .options = {
          {"base", OptionType::kReal, "10000", "The ratio of the fastest turn to the slowest.", 1},
+         {.name = "share",
+          .type = OptionType::kReal,
+          .fallback = "1",
+          .doc = "The share of each head's channels that turns.",
+          .least = 0,
+          .most = 1,
+          .added_later = true},
+         {.name = "stretch",
+          .type = OptionType::kReal,
+          .fallback = "1",
+          .doc = "Divides the speed of every pair, or of the slow ones.",
+          .least = 1,
+          .added_later = true},
+         {.name = "fast_period",
+          .type = OptionType::kReal,
+          .doc = "Pairs that turn once in fewer positions are not stretched. By default, all are.",
+          .least = 1,
+          .added_later = true},
+         {.name = "slow_period",
+          .type = OptionType::kReal,
+          .doc = "With fast_period: pairs that need more positions are stretched fully.",
+          .least = 1,
+          .added_later = true},
      }});
 
 }  // namespace

@@ -19,7 +19,8 @@ class RelativeVectors final : public AttentionPosition {
         offsets_(layer.causal() ? clip + 1 : 2 * clip + 1),
         scale_(std::sqrt(layer.dims.width)) {
     const int64_t width = layer.dims.head_width;
-    const Init glorot = Init::Uniform(std::sqrt(6.0 / (offsets_ + width)) / scale_);
+    const Init glorot =
+        Init::Uniform(std::sqrt(6.0 / (offsets_ + width)) / scale_).As(ParameterRole::kPosition);
     keys_ = layer.Declare("relative_keys", {offsets_, width}, glorot);
     values_ = layer.Declare("relative_values", {offsets_, width}, glorot);
   }

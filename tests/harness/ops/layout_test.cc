@@ -1,5 +1,6 @@
 #include "harness/ops/layout.h"
 
+#include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
 #include <cmath>
@@ -110,11 +111,11 @@ TEST(Rotary, TurnsPairs) {
            }});
 }
 
-TEST(ShapesDeathTest, AMismatchNamesBothShapes) {
-  GTEST_FLAG_SET(death_test_style, "threadsafe");
+TEST(Shapes, AMismatchIsThrownWithTheOpAndBothShapes) {
   Arena arena;
   const Pass pass(arena, {});
-  EXPECT_DEATH(Full({2, 3}, 0) + Full({2}, 0), R"(\[2, 3\] and \[2\] do not broadcast)");
+  EXPECT_THAT([] { Full({2, 3}, 0) + Full({2}, 0); },
+              testing::ThrowsMessage<ShapeError>("add: shapes [2, 3] and [2] do not broadcast"));
 }
 
 }  // namespace

@@ -108,8 +108,7 @@ TEST(EveryOption, HasAnEffectAndLeavesTheModelValid) {
   int options = 0;
   for (const ComponentKind& kind : ComponentKinds()) {
     for (const OptionSpec& option : kind.options) {
-      SCOPED_TRACE(absl::StrCat(kSlotNames[static_cast<size_t>(kind.slot)], " ", kind.name,
-                                ", option ", option.name));
+      SCOPED_TRACE(absl::StrCat(SlotName(kind.slot), " ", kind.name, ", option ", option.name));
       std::optional<ModelConfig> changed;
       for (auto host = hosts.begin(); !changed && host != hosts.end(); ++host) {
         changed = ChangedBy(kind, option, *host);
