@@ -1,0 +1,69 @@
+#ifndef HARNESS_FORMULA_FORMULA_H_
+#define HARNESS_FORMULA_FORMULA_H_
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "harness/config/node.h"
+#include "harness/formula/error.h"
+#include "harness/formula/function.h"
+#include "harness/formula/host.h"
+#include "harness/formula/syntax.h"
+
+namespace ablate::formula {
+
+// What a formula may use where it stands.
+struct Scope {
+  std::string place;  // for messages: "a norm"
+  std::vector<std::string> names;
+  std::vector<Service> services;
+};
+
+// A formula with every name resolved. It is immutable, so threads may share it.
+class Formula {
+ public:
+  // Errors have the line and column in the scalar's file.
+  static absl::StatusOr<Formula> Compile(const Node& scalar, const Scope& scope);
+
+  // Inside a Pass. Throws ShapeError, with the line and column; EmptySlice stays that.
+  Value Run(Host& host, const RunOptions& options = {}) const;
+
+  // The same for two formulas that differ only in spacing, comments, brackets, the names of their
+  // own variables and the spelling of calls.
+  std::string Meaning() const;
+
+  // The scope's names that it reads.
+  const std::vector<std::string>& inputs() const { return inputs_; }
+
+  // The name of the right operand in its last matrix product, if that is one of the inputs.
+  std::string LastMatrix() const;
+
+  // An error at the last operation.
+  absl::Status ResultError(std::string_view cause) const;
+
+ private:
+  struct Step {
+    Term term;
+    int variable = -1;           // kName: which it reads, unless it is a constant or an input
+    std::vector<int> variables;  // kStore
+    const FunctionInfo* function = nullptr;
+    std::vector<int> places;  // kCall: each argument's parameter, or -1 if it is ignored
+    int use = 0;
+  };
+
+  void Resolve(Term term, const Scope& scope, std::vector<std::string>& variables);
+  void Execute(const Step& step, Host& host, const RunOptions& options,
+               std::vector<Value>& variables, std::vector<Value>& stack) const;
+
+  Node scalar_;
+  std::vector<Step> steps_;
+  std::vector<std::string> inputs_;
+  size_t variable_count_ = 0;
+};
+
+}  // namespace ablate::formula
+
+#endif  // HARNESS_FORMULA_FORMULA_H_

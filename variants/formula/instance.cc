@@ -1,0 +1,160 @@
+#include "variants/formula/instance.h"
+
+#include <algorithm>
+#include <string>
+#include <utility>
+
+#include "absl/strings/str_cat.h"
+#include "harness/ops/restride.h"
+#include "variants/mixer/depthwise.h"
+
+namespace ablate::formula {
+namespace {
+
+// "norm", "norm_2" and so on: the first has the baseline's name.
+std::string NameOfUse(std::string_view name, size_t use) {
+  return use == 0 ? std::string(name)
+                  : absl::StrCat(name, name.empty() ? "attention_" : "_", use + 1);
+}
+
+// An input that follows from the lengths alone.
+Tensor Derived(const Input& input, const Shape& shape, const Lengths& lengths,
+               const Context& context) {
+  if (input.name == "mask") return LengthMask(context.lengths, context.offset, lengths.length);
+  return Tensor::Filled(shape, [&](std::span<float> y) {
+    for (int64_t i = 0; i < std::ssize(y); ++i) {
+      int64_t value = i;  // head
+      if (input.axes == "t") value = context.offset + i;
+      if (input.axes == "o") value = context.offset + lengths.length - 1 - i;
+      if (input.axes == "ts") value = context.offset + i / lengths.keys - i % lengths.keys;
+      y[i] = static_cast<float>(value);
+    }
+  });
+}
+
+}  // namespace
+
+class Instance::LiveHost final : public Host {
+ public:
+  LiveHost(const Instance& instance, const std::vector<Tensor>& inputs, const Lengths& lengths,
+           const Caller& caller)
+      : instance_(instance), inputs_(inputs), lengths_(lengths), caller_(caller) {}
+
+  // Once for each name, so that a fused op sees one input.
+  Value Lookup(std::string_view name) override {
+    const auto [known, is_new] = values_.try_emplace(name);
+    if (is_new) known->second = Find(name);
+    return known->second;
+  }
+
+  Tensor Norm(int use, const Tensor& x) override { return instance_.norms_[use](x); }
+  Tensor Activation(int use, const Tensor& x) override { return instance_.activations_[use](x); }
+  Tensor Branch(const Tensor& x) override {
+    return instance_.branch_dropout_((*caller_.branch)(x), context());
+  }
+
+  Tensor Dropout(int use, const Tensor& x, std::optional<double> rate) override {
+    const ablate::Dropout& dropout = instance_.dropouts_[use];
+    return Drop(x, rate && context().training ? *rate : dropout.rate(context()),
+                dropout.noise(context()));
+  }
+
+  Tensor Shift(const Tensor& x, int64_t places) override {
+    if (places == 0) return x;
+    if (places > 0) {
+      const Surroundings past = Surround(x, places + 1, /*causal=*/true, context());
+      return Slice(past.x, 1, past.first, x.dim(1));
+    }
+    const Tensor rows = x.Reshaped({x.dim(0), x.dim(1), x.size() / x.dim(0) / x.dim(1)});
+    return Slice(rows * context().Mask(x), 1, -places, x.dim(1)).Reshaped(x.shape());
+  }
+
+  Tensor Convolve(const Tensor& x, const Tensor& weights) override {
+    return ConvolveDepthwise(x, weights, /*causal=*/true, context());
+  }
+
+  Tensor Attention(int use, const Tensor& q, const Tensor& k, const Tensor& v,
+                   const AttentionCall&) override {
+    const auto& [core, hooks] = instance_.attentions_[use];
+    const AttentionInputs in = hooks.Inputs({inputs_[0], q, k, v}, context());
+    return hooks.Output(core(in.q, in.k, in.v, context(), hooks.Scores(in, context())), in,
+                        context());
+  }
+
+ private:
+  Context& context() const { return *caller_.context; }
+
+  Value Find(std::string_view name) const {
+    const std::vector<Input>& inputs = instance_.code_->point->inputs;
+    if (const auto input = std::ranges::find(inputs, name, &Input::name); input != inputs.end()) {
+      if (input - inputs.begin() < std::ssize(inputs_)) return inputs_[input - inputs.begin()];
+      return Derived(*input, ShapeFor(input->axes, lengths_, instance_.numbers_), lengths_,
+                     *caller_.view);
+    }
+    if (name == "batch") return static_cast<double>(lengths_.batch);
+    if (name == "length") return static_cast<double>(lengths_.length);
+    const auto parameter = instance_.parameters_.find(name);
+    if (parameter != instance_.parameters_.end()) return Tensor(parameter->second);
+    return instance_.numbers_.find(name)->second;
+  }
+
+  const Instance& instance_;
+  const std::vector<Tensor>& inputs_;
+  Lengths lengths_;
+  Caller caller_;
+  std::map<std::string_view, Value> values_;
+};
+
+Instance::Instance(const Site& site, const Options& options, std::string_view key,
+                   Parameters* parameters)
+    : branch_dropout_(site) {
+  const auto& definition = options.Compiled<Definition>();
+  const auto found = definition.formulas.find(key);
+  if (found == definition.formulas.end()) return;
+  code_ = std::make_shared<PointFormula>(found->second);
+  numbers_ = NumbersAt(site, definition);
+  const Findings findings = Try(site, definition, *code_);
+  min_length_ = findings.min_length;
+  decodes_stepwise_ = findings.decodes_stepwise;
+  DeclareParameters(site, definition, *code_, parameters != nullptr ? *parameters : parameters_);
+  if (parameters != nullptr) parameters_ = *parameters;
+  MakeParts(key == "forward" ? site : site / key, findings.needs);
+}
+
+void Instance::MakeParts(const Site& site, const Needs& needs) {
+  for (const int64_t width : needs.norm_widths) {
+    norms_.push_back(site.WithWidth(width).Make<Norm>(NameOfUse("norm", norms_.size())));
+  }
+  for (const int64_t width : needs.activation_widths) {
+    activations_.push_back(
+        site.WithWidth(width).Make<Activation>(NameOfUse("activation", activations_.size())));
+  }
+  for (const auto& [heads, key_heads, head_width, window, scale] : needs.attentions) {
+    const Site own = (site / NameOfUse("", attentions_.size()))
+                         .WithDims({site.dims.width, heads, head_width, site.dims.ffn_width});
+    attentions_.push_back(
+        {AttentionCore(own, {.scale = scale, .window = window}), AttentionHooks(own, key_heads)});
+  }
+  for (int use = 0; use < needs.dropouts; ++use) {
+    const bool as_baseline = use == 0 && code_->point->slot == Slot::kFeedForward;
+    dropouts_.emplace_back(as_baseline ? site : site / NameOfUse("dropout", use));
+  }
+}
+
+// A row too short for the formula's slices has its last position repeated, as padding.
+Tensor Instance::operator()(std::vector<Tensor> inputs, const Caller& caller) const {
+  const int64_t length = inputs[0].dim(1);
+  if (length >= min_length_) return Run(inputs, {inputs[0].dim(0), length}, caller);
+  for (Tensor& x : inputs) {
+    x = Concat(x, Expand(Slice(x, 1, length - 1, 1), x.shape().With(1, min_length_ - length)), 1);
+  }
+  return Slice(Run(inputs, {inputs[0].dim(0), min_length_}, caller), 1, 0, length);
+}
+
+Tensor Instance::Run(const std::vector<Tensor>& inputs, const Lengths& lengths,
+                     const Caller& caller) const {
+  LiveHost host(*this, inputs, lengths, caller);
+  return code_->formula.Run(host).As<Lazy>()->Evaluate();
+}
+
+}  // namespace ablate::formula
