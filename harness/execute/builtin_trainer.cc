@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <filesystem>
+#include <numeric>
 #include <utility>
 
 #include "absl/status/status_macros.h"
@@ -18,6 +19,7 @@
 #include "harness/provenance/provenance.h"
 #include "harness/run/pace.h"
 #include "harness/training/cost.h"
+#include "harness/training/model_optimizer.h"
 
 namespace ablate {
 namespace {
@@ -32,6 +34,13 @@ absl::Status CheckUses(const Cell& cell, const Task& task) {
   for (const Candidate& candidate : cell.candidates) {
     ABSL_RETURN_IF_ERROR(
         CheckSetSize(candidate.setup->training.examples, task, written.options.values()));
+    if (candidate.setup->training.score_at == ScoreAt::kBest &&
+        (!task.info().has_validation || task.CurveBatches().empty())) {
+      return written.options.values().Error(
+          absl::StrCat("task '", written.name,
+                       "' has no validation loss by which to choose the best step; give it a "
+                       "validation split, or `score_at: last`"));
+    }
   }
   for (const auto& [kind, options] : written.probes) {
     if (kind->check == nullptr || !cell.is_baseline()) continue;
@@ -75,10 +84,15 @@ absl::StatusOr<ModelSummary> BuiltInTrainer::Describe(const Candidate& candidate
                           .position_tables = model->has_position_tables(),
                           .notes = sized.notes};
   for (const ComponentKind* kind : model->kinds_used()) {
-    summary
-        .source_hashes[absl::StrCat(kSlotNames[static_cast<size_t>(kind->slot)], "/", kind->name)] =
+    summary.source_hashes[absl::StrCat(SlotName(kind->slot), "/", kind->name)] =
         SourceHash(kind->source_file);
   }
+  const auto add_hash = [&](std::string_view part, const auto& kind) {
+    if (kind.source_file.empty()) return;
+    summary.source_hashes[absl::StrCat(part, "/", kind.name)] = SourceHash(kind.source_file);
+  };
+  add_hash("optimizer", OptimizerOf(spec.training));
+  add_hash("schedule", ScheduleOf(spec.training));
   const int64_t count =
       std::clamp<int64_t>(kMaxRowsForCost / spec.training.batch, 1, kBatchesForCost);
   for (const Batch& batch : SampleBatches(*spec.task, spec.training.batch, count)) {
@@ -135,6 +149,12 @@ absl::StatusOr<Json> BuiltInTrainer::TimeSteps(const std::vector<const Candidate
     };
     if (std::ranges::count(batches, lengths(batches[0]), lengths) == kBatchesForTiming)
       batches.resize(1);
+    // A round must also hold the steps in which the optimizer does more.
+    ABSL_ASSIGN_OR_RETURN(const std::unique_ptr<Model> model, Model::Build(spec.model, spec.shape));
+    const int64_t period = ModelOptimizer(spec.training, model->parameters()).period();
+    const int64_t steps = std::lcm(std::ssize(batches), period);
+    batches.reserve(steps);
+    for (size_t i = 0; std::ssize(batches) < steps; ++i) batches.push_back(batches[i]);
     cases.push_back({.name = absl::StrCat(cases.size()),
                      .model = spec.model,
                      .shape = spec.shape,

@@ -55,8 +55,11 @@ absl::Status TakeSummary(const absl::StatusOr<Json>& answer, Candidate& candidat
     return absl::OkStatus();
   }
   const std::string_view cause = answer.status().message();
-  if (absl::IsInvalidArgument(answer.status()))
-    return absl::InvalidArgumentError(absl::StrCat(cause, " (", cell.Name(), ")"));
+  if (absl::IsInvalidArgument(answer.status())) {
+    const std::string_view headline = cause.substr(0, cause.find('\n'));
+    return absl::InvalidArgumentError(
+        absl::StrCat(headline, " (", cell.Name(), ")", cause.substr(headline.size())));
+  }
   candidate.summary.model =
       Json::Object{{"unbuilt", ToJson(candidate.setup->model, JsonForm::kForIds)}};
   const bool meaningless = absl::IsFailedPrecondition(answer.status());

@@ -63,6 +63,7 @@ Json UsedPart(ModelConfig config, const Model& model, const ModelConfig& filler)
   for (size_t slot = 0; slot < config.components.size(); ++slot) {
     if (unused(static_cast<Slot>(slot))) config.components[slot] = filler.components[slot];
   }
+  if (unused(Slot::kHook)) config.hooks.clear();
   std::erase_if(config.by_layer, [&](const LayerChoice& rule) {
     const Side lacking =
         config.architecture == Architecture::kDecoder ? Side::kEncoder : Side::kDecoder;

@@ -18,6 +18,7 @@ absl::StatusOr<SuiteSnapshot> SuiteSnapshot::Take(std::string_view name_or_path,
   snapshot.source = suite.source;
   // The text of a built-in suite is kept too, since a later release may change that suite.
   snapshot.text = suite.text;
+  snapshot.overrides.model_files = suite.model_files;
   return snapshot;
 }
 

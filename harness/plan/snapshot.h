@@ -10,7 +10,7 @@
 namespace ablate {
 
 // A suite as it stood when a command began. Workers, Slurm jobs and `confirm` read it from here,
-// so the user may edit the file meanwhile.
+// so the user may edit it, and the files that its `from` keys name, meanwhile.
 struct SuiteSnapshot {
   std::string source;  // a built-in suite's name, or a path
   std::string text;    // the first release left it empty for a built-in suite
@@ -27,6 +27,7 @@ struct SuiteSnapshot {
     field.Bytes("tasks", overrides.tasks);
     field("seeds", overrides.seeds);
     field.Bytes("sets", overrides.sets);
+    field.Optional("model_files", overrides.model_files);
   }
 };
 

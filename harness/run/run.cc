@@ -45,6 +45,9 @@ class Run {
     if (spec.training.examples > 0) {
       training_set_.emplace(*spec.task, spec.training.examples, BatchStream(spec.seed));
     }
+    if (spec.training.score_at == ScoreAt::kBest) {
+      best_parameters_.resize(model.parameters().buffer_size());
+    }
   }
 
   absl::StatusOr<RunRecord> Execute() {
@@ -69,7 +72,16 @@ class Run {
   }
 
  private:
-  TrainingState state() { return {model_.parameters().values(), trainer_.optimizer_state()}; }
+  TrainingState state() {
+    return {model_.parameters().values(), trainer_.optimizer_state(), best_parameters_};
+  }
+
+  // The first of the curve's points with the least validation loss, the untrained model's aside.
+  int64_t BestStep() const {
+    return std::ranges::min_element(record_.curve.begin() + 1, record_.curve.end(), {},
+                                    &CurvePoint::validation_loss)
+        ->step;
+  }
 
   bool KeepGoing() const {
     return hooks_.keep_going(static_cast<double>(record_.steps) /
@@ -93,6 +105,9 @@ class Run {
       record_.status = RunStatus::kDiverged;
     } else if (interval(step + 1) > interval(step)) {
       AddCurvePoint();
+      if (!best_parameters_.empty() && BestStep() == record_.steps) {
+        std::ranges::copy(model_.parameters().values(), best_parameters_.begin());
+      }
     }
   }
 
@@ -121,6 +136,9 @@ class Run {
     if (!curve_batches_.empty() && !std::isfinite(record_.curve.back().validation_loss)) {
       record_.status = RunStatus::kDiverged;
       return true;
+    }
+    if (!best_parameters_.empty()) {
+      std::ranges::copy(best_parameters_, model_.parameters().values().begin());
     }
     const Stopwatch stopwatch;
     WatchedPredictor watched(inference_, [this](int64_t) { return KeepGoing(); });
@@ -214,6 +232,7 @@ class Run {
   Inference inference_;
   std::vector<Batch> curve_batches_;
   std::optional<TrainingSet> training_set_;
+  std::vector<float> best_parameters_;  // so far, if they are to be scored
   RunRecord record_;
   double loss_sum_ = 0;  // since the last point of the curve
   Stopwatch since_checkpoint_;

@@ -17,6 +17,7 @@ constexpr const char* kChecksumKey = "checksum";
 constexpr const char* kNoteKey = "progress";
 constexpr const char* kParametersKey = "parameters";
 constexpr const char* kOptimizerKey = "optimizer";
+constexpr const char* kBestKey = "best_parameters";
 
 std::string Checksum(const Safetensors& content) {
   std::string digests;
@@ -94,10 +95,11 @@ absl::Status SaveCheckpoint(TrainingState state, const std::string& note, const 
   const auto flat = [](std::span<float> values) {
     return TensorBytes::Of({std::ssize(values)}, values);
   };
-  return Save({.tensors = {{kParametersKey, flat(state.parameters)},
-                           {kOptimizerKey, flat(state.optimizer)}},
-               .metadata = {{kNoteKey, note}}},
-              path);
+  Safetensors content = {
+      .tensors = {{kParametersKey, flat(state.parameters)}, {kOptimizerKey, flat(state.optimizer)}},
+      .metadata = {{kNoteKey, note}}};
+  if (!state.best_parameters.empty()) content.tensors[kBestKey] = flat(state.best_parameters);
+  return Save(std::move(content), path);
 }
 
 absl::Status LoadCheckpoint(const std::string& path,
@@ -107,13 +109,16 @@ absl::Status LoadCheckpoint(const std::string& path,
   ABSL_ASSIGN_OR_RETURN(Safetensors content, Load(path, file));
   const TensorBytes& parameters = content.tensors[kParametersKey];
   const TensorBytes& optimizer = content.tensors[kOptimizerKey];
+  const TensorBytes& best = content.tensors[kBestKey];
   if (parameters.bytes.size() != state.parameters.size_bytes() ||
+      best.bytes.size() != state.best_parameters.size_bytes() ||
       optimizer.bytes.size() != state.optimizer.size_bytes()) {
     return Damaged(path, "it does not fit the model");
   }
   if (!accept(content.metadata[kNoteKey])) return absl::OkStatus();
   parameters.CopyTo(state.parameters);
   optimizer.CopyTo(state.optimizer);
+  if (!best.bytes.empty()) best.CopyTo(state.best_parameters);
   return absl::OkStatus();
 }
 

@@ -28,6 +28,7 @@ std::vector<std::string> ParametersNotIn(const Model& source, const Model& model
 struct TrainingState {
   std::span<float> parameters;
   std::span<float> optimizer;
+  std::span<float> best_parameters;  // empty unless the best step is to be scored
 };
 
 absl::Status SaveCheckpoint(TrainingState state, const std::string& note, const std::string& path);

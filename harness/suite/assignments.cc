@@ -35,9 +35,12 @@ Node* ChildOnPath(Node& parent, std::string_view path) {
   return best;
 }
 
-bool IsSlot(const Node& node) { return std::ranges::count(kSlotNames, node.key) > 0; }
+bool IsPart(const Node& parent, const Node& node) {
+  return std::ranges::count(kSlotNames, node.key) > 0 ||
+         (parent.key == "training" && (node.key == "optimizer" || node.key == "schedule"));
+}
 
-// A slot or a task written as a bare name keeps it as its kind.
+// A part or a task written as a bare name keeps it as its kind.
 void SpellOutKind(Node& node) {
   if (!node.IsScalar()) return;
   node.Set("kind", node);
@@ -65,7 +68,8 @@ absl::Status Assign(std::string_view path, const Node& value, Node& parent) {
     child->key = std::move(key);
     return absl::OkStatus();
   }
-  if (parent.key == "tasks" || IsSlot(*child)) SpellOutKind(*child);
+  if (parent.key == "tasks" || parent.key == "hooks" || IsPart(parent, *child))
+    SpellOutKind(*child);
   return Assign(path.substr(1), value, *child);
 }
 
@@ -76,7 +80,7 @@ void Erase(std::string_view path, Node& parent) {
     parent.children.erase(parent.children.begin() + (child - parent.children.data()));
     return;
   }
-  if (IsSlot(*child)) SpellOutKind(*child);
+  if (IsPart(parent, *child)) SpellOutKind(*child);
   Erase(path.substr(child->key.size() + 1), *child);
 }
 

@@ -58,21 +58,19 @@ inline constexpr auto kTrainingFields = std::to_array<ConfigField<TrainingConfig
     {NumberSpec("examples", OptionType::kInt, 0, 1 << 20), &TrainingConfig::examples},
     CountField("shards", &TrainingConfig::shards, 1024),
     {NumberSpec("learning_rate", OptionType::kRealList, 1e-30, 1e38)},
-    {ChoiceSpec("schedule", "cosine|inverse_sqrt|constant")},
     RealField("warmup", &TrainingConfig::warmup, 1),
     RealField("final_rate", &TrainingConfig::final_rate, 1),
-    {ChoiceSpec("optimizer", "adamw|adafactor")},
     RealField("beta1", &TrainingConfig::beta1, 0.999999),
     RealField("beta2", &TrainingConfig::beta2, 0.999999),
     RealField("epsilon", &TrainingConfig::epsilon, 1),
     RealField("weight_decay", &TrainingConfig::weight_decay, 1e6),
     RealField("clip", &TrainingConfig::clip, 1e38),
+    {{"cautious_decay", OptionType::kBool}},
+    {ChoiceSpec("score_at", "last|best")},
 });
 
 // In their enums' orders.
-inline constexpr std::array<std::string_view, 3> kScheduleKeys = {"cosine", "inverse_sqrt",
-                                                                  "constant"};
-inline constexpr std::array<std::string_view, 2> kOptimizerKeys = {"adamw", "adafactor"};
+inline constexpr std::array<std::string_view, 2> kScoreAtKeys = {"last", "best"};
 inline constexpr std::array<std::string_view, 2> kSideKeys = {"encoder", "decoder"};
 
 // `key` must be one of `keys`.

@@ -2,6 +2,7 @@
 #define HARNESS_SUITE_PATCH_H_
 
 #include <array>
+#include <cstdint>
 #include <map>
 #include <optional>
 #include <string>
@@ -21,6 +22,8 @@ struct Patch {
   struct Leaf {
     Node value;
     std::string variant;  // that set it; empty if the suite did
+
+    std::string Author() const { return variant.empty() ? "the suite" : "'" + variant + "'"; }
   };
   using Leaves = std::map<std::string, Leaf>;
 
@@ -30,17 +33,26 @@ struct Patch {
     Leaf layers;
     std::optional<Side> side;
     Leaves component;
+    int64_t period = 0;  // if not 0, `layers` are those of a stack this deep, and repeat
   };
 
-  Leaves model;                                 // those of kModelFields
+  // One entry of `model.hooks`. Its leaves may include "layers".
+  struct Hook {
+    std::string name;
+    Leaves component;
+  };
+
+  Leaves model;                                 // those of kModelFields, and "from"
   Leaves training;                              // those of kTrainingFields, and "init_seed"
   std::array<Leaves, kSlotNames.size()> slots;  // "kind", and the component's options
+  Leaves optimizer, schedule;                   // likewise
   std::vector<Rule> rules;
+  std::vector<Hook> hooks;
   std::vector<std::pair<Rule, Rule>> rivals;  // must not overlap, once the layers are counted
   Node settings = Node::Map();                // for the user's own trainer, with dotted keys
 
   // Reads the `model`, `training`, `init_seed` and `settings` of `holder`, and no other key. Only a
-  // variant may give relative sizes, and only a suite (an empty `variant`) the architecture.
+  // variant may give relative values, and only a suite (an empty `variant`) the architecture.
   static absl::StatusOr<Patch> Parse(const Node& holder, std::string_view variant);
 
   // `top` wins. A slot that changes kind loses the options that only its old kind declares.
@@ -56,10 +68,13 @@ struct Patch {
   void CreditTo(std::string_view variant);
 };
 
+// Null if there is none.
+const Patch::Leaf* FindLeaf(const Patch::Leaves& leaves, std::string_view key);
+
 // The kind that a slot's leaves name, or empty.
 std::string_view KindOf(const Patch::Leaves& component);
 
-// 2 for "x2"; none for a size that is not relative.
+// 2 for "x2"; none for a value that is not relative.
 std::optional<double> RelativeFactor(const Node& size);
 
 // The values below `map`, each under the dotted path that leads to it.

@@ -5,8 +5,8 @@
 #include "absl/status/status_macros.h"
 #include "absl/strings/str_cat.h"
 #include "base/names.h"
-#include "harness/model/registry.h"
 #include "harness/suite/fields.h"
+#include "harness/suite/parts.h"
 #include "harness/suite/patch.h"
 
 namespace ablate {
@@ -33,19 +33,17 @@ class PatchReader {
       return architecture->Error("a variant cannot set the architecture; a suite or a task does");
     }
     for (const ConfigField<ModelConfig>& field : kModelFields) {
-      const Node* value = model.Find(field.spec.name);
-      if (value == nullptr || field.integer == nullptr || !RelativeFactor(*value)) {
-        ABSL_RETURN_IF_ERROR(ReadField(model, field.spec, patch_.model));
-      } else if (variant_.empty()) {
-        return value->Error("only a variant can give a size relative to the baseline's");
-      } else {
-        patch_.model[value->key] = {*value, variant_};
-      }
+      ABSL_RETURN_IF_ERROR(field.integer != nullptr ? ReadScalable(model, field.spec, patch_.model)
+                                                    : ReadField(model, field.spec, patch_.model));
     }
+    ABSL_RETURN_IF_ERROR(ReadField(model, {"from", OptionType::kText}, patch_.model));
     for (size_t slot = 0; slot < kSlotNames.size(); ++slot) {
       if (const Node* component = model.Find(kSlotNames[slot])) {
-        ABSL_RETURN_IF_ERROR(ReadComponent(*component, patch_.slots[slot]));
+        ABSL_RETURN_IF_ERROR(ReadComponent(component->key, *component, patch_.slots[slot]));
       }
+    }
+    if (const Node* hooks = model.Find("hooks")) {
+      ABSL_RETURN_IF_ERROR(ReadHooks(*hooks));
     }
     if (const Node* rules = model.Find("by_layer")) {
       for (const Node& rule : rules->Items()) ABSL_RETURN_IF_ERROR(ReadRule(rule));
@@ -54,9 +52,19 @@ class PatchReader {
   }
 
   absl::Status ReadTraining(const Node& training) {
-    ABSL_RETURN_IF_ERROR(training.CheckKeys(FieldNames(kTrainingFields), "training key"));
+    std::vector<std::string> keys = FieldNames(kTrainingFields);
+    keys.insert(keys.end(), {"optimizer", "schedule"});
+    ABSL_RETURN_IF_ERROR(training.CheckKeys(keys, "training key"));
     for (const ConfigField<TrainingConfig>& field : kTrainingFields) {
-      ABSL_RETURN_IF_ERROR(ReadField(training, field.spec, patch_.training));
+      const bool scalable = field.spec.name == "learning_rate" || field.spec.name == "weight_decay";
+      ABSL_RETURN_IF_ERROR(scalable ? ReadScalable(training, field.spec, patch_.training)
+                                    : ReadField(training, field.spec, patch_.training));
+    }
+    if (const Node* optimizer = training.Find("optimizer")) {
+      ABSL_RETURN_IF_ERROR(ReadComponent("optimizer", *optimizer, patch_.optimizer));
+    }
+    if (const Node* schedule = training.Find("schedule")) {
+      ABSL_RETURN_IF_ERROR(ReadComponent("schedule", *schedule, patch_.schedule));
     }
     return absl::OkStatus();
   }
@@ -82,24 +90,57 @@ class PatchReader {
     return absl::OkStatus();
   }
 
-  // Options are checked later, when the slot's last kind is known.
-  absl::Status ReadComponent(const Node& component, Patch::Leaves& leaves) const {
-    if (!component.IsMap()) return ReadKind(component, component, leaves);
-    for (const Node& option : component.children) leaves[option.key] = {option, variant_};
-    const Node* kind = component.Find("kind");
-    return kind == nullptr ? absl::OkStatus() : ReadKind(component, *kind, leaves);
+  // A variant may write it as a factor.
+  absl::Status ReadScalable(const Node& map, const OptionSpec& spec, Patch::Leaves& leaves) const {
+    const Node* given = map.Find(spec.name);
+    if (given == nullptr || !RelativeFactor(*given)) return ReadField(map, spec, leaves);
+    if (variant_.empty()) {
+      return given->Error(absl::StrCat("only a variant can give a ",
+                                       spec.type == OptionType::kInt ? "size" : "value",
+                                       " relative to the baseline's"));
+    }
+    leaves[given->key] = {*given, variant_};
+    return absl::OkStatus();
   }
 
-  absl::Status ReadKind(const Node& component, const Node& kind, Patch::Leaves& leaves) const {
-    const Slot slot = EnumOfKey<Slot>(kSlotNames, component.key);
+  // Options are checked later, when the slot's last kind is known.
+  absl::Status ReadComponent(std::string_view part, const Node& component,
+                             Patch::Leaves& leaves) const {
+    if (!component.IsMap()) return ReadKind(part, component, leaves);
+    const Node* kind = component.Find("kind");
+    for (const Node& option : component.children) {
+      if (kind == nullptr && option.key == "constants" && option.IsMap()) {
+        // They change a formula that stands elsewhere, whose constants are options too.
+        for (const Node& constant : option.children) leaves[constant.key] = {constant, variant_};
+      } else {
+        leaves[option.key] = {option, variant_};
+      }
+    }
+    return kind == nullptr ? absl::OkStatus() : ReadKind(part, *kind, leaves);
+  }
+
+  absl::Status ReadHooks(const Node& hooks) {
+    if (!hooks.IsMap() && !hooks.IsNull()) {
+      return hooks.Error("hooks must map names to hooks, as in {my_gate: {kind: formula, ...}}");
+    }
+    for (const Node& hook : hooks.children) {
+      if (hook.key == "kind")
+        return hook.Error("a hook needs a name, as in hooks: {my_gate: {kind: ...}}");
+      patch_.hooks.push_back({hook.key});
+      ABSL_RETURN_IF_ERROR(ReadComponent("hook", hook, patch_.hooks.back().component));
+    }
+    return absl::OkStatus();
+  }
+
+  absl::Status ReadKind(std::string_view part, const Node& kind, Patch::Leaves& leaves) const {
     ABSL_ASSIGN_OR_RETURN(const std::string name, kind.AsText());
     leaves["kind"] = {kind, variant_};
-    if (FindComponentKind(slot, name) != nullptr) return absl::OkStatus();
+    const auto kinds = KindsOf(part);
+    if (kinds.contains(name) || (part == "hook" && name == "none")) return absl::OkStatus();
     std::vector<std::string> names;
-    for (const ComponentKind& other : ComponentKinds()) {
-      if (other.slot == slot) names.emplace_back(other.name);
-    }
-    return kind.Error(UnknownName(component.key, name, names));
+    names.reserve(kinds.size());
+    for (const auto& [other, options] : kinds) names.emplace_back(other);
+    return kind.Error(UnknownName(part, name, names));
   }
 
   absl::Status ReadRule(const Node& given) {
@@ -118,7 +159,8 @@ class PatchReader {
     for (const Node& component : given.children) {
       if (component.key == "layers" || component.key == "side") continue;
       rule.slot = EnumOfKey<Slot>(kSlotNames, component.key);
-      ABSL_RETURN_IF_ERROR(ReadComponent(component, patch_.rules.emplace_back(rule).component));
+      ABSL_RETURN_IF_ERROR(
+          ReadComponent(component.key, component, patch_.rules.emplace_back(rule).component));
     }
     if (patch_.rules.size() > before) return absl::OkStatus();
     return given.Error("a by_layer rule needs a slot to fill, such as mixer or feed_forward");
@@ -171,7 +213,7 @@ Node FlattenKeys(const Node& map) {
 std::vector<std::string> ModelKeys() {
   std::vector<std::string> keys = FieldNames(kModelFields);
   keys.insert(keys.end(), kSlotNames.begin(), kSlotNames.end());
-  keys.emplace_back("by_layer");
+  keys.insert(keys.end(), {"by_layer", "hooks", "from"});
   return keys;
 }
 

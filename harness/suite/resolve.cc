@@ -1,18 +1,18 @@
 #include "harness/suite/resolve.h"
 
 #include <algorithm>
-#include <cmath>
-#include <set>
+#include <memory>
 #include <string>
 #include <utility>
 #include <vector>
 
 #include "absl/status/status_macros.h"
 #include "absl/strings/str_cat.h"
-#include "base/names.h"
-#include "harness/model/registry.h"
 #include "harness/suite/fields.h"
 #include "harness/suite/layer_selection.h"
+#include "harness/suite/model_imports.h"
+#include "harness/suite/parts.h"
+#include "harness/suite/resolve_numbers.h"
 
 namespace ablate {
 namespace {
@@ -20,144 +20,85 @@ namespace {
 using Leaf = Patch::Leaf;
 using Leaves = Patch::Leaves;
 
-const Leaf* FindLeaf(const Leaves& leaves, std::string_view key) {
-  const auto found = leaves.find(std::string(key));
-  return found == leaves.end() ? nullptr : &found->second;
-}
-
-// Copies the plain numbers, which were checked when they were read.
-template <typename Config, size_t kCount>
-void ReadNumbers(const Leaves& leaves, const std::array<ConfigField<Config>, kCount>& fields,
-                 Config& config) {
-  for (const ConfigField<Config>& field : fields) {
-    const Leaf* leaf = FindLeaf(leaves, field.spec.name);
-    if (leaf == nullptr || !leaf->value.literal) continue;
-    if (field.integer != nullptr) config.*field.integer = *leaf->value.AsInt();
-    if (field.real != nullptr) config.*field.real = *leaf->value.AsReal();
-  }
-}
-
-// Rounds each relative size. One that offsets a change of depth offsets the rounded depth.
-absl::Status ScaleSizes(const Leaves& leaves, ModelConfig& model) {
-  double depth_asked = 1;
-  double depth_given = 1;
-  for (const ConfigField<ModelConfig>& field : kModelFields) {
-    const Leaf* leaf = FindLeaf(leaves, field.spec.name);
-    const std::optional<double> asked = leaf ? RelativeFactor(leaf->value) : std::nullopt;
-    if (!asked) continue;
-    const double factor = std::abs(*asked * depth_asked - 1) < 0.02 ? 1 / depth_given : *asked;
-    const auto old_size = static_cast<double>(model.*field.integer);
-    const double size = std::max(1.0, std::round(old_size * factor));
-    if (size > field.spec.most) {
-      return leaf->value.Error(absl::StrCat("'", leaf->variant, "' makes ", field.spec.name,
-                                            " greater than ", Node::Real(field.spec.most).text));
-    }
-    model.*field.integer = static_cast<int64_t>(size);
-    if (field.integer == &ModelConfig::layers) {
-      depth_asked = *asked;
-      depth_given = size / old_size;
-    }
-  }
-  return absl::OkStatus();
-}
-
-// The numbers as the suite and the baseline state them, before any is scaled.
-absl::StatusOr<ModelConfig> PlainSizes(const PatchStack& stack) {
-  ModelConfig model = {.layers = 2, .width = 64, .heads = 4};
-  Node blamed;
-  for (const Patch* patch :
-       {&stack.root, &stack.baseline_preset, &stack.suite, &stack.baseline_patch}) {
-    ReadNumbers(patch->model, kModelFields, model);
-    for (const std::string_view key : {"width", "heads"}) {
-      if (const Leaf* leaf = FindLeaf(patch->model, key)) blamed = leaf->value;
-    }
-  }
-  if (model.ffn_width == 0) model.ffn_width = 4 * model.width;
-  if (model.head_width != 0) return model;
-  if (model.width % model.heads != 0) {
-    return blamed.Error(absl::StrCat("width ", model.width, " is not divisible by ", model.heads,
-                                     " heads; change one of them, or set head_width"));
-  }
-  model.head_width = model.width / model.heads;
-  return model;
-}
-
-absl::StatusOr<ModelConfig> ResolveSizes(const PatchStack& stack) {
-  ABSL_ASSIGN_OR_RETURN(const ModelConfig plain, PlainSizes(stack));
-  ModelConfig model = plain;
-  ABSL_RETURN_IF_ERROR(ScaleSizes(stack.baseline_preset.model, model));
-  ABSL_RETURN_IF_ERROR(ScaleSizes(stack.baseline_patch.model, model));
-  for (const ConfigField<ModelConfig>& field : kModelFields) {
-    if (field.integer != nullptr && FindLeaf(stack.preset.model, field.spec.name) != nullptr) {
-      model.*field.integer = plain.*field.integer;
-    }
-  }
-  for (const Patch* patch : {&stack.preset, &stack.patch}) {
-    ReadNumbers(patch->model, kModelFields, model);
-    ABSL_RETURN_IF_ERROR(ScaleSizes(patch->model, model));
-  }
-  return model;
-}
-
-Patch Flatten(const PatchStack& stack) {
-  Patch flat = stack.root;
-  const auto apply_preset = [&](const Patch& preset) {
+Patch Flatten(const PatchStack& stack, const ImportedModel* imported) {
+  Patch flat;
+  for (const Patch* patch : stack.InOrder()) {
+    const bool imports = imported != nullptr && patch == stack.Importer();
+    const bool is_preset = patch == &stack.baseline_preset || patch == &stack.preset;
     for (size_t slot = 0; slot < flat.slots.size(); ++slot) {
-      if (KindOf(preset.slots[slot]).empty()) continue;
+      if (!imports && (!is_preset || KindOf(patch->slots[slot]).empty())) continue;
       flat.slots[slot] = stack.root.slots[slot];
+      if (static_cast<Slot>(slot) == Slot::kMixer) flat.hooks.clear();
       std::erase_if(flat.rules,
                     [slot](const auto& rule) { return rule.slot == static_cast<Slot>(slot); });
     }
-    flat.Overlay(preset);
-  };
-  apply_preset(stack.baseline_preset);
-  flat.Overlay(stack.suite);
-  flat.Overlay(stack.baseline_patch);
-  apply_preset(stack.preset);
-  flat.Overlay(stack.patch);
+    if (imports) flat.Overlay(imported->components);
+    flat.Overlay(*patch);
+  }
   return flat;
 }
 
-std::string Author(const Leaf& leaf) {
-  return leaf.variant.empty() ? "the suite" : absl::StrCat("'", leaf.variant, "'");
+absl::StatusOr<std::shared_ptr<const ImportedModel>> Import(const PatchStack& stack,
+                                                            const Patch* patch) {
+  const Leaf* from = patch == nullptr ? nullptr : FindLeaf(patch->model, "from");
+  if (from == nullptr || stack.external) return nullptr;
+  if (stack.imports == nullptr) return from->value.Error("only a suite can read a model's file");
+  return stack.imports->Get(from->value);
 }
 
-absl::StatusOr<Choice> ResolveChoice(Slot slot, const Leaves& leaves) {
-  const std::string_view slot_name = kSlotNames[static_cast<size_t>(slot)];
-  const Leaf* chosen = FindLeaf(leaves, "kind");
-  if (chosen == nullptr) {
-    return absl::InvalidArgumentError(absl::StrCat("the default variant names no ", slot_name));
-  }
-  const ComponentKind& kind = *FindComponentKind(slot, chosen->value.text);
-  std::vector<std::string> valid = OptionNames(kind.options);
-  valid.emplace_back("kind");
-
-  Node given = {.kind = Node::Kind::kMap, .file = chosen->value.file, .line = chosen->value.line};
-  for (const auto& [key, leaf] : leaves) {
-    if (std::ranges::count(valid, key) == 0) {
-      return leaf.value.Error(absl::StrCat(Author(leaf), " sets an option that the ", slot_name,
-                                           " '", kind.name, "' of ", Author(*chosen),
-                                           " lacks: ", UnknownName("option", key, valid)));
+// A field that we cannot honour does no harm if the key that it would set is set anyway.
+absl::Status CheckRefusals(const PatchStack& stack, const ImportedModel& imported) {
+  for (const auto& [key, refusal] : imported.refusals) {
+    const auto slot = EnumOfKey<size_t>(kSlotNames, key);
+    bool replaced = false;
+    bool above_import = false;
+    for (const Patch* patch : stack.InOrder()) {
+      above_import |= patch == stack.Importer();
+      replaced |= slot < kSlotNames.size() ? above_import && !KindOf(patch->slots[slot]).empty()
+                                           : patch->model.contains(key);
     }
-    if (key != "kind") given.Set(key, leaf.value);
+    if (!replaced) return refusal;
   }
-  ABSL_ASSIGN_OR_RETURN(Options options, Options::Parse(given, kind.options, kind.name));
-  return Choice{std::string(kind.name), std::move(options)};
+  return absl::OkStatus();
 }
 
 absl::StatusOr<LayerChoice> ResolveRule(const Patch::Rule& rule, const Patch& flat, int64_t count) {
   Leaves component = rule.component;
   const Leaves& base = flat.slots[static_cast<size_t>(rule.slot)];
-  if (KindOf(component).empty() || KindOf(component) == KindOf(base)) {
+  if (KindOf(component).empty() ||
+      (KindOf(component) == KindOf(base) && !StartsAfresh(SlotName(rule.slot), component))) {
     component.insert(base.begin(), base.end());
   }
   LayerChoice resolved = {.slot = rule.slot, .side = rule.side};
-  // A variant that counts back past the first layer has no meaning at this depth: its row is n/a.
-  if (rule.layers.variant.empty() || rule.layers.value.AsInt().value_or(0) >= -count) {
+  if (rule.period > 0) {
+    ABSL_ASSIGN_OR_RETURN(const auto pattern, SelectLayers(rule.layers.value, rule.period));
+    for (int64_t layer = 0; layer < count; ++layer) {
+      if (std::ranges::binary_search(pattern, layer % rule.period)) {
+        resolved.layers.push_back(layer);
+      }
+    }
+  } else if (rule.layers.variant.empty() || rule.layers.value.AsInt().value_or(0) >= -count) {
+    // A variant that counts back past the first layer has no meaning at this depth: its row is n/a.
     ABSL_ASSIGN_OR_RETURN(resolved.layers, SelectLayers(rule.layers.value, count));
   }
-  ABSL_ASSIGN_OR_RETURN(resolved.choice, ResolveChoice(rule.slot, component));
+  ABSL_ASSIGN_OR_RETURN(resolved.choice, ResolveChoice(SlotName(rule.slot), component));
   return resolved;
+}
+
+absl::Status ResolveHook(const Patch::Hook& hook, ModelConfig& model) {
+  if (KindOf(hook.component) == "none") return absl::OkStatus();
+  if (KindOf(hook.component).empty()) {
+    const Node place = hook.component.empty() ? Node() : hook.component.begin()->second.value;
+    return place.Error(absl::StrCat("the hook '", hook.name, "' needs a kind, such as formula"));
+  }
+  Leaves component = hook.component;
+  const auto layers = component.extract("layers");
+  HookChoice& resolved = model.hooks.emplace_back(HookChoice{.name = hook.name});
+  ABSL_ASSIGN_OR_RETURN(
+      resolved.layers,
+      SelectLayers(layers ? layers.mapped().value : Node::Text("all"), model.layers));
+  ABSL_ASSIGN_OR_RETURN(resolved.choice, ResolveChoice("hook", component));
+  return absl::OkStatus();
 }
 
 absl::Status RefuseOverlap(const Patch::Rule& a, const Patch::Rule& b, int64_t count) {
@@ -166,7 +107,7 @@ absl::Status RefuseOverlap(const Patch::Rule& a, const Patch::Rule& b, int64_t c
   const auto shared = std::ranges::find_first_of(ours, theirs);
   if (shared == ours.end()) return absl::OkStatus();
   return b.layers.value.Error(
-      absl::StrCat(Author(a.layers), " and ", Author(b.layers), " cannot be combined: both set ",
+      absl::StrCat(a.layers.Author(), " and ", b.layers.Author(), " cannot be combined: both set ",
                    kSlotNames[static_cast<size_t>(a.slot)], " in layer ", *shared + 1));
 }
 
@@ -179,33 +120,15 @@ absl::Status ResolveStructure(const Patch& flat, ModelConfig& model) {
   }
   for (size_t slot = 0; slot < flat.slots.size(); ++slot) {
     ABSL_ASSIGN_OR_RETURN(model.components[slot],
-                          ResolveChoice(static_cast<Slot>(slot), flat.slots[slot]));
+                          ResolveChoice(kSlotNames[slot], flat.slots[slot]));
   }
+  for (const Patch::Hook& hook : flat.hooks) ABSL_RETURN_IF_ERROR(ResolveHook(hook, model));
   for (const auto& [a, b] : flat.rivals) ABSL_RETURN_IF_ERROR(RefuseOverlap(a, b, model.layers));
   for (const Patch::Rule& rule : flat.rules) {
     ABSL_ASSIGN_OR_RETURN(model.by_layer.emplace_back(), ResolveRule(rule, flat, model.layers));
+    if (rule.period > 0 && model.by_layer.back().layers.empty()) model.by_layer.pop_back();
   }
   return absl::OkStatus();
-}
-
-void ResolveTraining(const Leaves& leaves, Setup& setup) {
-  TrainingConfig& training = setup.training;
-  ReadNumbers(leaves, kTrainingFields, training);
-  if (training.examples > 0) training.batch = std::min(training.batch, training.examples);
-  if (const Leaf* leaf = FindLeaf(leaves, "schedule")) {
-    training.schedule = EnumOfKey<Schedule>(kScheduleKeys, leaf->value.text);
-  }
-  if (const Leaf* leaf = FindLeaf(leaves, "optimizer")) {
-    training.optimizer = EnumOfKey<OptimizerKind>(kOptimizerKeys, leaf->value.text);
-  }
-  if (const Leaf* leaf = FindLeaf(leaves, "init_seed")) setup.init_seed = *leaf->value.AsInt();
-  std::set<double> rates;
-  if (const Leaf* leaf = FindLeaf(leaves, "learning_rate")) {
-    for (const Node& rate : leaf->value.children) rates.insert(*rate.AsReal());
-    training.learning_rate = *leaf->value.children.front().AsReal();
-  }
-  rates.insert(training.learning_rate);
-  setup.learning_rates.assign(rates.begin(), rates.end());
 }
 
 // An option that was lost with its component may be what makes a row differ.
@@ -218,20 +141,26 @@ void NoteDroppedOptions(const PatchStack& stack, const Patch& flat, Setup& setup
          {&stack.preset, &stack.baseline_patch, &stack.suite, &stack.baseline_preset}) {
       if (from_preset && patch == &stack.baseline_preset) continue;
       written.insert(patch->slots[slot].begin(), patch->slots[slot].end());
+      if (stack.Importer() == &stack.patch) written.clear();
+      if (patch != stack.Importer()) continue;
+      const Leaves& imported = setup.imported->components.slots[slot];
+      if (!from_preset) written.insert(imported.begin(), imported.end());
+      break;
     }
     for (const auto& [key, leaf] : written) {
       if (flat.slots[slot].contains(key)) continue;
       setup.notes.push_back(absl::StrCat("its ", kSlotNames[slot], " is '",
                                          KindOf(flat.slots[slot]), "', which drops the option '",
-                                         key, "' of ", Author(leaf)));
+                                         key, "' of ", leaf.Author()));
     }
   }
 }
 
 absl::StatusOr<Setup> ResolveSettings(const Patch& flat) {
-  std::vector<Leaves> groups = {flat.model, flat.training};
+  std::vector<Leaves> groups = {flat.model, flat.training, flat.optimizer, flat.schedule};
   groups.insert(groups.end(), flat.slots.begin(), flat.slots.end());
   for (const Patch::Rule& rule : flat.rules) groups.push_back(rule.component);
+  for (const Patch::Hook& hook : flat.hooks) groups.push_back(hook.component);
   for (const Leaves& leaves : groups) {
     if (leaves.empty()) continue;
     return leaves.begin()->second.value.Error(
@@ -242,19 +171,39 @@ absl::StatusOr<Setup> ResolveSettings(const Patch& flat) {
 
 }  // namespace
 
+const Patch* PatchStack::Importer() const {
+  const Patch* last = nullptr;
+  for (const Patch* one : InOrder()) {
+    if (one->model.contains("from")) last = one;
+  }
+  return last;
+}
+
 absl::StatusOr<Setup> ResolvePatches(const PatchStack& stack) {
-  const Patch flat = Flatten(stack);
+  Setup setup;
+  ABSL_ASSIGN_OR_RETURN(setup.imported, Import(stack, stack.Importer()));
+  const Patch flat = Flatten(stack, setup.imported.get());
   if (stack.external) return ResolveSettings(flat);
   if (!flat.settings.children.empty()) {
     return flat.settings.children.front().Error(
         "`settings` are for tasks of kind external; the built-in trainer has `model` and "
         "`training`");
   }
-  Setup setup;
-  ABSL_ASSIGN_OR_RETURN(setup.model, ResolveSizes(stack));
+  ABSL_ASSIGN_OR_RETURN(setup.model, ResolveSizes(stack, setup.imported.get()));
+  // All rows of a table have one architecture, so a variant's file does not set it.
+  ABSL_ASSIGN_OR_RETURN(const auto of_suite, Import(stack, &stack.suite));
+  if (of_suite) setup.model.architecture = of_suite->sizes.architecture;
+  if (setup.imported) {
+    ABSL_RETURN_IF_ERROR(CheckRefusals(stack, *setup.imported));
+    setup.notes = setup.imported->notes;
+    if (!flat.model.contains("architecture") &&
+        setup.imported->sizes.architecture != setup.model.architecture) {
+      setup.notes.emplace_back("it has its file's components, in the suite's architecture");
+    }
+  }
   ABSL_RETURN_IF_ERROR(ResolveStructure(flat, setup.model));
   NoteDroppedOptions(stack, flat, setup);
-  ResolveTraining(flat.training, setup);
+  ABSL_RETURN_IF_ERROR(ResolveTraining(stack, flat, setup));
   return setup;
 }
 

@@ -33,11 +33,21 @@ Json ChoiceToJson(const Choice& choice, JsonForm form) {
   return json;
 }
 
+// An optimizer or a schedule without options is just its name.
+Json BriefChoiceToJson(const Choice& choice, JsonForm form) {
+  Json json = ChoiceToJson(choice, form);
+  return json.object()->size() == 1 ? Json(choice.kind) : std::move(json);
+}
+
+Json LayersToJson(const std::vector<int64_t>& layers) {
+  Json json = Json::Array();
+  for (const int64_t layer : layers) json.Append(layer + 1);
+  return json;
+}
+
 Json RuleToJson(const LayerChoice& rule, JsonForm form) {
-  Json layers = Json::Array();
-  for (const int64_t layer : rule.layers) layers.Append(layer + 1);
   Json json;
-  json.Set("layers", std::move(layers));
+  json.Set("layers", LayersToJson(rule.layers));
   if (rule.side) json.Set("side", kSideKeys[static_cast<size_t>(*rule.side)]);
   json.Set(kSlotNames[static_cast<size_t>(rule.slot)], ChoiceToJson(rule.choice, form));
   return json;
@@ -56,15 +66,28 @@ Json ToJson(const ModelConfig& model, JsonForm form) {
   Json rules = Json::Array();
   for (const LayerChoice& rule : model.by_layer) rules.Append(RuleToJson(rule, form));
   json.Set("by_layer", std::move(rules));
+  Json hooks;
+  for (const HookChoice& hook : model.hooks) {
+    Json entry = ChoiceToJson(hook.choice, form);
+    entry.Set("layers", LayersToJson(hook.layers));
+    hooks.Set(hook.name, std::move(entry));
+  }
+  if (!hooks.is_null()) json.Set("hooks", std::move(hooks));
   return json;
 }
 
 Json ToJson(const TrainingConfig& training, JsonForm form) {
   Json json;
-  json.Set("optimizer", kOptimizerKeys[static_cast<size_t>(training.optimizer)]);
+  json.Set("optimizer", BriefChoiceToJson(training.optimizer, form));
   json.Set("learning_rate", training.learning_rate);
-  json.Set("schedule", kScheduleKeys[static_cast<size_t>(training.schedule)]);
+  json.Set("schedule", BriefChoiceToJson(training.schedule, form));
   SetNumbers(training, kTrainingFields, form, json);
+  if (form == JsonForm::kFull || training.cautious_decay) {
+    json.Set("cautious_decay", training.cautious_decay);
+  }
+  if (form == JsonForm::kFull || training.score_at != ScoreAt::kLast) {
+    json.Set("score_at", kScoreAtKeys[static_cast<size_t>(training.score_at)]);
+  }
   return json;
 }
 

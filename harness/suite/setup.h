@@ -2,6 +2,7 @@
 #define HARNESS_SUITE_SETUP_H_
 
 #include <cstdint>
+#include <memory>
 #include <string>
 #include <vector>
 
@@ -13,12 +14,15 @@
 
 namespace ablate {
 
+struct ImportedModel;
+
 // One variant on one task at one size: all that its runs share.
 struct Setup {
   ModelConfig model;
   TrainingConfig training;             // at the first of the rates, as written
   std::vector<double> learning_rates;  // ascending and distinct; more than one means: tune
   int64_t init_seed = 0;  // if not 0, varies the initial weights and nothing else of a run
+  std::shared_ptr<const ImportedModel> imported;  // what its `from` named, or null
 
   // For the user's own trainer, in place of all the above: a map with dotted keys, as written.
   Node settings = Node::Map();

@@ -14,6 +14,7 @@
 #include "harness/suite/assignments.h"
 #include "harness/suite/external_task.h"
 #include "harness/suite/fields.h"
+#include "harness/suite/model_imports.h"
 #include "harness/suite/suite_tasks.h"
 #include "harness/suite/suite_variants.h"
 #include "harness/suite/tune.h"
@@ -53,8 +54,8 @@ constexpr OptionSpec kSuiteKeys[] = {
 constexpr std::array<std::string_view, 3> kBudgetKeys = {"steps", "flops", "time"};
 
 constexpr OptionSpec kShapeKeys[] = {
-    {"vocabulary", OptionType::kInt, "256", "", 2, 1 << 24},
-    {"length", OptionType::kInt, "64", "", 1, 1 << 20},
+    {"vocabulary", OptionType::kInt, "", "", 2, 1 << 24},
+    {"length", OptionType::kInt, "", "", 1, 1 << 20},
     {"target_length", OptionType::kInt, "", "", 1, 1 << 20},
 };
 
@@ -75,10 +76,19 @@ absl::Status ReadSeeds(const Options& keys, Suite& suite) {
   return absl::OkStatus();
 }
 
-absl::StatusOr<StatedShape> ReadStatedShape(const Node& shape) {
+// What it leaves out comes from the last row that has a model's file, if any has.
+absl::StatusOr<StatedShape> ReadStatedShape(const Node& shape, const Suite& suite) {
   ABSL_ASSIGN_OR_RETURN(const Options keys, Options::Parse(shape, kShapeKeys, "describe"));
-  return StatedShape{keys.Int("vocabulary"), keys.Int("length"),
-                     keys.Int(keys.Has("target_length") ? "target_length" : "length")};
+  StatedShape stated;
+  for (const Setup& row : suite.tasks.front().setups.front()) {
+    if (row.imported == nullptr) continue;
+    stated.vocabulary = row.imported->vocabulary;
+    stated.length = row.imported->length.value_or(StatedShape().length);
+  }
+  if (keys.Has("vocabulary")) stated.vocabulary = keys.Int("vocabulary");
+  if (keys.Has("length")) stated.length = keys.Int("length");
+  stated.target_length = keys.Has("target_length") ? keys.Int("target_length") : stated.length;
+  return stated;
 }
 
 absl::Status ReadPlainKeys(const Options& keys, Suite& suite) {
@@ -92,9 +102,6 @@ absl::Status ReadPlainKeys(const Options& keys, Suite& suite) {
   suite.match_parameters = keys.Text("match") == "parameters";
   if (const Node* timeout = keys.values().Find("timeout")) {
     ABSL_ASSIGN_OR_RETURN(suite.timeout_seconds, ReadSeconds("timeout", *timeout));
-  }
-  if (keys.Has("describe")) {
-    ABSL_ASSIGN_OR_RETURN(suite.stated_shape, ReadStatedShape(keys.Tree("describe")));
   }
   return absl::OkStatus();
 }
@@ -181,6 +188,24 @@ absl::StatusOr<TuningGrid> ReadTuning(const Options& keys, Suite& suite) {
   return grid;
 }
 
+// The baseline's row alone tells of the file that other rows share with it.
+void NoteFileOnce(std::vector<Setup>& rows) {
+  for (Setup& row : std::span(rows).subspan(1)) {
+    if (row.imported == nullptr || row.imported != rows.front().imported) continue;
+    for (const std::string& note : row.imported->notes) std::erase(row.notes, note);
+  }
+}
+
+// Sizes and tuned values can differ in it through `from`.
+absl::Status RequireOneArchitecture(const SuiteTask& task, const Node& where) {
+  const auto agrees = [&](const Setup& one) { return one.model.architecture == task.architecture; };
+  for (const std::vector<Setup>& rows : task.setups) {
+    if (agrees(rows.front()) && std::ranges::all_of(rows.front().alternatives, agrees)) continue;
+    return where.Error("the files that `from` names differ in architecture; a task has only one");
+  }
+  return absl::OkStatus();
+}
+
 absl::Status ReadTasks(const Options& keys, const SuiteOverrides& overrides, Suite& suite) {
   ABSL_ASSIGN_OR_RETURN(const Patch common, Patch::Parse(keys.values(), ""));
   ABSL_ASSIGN_OR_RETURN(auto tasks, ReadSuiteTasks(keys.Tree("tasks"), overrides.tasks));
@@ -194,19 +219,24 @@ absl::Status ReadTasks(const Options& keys, const SuiteOverrides& overrides, Sui
                      grid.combinations() > 1 ? " times tuned combinations" : "",
                      " must be at most ", kMaxSetups));
   }
+  ModelImports imports(suite.folder, overrides.model_files);
   for (WrittenTask& written : tasks) {
     SuiteTask& task = suite.tasks.emplace_back(std::move(written.task));
     for (const Patch& size : sizes) {
       for (PatchStack& stack : stacks) {
+        stack.imports = &imports;
         stack.suite = common;
         stack.suite.Overlay(written.overrides);
         stack.suite.Overlay(size);
       }
       ABSL_ASSIGN_OR_RETURN(task.setups.emplace_back(), grid.Resolve(stacks));
       ABSL_RETURN_IF_ERROR(AddCaveats(stacks.front(), task.setups.back()));
+      NoteFileOnce(task.setups.back());
     }
     task.architecture = task.setups.front().front().model.architecture;
+    ABSL_RETURN_IF_ERROR(RequireOneArchitecture(task, written.where));
   }
+  suite.model_files = imports.texts();
   return absl::OkStatus();
 }
 
@@ -239,6 +269,9 @@ absl::StatusOr<Suite> ParseSuite(std::string_view text, std::string_view file,
                  .folder = path.parent_path().string()};
   ABSL_RETURN_IF_ERROR(ReadPlainKeys(keys, suite));
   ABSL_RETURN_IF_ERROR(ReadTasks(keys, overrides, suite));
+  if (keys.Has("describe")) {
+    ABSL_ASSIGN_OR_RETURN(suite.stated_shape, ReadStatedShape(keys.Tree("describe"), suite));
+  }
   return suite;
 }
 

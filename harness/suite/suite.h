@@ -2,6 +2,7 @@
 #define HARNESS_SUITE_SUITE_H_
 
 #include <cstdint>
+#include <map>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -23,7 +24,8 @@ enum class Budget : uint8_t { kSteps, kFlops, kTime };
 struct SuiteVariant {
   std::string name;  // as written: "rope+swiglu"
   std::string summary;
-  std::vector<std::string> parts;  // of a combination: {"rope", "swiglu"}; else just the name
+  std::vector<std::string> parts;   // of a combination: {"rope", "swiglu"}; else just the name
+  std::vector<std::string> papers;  // of its parts
 };
 
 struct SuiteTask {
@@ -55,6 +57,7 @@ struct Suite {
   std::string source;  // a built-in name or an absolute path
   std::string text;    // ParseSuite(text, source, the same overrides) gives this suite again
   std::string folder;  // absolute; paths in task options are relative to it
+  std::map<std::string, std::string> model_files;  // the texts that its `from` keys named
 
   std::vector<SuiteVariant> variants;  // the baseline first
   std::vector<std::string> sizes;      // their names; one empty name if the suite lists none
@@ -78,7 +81,8 @@ struct SuiteOverrides {
   std::vector<std::string> variants;  // may hold "all"; the baseline always stays
   std::vector<std::string> tasks;     // those that they start from stay too
   std::optional<int64_t> seeds;
-  std::vector<std::string> sets;  // "training.steps=200", "tasks.recall.length=32"
+  std::vector<std::string> sets;                   // "training.steps=200", "tasks.recall.length=32"
+  std::map<std::string, std::string> model_files;  // a Suite's, to use in place of the files
 };
 
 // Reads a built-in suite or a file, but none of its data. Every error is InvalidArgument.

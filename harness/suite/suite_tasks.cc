@@ -126,7 +126,7 @@ class TaskOrder {
     WrittenTask& written = tasks_[index];
     if (written.task.init_from.empty()) return written;
     Patch overrides = tasks_[*Find(written.task.init_from, written.where)].overrides;
-    overrides.training.clear();
+    overrides.training = overrides.optimizer = overrides.schedule = {};
     overrides.Overlay(written.overrides);
     written.overrides = std::move(overrides);
     return written;

@@ -55,6 +55,7 @@ SuiteVariant Row(std::span<const NamedVariant* const> parts) {
   for (const NamedVariant* part : parts) {
     row.parts.push_back(part->name);
     if (!part->summary.empty()) summaries.push_back(part->summary);
+    if (!part->paper.empty()) row.papers.push_back(part->paper);
   }
   row.name = absl::StrJoin(row.parts, "+");
   row.summary = absl::StrJoin(summaries, " ");

@@ -72,6 +72,7 @@ absl::Status TuningGrid::RefuseSizes(std::string_view cause) const {
       if (field.integer != nullptr && key.written.key == absl::StrCat("model.", field.spec.name))
         return key.written.Error(cause);
     }
+    if (key.written.key == "model.from") return key.written.Error(cause);
   }
   return absl::OkStatus();
 }

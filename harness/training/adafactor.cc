@@ -7,8 +7,7 @@
 #include <numeric>
 #include <vector>
 
-#include "harness/kernels/platform.h"
-#include "harness/training/update_rules.h"
+#include "harness/training/optimizer.h"
 
 namespace ablate {
 namespace {
@@ -19,11 +18,6 @@ constexpr double kSmallestScale = 1e-3;
 
 bool IsFactored(const Shape& shape) {
   return shape.rank() >= 2 && std::min(shape[-2], shape[-1]) >= kSmallestFactored;
-}
-
-int64_t StateSize(const Shape& shape) {
-  if (!IsFactored(shape)) return shape.size();
-  return shape.SizeOf(0, shape.rank() - 2) * (shape[-2] + shape[-1]);
 }
 
 double RootMeanSquare(std::span<const float> x) {
@@ -67,56 +61,38 @@ void DivideByFactors(float* g, std::span<float> by_row, std::span<float> by_colu
 
 class Adafactor final : public Optimizer {
  public:
-  Adafactor(const TrainingConfig& config, const ParameterStore& parameters)
-      : config_(config), parameters_(parameters) {
-    for (const ParameterStore::Entry& entry : parameters.entries()) {
-      state_starts_.push_back(state_starts_.back() + StateSize(entry.shape));
-    }
-  }
+  Adafactor(const ParameterStore::Entry& tensor, const TrainingConfig&) : shape_(tensor.shape) {}
 
-  int64_t state_size() const override { return state_starts_.back(); }
+  int64_t state_size() const override {
+    if (!IsFactored(shape_)) return shape_.size();
+    return shape_.SizeOf(0, shape_.rank() - 2) * (shape_[-2] + shape_[-1]);
+  }
 
   void Apply(const Update& update) const override {
-    ParallelFor(std::ssize(parameters_.entries()), update.threads, [&](int64_t i, int) {
-      ApplyTo(parameters_.entries()[i], &update.state[state_starts_[i]], update);
-    });
-  }
-
- private:
-  void ApplyTo(const ParameterStore::Entry& entry, float* state, const Update& update) const {
-    const Shape& shape = entry.shape;
-    const std::span<float> values = parameters_.values(entry);
-    thread_local std::vector<float> change;
-    change.assign(update.gradients + entry.offset, update.gradients + entry.offset + shape.size());
-    for (float& g : change) g *= update.gradient_scale;
-
+    const std::span<float> change = update.gradient;
+    float* state = update.state.data();
     const float decay = 1 - std::pow(update.step + 1.0, -0.8);
-    if (IsFactored(shape)) {
-      const size_t rows = shape[-2];
-      const size_t columns = shape[-1];
+    if (IsFactored(shape_)) {
+      const size_t rows = shape_[-2];
+      const size_t columns = shape_[-1];
       for (size_t at = 0; at < change.size(); at += rows * columns, state += rows + columns) {
         DivideByFactors(&change[at], {state, rows}, {state + rows, columns}, decay);
       }
     } else {
       DivideByMoments(change, decay, state);
     }
-
-    const float size = update.rate * std::max(RootMeanSquare(values), kSmallestScale) /
-                       std::max(1.0, RootMeanSquare(change));
-    const float keep = 1 - update.rate * WeightDecay(config_, shape);
-    for (size_t i = 0; i < values.size(); ++i) values[i] = keep * values[i] - size * change[i];
+    update.Descend(change, update.rate * std::max(RootMeanSquare(update.values), kSmallestScale) /
+                               std::max(1.0, RootMeanSquare(change)));
   }
 
-  TrainingConfig config_;
-  const ParameterStore& parameters_;
-  std::vector<int64_t> state_starts_ = {0};
+ private:
+  Shape shape_;
 };
 
+const bool kRegistered =
+    AddOptimizerKind({.name = "adafactor",
+                      .summary = "Factored second moments, and steps relative to a tensor's scale.",
+                      .make = MakeOptimizer<Adafactor>});
+
 }  // namespace
-
-std::unique_ptr<Optimizer> MakeAdafactor(const TrainingConfig& config,
-                                         const ParameterStore& parameters) {
-  return std::make_unique<Adafactor>(config, parameters);
-}
-
 }  // namespace ablate

@@ -3,10 +3,12 @@
 
 #include <cstdint>
 
+#include "harness/model/config.h"
+
 namespace ablate {
 
-enum class OptimizerKind : uint8_t { kAdamW, kAdafactor };
-enum class Schedule : uint8_t { kCosine, kInverseSqrt, kConstant };
+// Which step's weights a run is scored with.
+enum class ScoreAt : uint8_t { kLast, kBest };
 
 // How one run trains.
 struct TrainingConfig {
@@ -16,16 +18,19 @@ struct TrainingConfig {
   int64_t shards = 2;    // parts of a batch, each run on one thread; threads beyond this are idle
 
   double learning_rate = 3e-3;
-  Schedule schedule = Schedule::kCosine;
+  Choice schedule = {"cosine"};
   double warmup = 0.1;      // share of the steps
-  double final_rate = 0.1;  // of the cosine, as a share of the peak
+  double final_rate = 0.1;  // where a decay ends, as a share of the peak
 
-  OptimizerKind optimizer = OptimizerKind::kAdamW;
+  Choice optimizer = {"adamw"};
   double beta1 = 0.9;
   double beta2 = 0.98;
   double epsilon = 1e-8;
   double weight_decay = 0.1;  // on matrices and tables
-  double clip = 1;            // the gradient's greatest norm; 0 for no clipping
+  bool cautious_decay = false;
+  double clip = 1;  // the gradient's greatest norm; 0 for no clipping
+
+  ScoreAt score_at = ScoreAt::kLast;
 };
 
 }  // namespace ablate

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "harness/tensor/arena.h"
-#include "harness/training/optimizer.h"
+#include "harness/training/model_optimizer.h"
 #include "harness/training/shards.h"
 
 namespace ablate {
@@ -22,8 +22,11 @@ Cost EstimateCost(const Model& model, const TrainingConfig& config, const Batch&
     pass.Backward(model.Loss(shard, {batch.rows(), batch.CountScored()}, context).total);
     cost.flops_per_step += 3 * pass.flops();
   }
-  const int64_t floats = (1 + shards.count()) * parameters.buffer_size() +
-                         MakeOptimizer(config, parameters)->state_size();
+  const ModelOptimizer optimizer(config, parameters);
+  cost.optimizer_flops = optimizer.flops();
+  cost.flops_per_step += cost.optimizer_flops;
+  const int64_t copies = 1 + shards.count() + (config.score_at == ScoreAt::kBest ? 1 : 0);
+  const int64_t floats = copies * parameters.buffer_size() + optimizer.state_size();
   cost.peak_bytes = floats * static_cast<int64_t>(sizeof(float)) +
                     arena.bytes() * std::min<int64_t>(threads, shards.count());
   return cost;

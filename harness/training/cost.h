@@ -11,8 +11,9 @@ namespace ablate {
 
 struct Cost {
   int64_t parameters = 0;
-  double flops_per_step = 0;  // the forward products' times three, for the two backward ones
-  int64_t peak_bytes = 0;     // parameters, gradients, optimizer state and activations
+  double flops_per_step = 0;  // three times the forward products', and the optimizer's
+  double optimizer_flops = 0;
+  int64_t peak_bytes = 0;  // parameters, gradients, optimizer state and activations
 };
 
 // What a training step on `batch` costs, found by a shape-only pass through the model's own code.

@@ -3,34 +3,123 @@
 
 #include <cstdint>
 #include <memory>
+#include <source_location>
 #include <span>
+#include <string_view>
+#include <utility>
+#include <vector>
 
+#include "harness/config/options.h"
 #include "harness/model/parameters.h"
 #include "harness/training/config.h"
 
+// All that an optimizer or a learning-rate schedule needs.
 namespace ablate {
 
+// One step's work on one tensor.
 struct Update {
-  int64_t step = 0;  // from 0
-  double rate = 0;
-  const float* gradients = nullptr;  // laid out as the parameters
-  double gradient_scale = 1;         // from clipping
-  std::span<float> state;            // zeros at step 0
-  int threads = 1;
+  int64_t step = 0;         // from 0
+  double rate = 0;          // as scheduled
+  double weight_decay = 0;  // 0 for gains and biases
+  bool cautious_decay = false;
+  std::span<float> values;
+  std::span<float> gradient;  // clipped, and the optimizer's to overwrite
+  std::span<float> state;     // zeros at step 0
+
+  // Cautious decay (Chen et al. 2025) spares a weight that the step moves away from zero.
+  bool Decays(float value, float direction) const {
+    return !cautious_decay || value * direction >= 0;
+  }
+
+  // values = (1 - rate · weight_decay) · values - size · direction
+  void Descend(std::span<const float> direction, float size) const {
+    const float keep = 1 - rate * weight_decay;
+    for (size_t i = 0; i < values.size(); ++i) {
+      values[i] = (Decays(values[i], direction[i]) ? keep : 1) * values[i] - size * direction[i];
+    }
+  }
 };
 
-// A rule for changing parameters. All that it remembers is in Update::state.
+// A rule for changing one tensor. All that it remembers is in Update::state, which checkpoints
+// hold, and it works on the calling thread: so a run resumes to the same bits at any thread count.
 class Optimizer {
  public:
   virtual ~Optimizer() = default;
 
-  virtual int64_t state_size() const = 0;
+  // A subclass hides this to choose its tensors. The others get AdamW.
+  static bool Takes(const ParameterStore::Entry& /*tensor*/) { return true; }
+
+  virtual int64_t state_size() const = 0;  // in floats
   virtual void Apply(const Update& update) const = 0;
+
+  // Between steps, `values` are the weights that would be scored. This may move them to where the
+  // step's gradient is to be taken.
+  virtual void BeforeGradient(int64_t /*step*/, std::span<float> /*values*/,
+                              std::span<float> /*state*/) const {}
+
+  // Of its matrix products and factorizations in the average step.
+  virtual double flops() const { return 0; }
+
+  // The steps after which its work repeats. A time budget measures whole periods.
+  virtual int64_t period() const { return 1; }
 };
 
-// `parameters` must outlive it.
-std::unique_ptr<Optimizer> MakeOptimizer(const TrainingConfig& config,
-                                         const ParameterStore& parameters);
+struct OptimizerKind {
+  std::string_view name;
+  std::string_view summary;
+  std::vector<OptionSpec> options;
+  void (*defaults)(TrainingConfig&) = nullptr;  // its own, for keys that a suite leaves out
+
+  // Set on registration. `make` gives null for a tensor that is left to AdamW.
+  std::unique_ptr<Optimizer> (*make)(const ParameterStore::Entry&, const TrainingConfig&) = nullptr;
+  std::string_view source_file;  // empty if the engine's hash covers it
+};
+
+struct ScheduleKind {
+  std::string_view name;
+  std::string_view summary;
+  std::vector<OptionSpec> options;
+
+  // The share of the peak rate at `step`, which is at least `warmup`, the steps of the linear rise.
+  double (*share)(const TrainingConfig&, double step, double warmup) = nullptr;
+
+  std::string_view source_file;  // as above
+};
+
+// Sorted by name.
+const std::vector<OptimizerKind>& OptimizerKinds();
+const std::vector<ScheduleKind>& ScheduleKinds();
+
+// The registered kinds that `config` names.
+const OptimizerKind& OptimizerOf(const TrainingConfig& config);
+const ScheduleKind& ScheduleOf(const TrainingConfig& config);
+
+bool AddOptimizerKind(OptimizerKind kind);
+bool AddScheduleKind(ScheduleKind kind);
+
+template <typename T>
+std::unique_ptr<Optimizer> MakeOptimizer(const ParameterStore::Entry& tensor,
+                                         const TrainingConfig& config) {
+  return T::Takes(tensor) ? std::make_unique<T>(tensor, config) : nullptr;
+}
+
+// Registers T, an Optimizer that is constructed for each tensor from (const ParameterStore::Entry&,
+// const TrainingConfig&), and finds its options in config.optimizer.options. At namespace scope:
+//   const bool kRegistered = RegisterOptimizer<Lion>({.name = "lion", .summary = "..."});
+template <typename T>
+bool RegisterOptimizer(OptimizerKind kind,
+                       std::source_location where = std::source_location::current()) {
+  kind.make = MakeOptimizer<T>;
+  kind.source_file = where.file_name();
+  return AddOptimizerKind(std::move(kind));
+}
+
+// Its options are in config.schedule.options.
+inline bool RegisterSchedule(ScheduleKind kind,
+                             std::source_location where = std::source_location::current()) {
+  kind.source_file = where.file_name();
+  return AddScheduleKind(std::move(kind));
+}
 
 }  // namespace ablate
 

@@ -18,8 +18,8 @@ Trainer::Trainer(Model& model, const TrainingConfig& config, Random random, int 
       config_(config),
       random_(random),
       threads_(threads),
-      optimizer_(MakeOptimizer(config, model.parameters())),
-      state_(optimizer_->state_size()),
+      optimizer_(config, model.parameters()),
+      state_(optimizer_.state_size()),
       arenas_(threads) {}
 
 double Trainer::Step(int64_t step, const Batch& batch) {
@@ -27,6 +27,7 @@ double Trainer::Step(int64_t step, const Batch& batch) {
   while (std::ssize(gradients_) < shards.count()) {
     gradients_.emplace_back(model_.parameters().buffer_size());
   }
+  optimizer_.BeforeGradient(step, state_.floats(), threads_);
   const BatchTotals totals = {batch.rows(), batch.CountScored()};
   std::vector<double> losses(shards.count());
   ParallelFor(shards.count(), threads_, [&](int64_t i, int thread) {
@@ -41,7 +42,7 @@ double Trainer::Step(int64_t step, const Batch& batch) {
   const Op op("update");
   const double norm = MergeGradients(shards.count());
   if (!std::isfinite(loss + norm)) return std::numeric_limits<double>::quiet_NaN();
-  optimizer_->Apply(
+  optimizer_.Apply(
       {.step = step,
        .rate = LearningRate(config_, step),
        .gradients = gradients_[0].floats().data(),

@@ -3,7 +3,6 @@
 
 #include <cstdint>
 #include <deque>
-#include <memory>
 #include <span>
 #include <vector>
 
@@ -12,7 +11,7 @@
 #include "harness/tensor/arena.h"
 #include "harness/tensor/pages.h"
 #include "harness/training/config.h"
-#include "harness/training/optimizer.h"
+#include "harness/training/model_optimizer.h"
 
 namespace ablate {
 
@@ -23,7 +22,7 @@ class Trainer {
   Trainer(Model& model, const TrainingConfig& config, Random random, int threads);
 
   // Forward, backward, clipping and update. Returns the task's mean loss before the update, or NaN
-  // if it or the gradient is not finite, in which case nothing is changed.
+  // if it or the gradient is not finite, in which case there is no update.
   double Step(int64_t step, const Batch& batch);
 
   // With the parameters and the step's number, all that a checkpoint needs.
@@ -46,7 +45,7 @@ class Trainer {
   TrainingConfig config_;
   Random random_;
   int threads_;
-  std::unique_ptr<Optimizer> optimizer_;
+  ModelOptimizer optimizer_;
   Pages state_;
   std::vector<Pages> gradients_;  // for each shard
   std::deque<Arena> arenas_;      // for each thread

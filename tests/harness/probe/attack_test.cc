@@ -108,7 +108,7 @@ Vector Projection(std::vector<Vector> columns, const Vector& y) {
   return fit;
 }
 
-constexpr TrainingConfig kToConvergence = {
+const TrainingConfig kToConvergence = {
     .batch = 64, .shards = 1, .learning_rate = 0.02, .final_rate = 0, .weight_decay = 0};
 
 // An attack lowers a linear model's output by a constant, which its bias takes up. So the fit is

@@ -151,8 +151,8 @@ TEST(VariantOptions, ReachCombinationsAndRules) {
 TEST(CanonicalForm, ReadsBackAsTheSameSetup) {
   const auto setup = ResolveSetup("llama+switch+deeper", "{dropout: 0.1}",
                                   "{optimizer: adafactor, schedule: inverse_sqrt, warmup: 1/3}");
-  EXPECT_EQ(setup->training.optimizer, OptimizerKind::kAdafactor);
-  EXPECT_EQ(setup->training.schedule, Schedule::kInverseSqrt);
+  EXPECT_EQ(setup->training.optimizer.kind, "adafactor");
+  EXPECT_EQ(setup->training.schedule.kind, "inverse_sqrt");
   const auto again =
       ResolveSetup("vanilla", ToJson(setup->model).Compact(), ToJson(setup->training).Compact());
   EXPECT_EQ(ToJson(again->model), ToJson(setup->model));

@@ -22,24 +22,23 @@ std::map<int, std::vector<double>> LossesByVersion() {
 // Instruction sets differ from each other by rounding.
 constexpr double kTolerance = 2e-5;
 
-double TenthLoss(std::string_view variant, std::string_view architecture, OptimizerKind optimizer) {
+double TenthLoss(std::string_view variant, std::string_view architecture, const char* optimizer) {
   SmallCase c(variant, architecture, 0.1);
   c.training.steps = 10;
-  c.training.optimizer = optimizer;
+  c.training.optimizer = {optimizer};
   Trainer trainer(*c.model, c.training, Random(2), 1);
   for (int step = 0; step < 9; ++step) trainer.Step(step, c.batch);
   return trainer.Step(9, c.batch);
 }
 
 TEST(Trajectory, IsThatOfTheNumericsVersion) {
-  using enum OptimizerKind;
   const std::vector<double> losses = {
-      TenthLoss("vanilla", "encoder_decoder", kAdamW),
-      TenthLoss("nanogpt", "decoder", kAdamW),
-      TenthLoss("llama+talking_heads", "encoder", kAdafactor),
-      TenthLoss("lightweight_conv+moe", "decoder", kAdamW),
-      TenthLoss("dynamic_conv+product_key_memory", "decoder", kAdamW),
-      TenthLoss("linear_attention+adaptive_softmax", "decoder", kAdamW),
+      TenthLoss("vanilla", "encoder_decoder", "adamw"),
+      TenthLoss("nanogpt", "decoder", "adamw"),
+      TenthLoss("llama+talking_heads", "encoder", "adafactor"),
+      TenthLoss("lightweight_conv+moe", "decoder", "adamw"),
+      TenthLoss("dynamic_conv+product_key_memory", "decoder", "adamw"),
+      TenthLoss("linear_attention+adaptive_softmax", "decoder", "adamw"),
   };
   const std::vector<double> expected = LossesByVersion().at(kNumericsVersion);
   for (size_t i = 0; i < losses.size(); ++i)

@@ -1,0 +1,69 @@
+#ifndef HARNESS_EXPORT_FAMILY_H_
+#define HARNESS_EXPORT_FAMILY_H_
+
+#include <cstdint>
+#include <functional>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "base/json.h"
+#include "harness/export/config_fields.h"
+#include "harness/model/model.h"
+
+namespace ablate {
+
+// A configuration, in our terms.
+struct FamilyModel {
+  Json keys;  // as under a suite's `model`, with the architecture and all five sizes
+  int64_t vocabulary = 0;
+  std::optional<int64_t> length;  // if its parameters depend on it
+};
+
+// One of transformers' tensors, as made from ours.
+struct TensorLink {
+  std::string theirs;
+  std::vector<std::string> ours;  // side by side along their last axis
+  double factor = 1;              // from ours to theirs
+  bool transposed = false;
+
+  // If not 0, our last axis is heads this wide, in which rope turns channels 2m and 2m + 1
+  // together. transformers turns m and m + half.
+  int64_t rotary_width = 0;
+};
+
+// A model of transformers that `from` reads and `export` writes.
+struct Family {
+  std::string_view model_type;   // "llama"
+  std::string_view model_class;  // "LlamaForCausalLM"
+
+  std::function<FamilyModel(ConfigFields&)> read;
+
+  // The configuration that comes nearest to `model`, which may be of any kind. It is read back,
+  // and the model has this form only if that gives its components and its tensors' shapes.
+  std::function<Json(const Model& model)> write;
+
+  // For that comparison: clears the options of a slot's component that only affect training, or
+  // that the weights and their shapes take up, and puts the others in one form.
+  std::function<void(Slot, const Model&, Json& component)> normalize;
+
+  // For a model that has this form. A link may name a bias that the model lacks, which is zero.
+  std::function<std::vector<TensorLink>(const Model&)> links;
+};
+
+// Sorted by model_type.
+const std::vector<Family>& Families();
+
+// Call at namespace scope.
+bool RegisterFamily(Family family);
+
+// A slot's kind and options, in one layer if `layer` is not negative.
+Json ComponentOf(const Model& model, Slot slot, int64_t layer = -1, Side side = Side::kDecoder);
+
+// Null if there is none.
+const ParameterStore::Entry* FindParameter(const Model& model, std::string_view name);
+
+}  // namespace ablate
+
+#endif  // HARNESS_EXPORT_FAMILY_H_
