@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "absl/status/status_macros.h"
+#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "results/store/plan.h"
 
@@ -96,6 +97,12 @@ absl::StatusOr<StoredPlan> MergePlans(StoredPlan plan, const StoredPlan& other) 
     if (std::ranges::count(plan.sizes, size) == 0) plan.sizes.push_back(size);
   }
   plan.seeds = std::max(plan.seeds, other.seeds);
+  plan.variants.insert(other.variants.begin(), other.variants.end());
+  if (!other.resolved_suite.empty() &&
+      !absl::StrContains(plan.resolved_suite, other.resolved_suite)) {
+    absl::StrAppend(&plan.resolved_suite, plan.resolved_suite.empty() ? "" : "---\n",
+                    other.resolved_suite);
+  }
 
   const std::map<CellKey, size_t> index = IndexCells(plan);
   for (const PlanCell& cell : other.cells) {

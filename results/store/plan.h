@@ -3,6 +3,7 @@
 
 #include <array>
 #include <cstdint>
+#include <map>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -61,6 +62,17 @@ struct PlanRun {
     field("seed", seed);
     field("learning_rate", learning_rate);
     field.Optional("tuned", tuned);
+  }
+};
+
+// What a variant is, for the reader.
+struct PlanVariant {
+  std::string summary;
+  std::vector<std::string> papers;
+
+  void VisitFields(auto& field) {
+    field("summary", summary);
+    field("papers", papers);
   }
 };
 
@@ -137,6 +149,10 @@ struct StoredPlan {
   std::vector<PlanCell> cells;                  // every shard lists them all
   std::vector<PlanCell> earlier_confirmations;  // of cells that this plan lacks
 
+  // For the reader alone. Older plans lack them.
+  std::string resolved_suite;                   // as YAML, with the command line applied
+  std::map<std::string, PlanVariant> variants;  // by name
+
   void VisitFields(auto& field) {
     field("suite", suite);
     field("command", command);
@@ -151,6 +167,8 @@ struct StoredPlan {
     field("tasks", tasks);
     field("cells", cells);
     field.Optional("earlier_confirmations", earlier_confirmations);
+    field.Optional("resolved_suite", resolved_suite);
+    field.Optional("variants", variants);
   }
 };
 

@@ -4,6 +4,7 @@
 #include <array>
 #include <cstdint>
 #include <map>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -64,8 +65,9 @@ struct RunRecord {
   std::map<std::string, std::string> source_hashes;  // by component or task kind
 
   RunStatus status = RunStatus::kOk;
-  int64_t steps = 0;    // done; for a diverged run, the step at which it diverged
-  std::string message;  // why it failed
+  int64_t steps = 0;                   // done; for a diverged run, the step at which it diverged
+  std::string message;                 // why it failed
+  std::optional<int64_t> scored_step;  // under `training.score_at: best`; otherwise the last
 
   SplitScores validation;
   SplitScores test;  // a tuning run may leave it empty
@@ -90,6 +92,7 @@ struct RunRecord {
     field("status", status, kRunStatusNames);
     field("steps", steps);
     field("message", message);
+    field.Optional("scored_step", scored_step);
     field("validation", validation);
     field("test", test);
     field.Columns("curve", curve);
