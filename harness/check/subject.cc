@@ -94,7 +94,8 @@ std::vector<Outputs> Subject::Observe(const Batch& batch, Mode mode, int64_t fir
     if (per_position) rows[row].losses.resize(batch.input.lengths[row]);
     for (const Tensor& loss : forward.auxiliary) rows[row].auxiliary.push_back(loss.data()[row]);
   }
-  const auto& [task_losses, penalties] = forward.losses;
+  const Tensor& task_losses = forward.losses.task;
+  const Tensor& penalties = forward.losses.penalty;
   for (int64_t i = 0; i < task_losses.size() && forward.scored.places[i] != kUnscored; ++i) {
     const int64_t place = forward.scored.places[i];
     Outputs& row = rows[place / targets_in_row];
@@ -115,6 +116,7 @@ std::vector<Tensor> Subject::Signals(const Batch& batch, Mode mode) const {
   signals.push_back(h * LengthMask(lengths, 0, h.dim(1)));
   signals.push_back(forward.losses.task * scored);
   if (forward.losses.penalty) signals.push_back(forward.losses.penalty * scored);
+  if (forward.losses.ahead) signals.push_back(forward.losses.ahead * scored);
   return signals;
 }
 

@@ -16,6 +16,7 @@
 #include "harness/suite/suite.h"
 #include "harness/suite/variants.h"
 #include "harness/task/registry.h"
+#include "harness/training/optimizer.h"
 #include "results/document/columns.h"
 #include "results/document/document.h"
 
@@ -77,6 +78,15 @@ absl::StatusOr<std::vector<Entry>> Entries(std::string_view what) {
   } else if (what == "tasks") {
     for (const TaskKind& kind : TaskKinds()) {
       entries.push_back({std::string(kind.name), std::string(kind.summary), "", kind.options});
+    }
+  } else if (what == "optimizers") {
+    for (const OptimizerKind& kind : OptimizerKinds()) {
+      entries.push_back(
+          {std::string(kind.name), std::string(kind.summary), "optimizer", kind.options});
+    }
+    for (const ScheduleKind& kind : ScheduleKinds()) {
+      entries.push_back(
+          {std::string(kind.name), std::string(kind.summary), "schedule", kind.options});
     }
   } else if (what == "probes") {
     for (const ProbeKind& kind : ProbeKinds()) {
@@ -176,9 +186,9 @@ absl::Status List(const Arguments& arguments) {
 
 const bool kRegistered = RegisterCommand({
     .name = "list",
-    .summary = "List the built-in variants, components, task kinds, probes or suites.",
+    .summary = "List the built-in variants, components, optimizers, task kinds, probes or suites.",
     .flags = {{"WHAT", FlagType::kText, "What to list.", "",
-               "variants|components|tasks|probes|suites", true},
+               "variants|components|optimizers|tasks|probes|suites", true},
               {"--format", FlagType::kText, "How to print it.", "text", "text|md|json"}},
     .examples = {"ablate list variants", "ablate list components --format md",
                  "ablate list suites --format json"},

@@ -102,6 +102,7 @@ class Tiles {
     Transpose(p_.q + QueryAt(p_.key_width), p_.heads * p_.key_width, count_, p_.key_width, p_.scale,
               q_t_, kPanel);
     if (p_.dropout > 0) std::copy_n(p_.dropout_keys + TileAt(), count_, dropout_keys_);
+    if (p_.levels != nullptr) std::copy_n(p_.levels + QueryLevelAt(), count_, query_levels_);
   }
 
   // scores_ = cap(k qᵀ) for keys [key, key + rows); with a cap, cap_slopes_ is its derivative.
@@ -112,6 +113,15 @@ class Tiles {
       const Vector t = Tanh(Load(scores_ + at) * Splat(1 / p_.soft_cap));
       Store(t * Splat(p_.soft_cap), scores_ + at);
       Store(hn::NegMulAdd(t, t, Splat(1)), cap_slopes_ + at);
+    }
+  }
+
+  void AddLevels(int64_t key, int64_t rows) {
+    if (p_.levels == nullptr) return;
+    const float* levels = p_.levels + LevelAt(key);
+    for (int64_t at = 0; at < rows * kPanel; at += kLanes) {
+      const Vector rise = Load(query_levels_ + at % kPanel) - Splat(levels[at / kPanel]);
+      Store(Load(scores_ + at) + rise, scores_ + at);
     }
   }
 
@@ -128,6 +138,8 @@ class Tiles {
   // Places in the lines, the bias, and the problem's arrays for the current head, row and tile.
   int64_t LineAt(int64_t key) const { return head_ * line_size_ + first_ - key + p_.keys - 1; }
   int64_t BiasIndex(int64_t line_at) const { return (head_ + 1) * offsets_ - 1 - line_at; }
+  int64_t LevelAt(int64_t key) const { return (row_ * p_.heads + head_) * p_.keys + key; }
+  int64_t QueryLevelAt() const { return LevelAt(p_.visibility.offset + first_); }
   int64_t TileAt() const { return (row_ * p_.heads + head_) * p_.queries + first_; }
   int64_t QueryAt(int64_t width) const {
     return ((row_ * p_.queries + first_) * p_.heads + head_) * width;
@@ -150,6 +162,7 @@ class Tiles {
   float* const scores_ = scratch_.Take(kChunk * kPanel);
   float* const cap_slopes_ = scratch_.Take(kChunk * kPanel);
   uint32_t dropout_keys_[kPanel] = {};
+  float query_levels_[kPanel] = {};
 };
 
 class Forward : Tiles {
@@ -166,12 +179,13 @@ class Forward : Tiles {
  private:
   void RunTile(int64_t first) {
     StartTile(first);
-    std::fill_n(top_, kPanel, kLowest);
-    std::fill_n(total_, kPanel, 0.0F);
+    std::fill_n(top_, kPanel, p_.sinks != nullptr ? p_.sinks[head_] : kLowest);
+    std::fill_n(total_, kPanel, p_.sinks != nullptr ? 1.0F : 0.0F);
     if (first_key_ >= end_key_) std::fill_n(y_t_, p_.value_width * kPanel, 0.0F);
     for (int64_t key = first_key_; key < end_key_; key += kChunk) {
       const int64_t rows = std::min(kChunk, end_key_ - key);
       Score(key, rows);
+      AddLevels(key, rows);
       Exponentiate(key, rows);
       Drop(key, rows, scores_);
       MultiplyPanel({p_.value_width, rows, v_[key], 1, v_.step, scores_, kPanel, y_t_, kPanel,
@@ -269,6 +283,7 @@ class Backward : Tiles {
     for (int64_t key = first_key_; key < end_key_; key += kChunk) {
       const int64_t rows = std::min(kChunk, end_key_ - key);
       Score(key, rows);
+      AddLevels(key, rows);
       MultiplyPanel({rows, p_.value_width, v_[key], v_.step, 1, dy_t_, kPanel, ds_, kPanel, false});
       Drop(key, rows, ds_);
       Differentiate(key, rows);
@@ -305,6 +320,11 @@ class Backward : Tiles {
       });
       dy_dot_y_[i] = SumOf(sum);
     }
+    if (out_.dsinks == nullptr) return;
+    ForEachVector(count_, [&](auto place) HWY_ATTR {
+      const Vector weight = Exp(Splat(p_.sinks[head_]) - Load(log_totals_ + place.at));
+      out_.dsinks[head_] -= SumOf(weight * place.Load(dy_dot_y_));
+    });
   }
 
   // Turns scores_ into the weights, and ds_ from the weights' gradient into that of k qᵀ.
@@ -326,10 +346,26 @@ class Backward : Tiles {
     if (out_.dbias != nullptr) {
       CopyRows(ds, kPanel, rows, kPanel, 1, dlines_ + LineAt(key) * kPanel, -kPanel, true);
     }
+    if (out_.dlevels != nullptr) AddToLevels(key, rows);
     if (p_.soft_cap == 0) return;
     for (int64_t at = 0; at < size; at += kLanes) {
       Store(Load(ds + at) * Load(cap_slopes_ + at), ds + at);
     }
+  }
+
+  // A score's gradient goes to its query's level, and with the other sign to its key's.
+  void AddToLevels(int64_t key, int64_t rows) const {
+    Vector left = Splat(0);
+    Vector right = Splat(0);
+    for (int64_t row = 0; row < rows; ++row) {
+      const float* ds = ds_ + row * kPanel;
+      left += Load(ds);
+      right += Load(ds + kLanes);
+      out_.dlevels[LevelAt(key + row)] -= SumOf(Load(ds) + Load(ds + kLanes));
+    }
+    ForEachVector(count_, [&](auto place) HWY_ATTR {
+      place.Write(place.at == 0 ? left : right, out_.dlevels + QueryLevelAt(), true);
+    });
   }
 
   // sums[key + j] += Σ_i panel[j][i] · tile[i]

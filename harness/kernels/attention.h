@@ -37,9 +37,11 @@ struct AttentionProblem {
   const float* q;               // [batch, queries, heads, key_width]
   const float* k;               // [batch, keys, key_heads, key_width]
   const float* v;               // [batch, keys, key_heads, value_width]
-  const float* bias;  // optional [heads, queries + keys - 1], at key - query + queries - 1
-  float* y;           // [batch, queries, heads, value_width]
-  float* log_totals;  // [batch, heads, queries]: each softmax's log-sum-exp
+  const float* bias;    // optional [heads, queries + keys - 1], at key - query + queries - 1
+  float* y;             // [batch, queries, heads, value_width]
+  float* log_totals;    // [batch, heads, queries]: each softmax's log-sum-exp
+  const float* sinks;   // optional [heads]; see ScoreTerms
+  const float* levels;  // optional [batch, heads, keys]
 };
 
 void Attention(const AttentionProblem& problem);
@@ -50,6 +52,8 @@ struct AttentionGradients {
   float* dk;
   float* dv;
   float* dbias;
+  float* dsinks;
+  float* dlevels;
 };
 
 void AttentionBackward(const AttentionProblem& problem, const float* dy,

@@ -7,6 +7,8 @@
 namespace ablate {
 namespace {
 
+using OnScores = AttentionHook::OnScores;
+
 void Replace(Tensor& tensor, Tensor changed, std::string_view point) {
   CHECK_SHAPES(changed.shape() == tensor.shape(), "a hook turns the ", point, " ", tensor.shape(),
                " into ", changed.shape());
@@ -16,11 +18,21 @@ void Replace(Tensor& tensor, Tensor changed, std::string_view point) {
 }  // namespace
 
 AttentionHooks::AttentionHooks(const Site& attention, int64_t key_heads) {
-  const Site site = attention.WithKeyHeads(key_heads) / "hooks";
+  Site site = attention / "hooks";
+  site.key_heads = key_heads;
   for (const HookChoice& hook : site.config().hooks) {
-    if (std::ranges::count(hook.layers, site.layer()) == 0) continue;
+    if (hook.on_blocks() || std::ranges::count(hook.layers, site.layer()) == 0) continue;
     hooks_.push_back(site.Make<AttentionHook>(hook.name, hook.choice));
   }
+  if (Count(OnScores::kNormalizes) > 1) site.Reject("two hooks cannot both replace the softmax");
+}
+
+int64_t AttentionHooks::Count(OnScores effect) const {
+  return std::ranges::count(hooks_, effect, [](const auto& hook) { return hook->on_scores(); });
+}
+
+bool AttentionHooks::change_scores() const {
+  return Count(OnScores::kNothing) < std::ssize(hooks_);
 }
 
 AttentionInputs AttentionHooks::Inputs(AttentionInputs in, Context& context) const {
@@ -31,20 +43,24 @@ AttentionInputs AttentionHooks::Inputs(AttentionInputs in, Context& context) con
   return in;
 }
 
-bool AttentionHooks::change_scores() const {
-  return std::ranges::any_of(hooks_, [](const auto& hook) { return hook->ChangesScores(); });
-}
-
-AttentionHooks::ScoreChange AttentionHooks::Scores(const AttentionInputs& in,
-                                                   Context& context) const {
-  if (!change_scores()) return nullptr;
-  return [this, &in, &context](Tensor scores) {
-    const ProfileZone zone(SlotName(Slot::kHook));
+ScoreChanges AttentionHooks::Scores(const AttentionInputs& in, Context& context) const {
+  const ProfileZone zone(SlotName(Slot::kHook));
+  ScoreChanges changes;
+  for (const auto& hook : hooks_) {
+    if (hook->on_scores() == OnScores::kAddsTerms) hook->AddTerms(changes.terms, in, context);
+    if (hook->on_scores() != OnScores::kNormalizes) continue;
+    changes.weights = [&hook](const Tensor& scores) { return hook->Weights(scores); };
+  }
+  if (Count(OnScores::kChanges) == 0) return changes;
+  changes.scores = [this, &in, &context](Tensor scores) {
+    const ProfileZone inner(SlotName(Slot::kHook));
     for (const auto& hook : hooks_) {
-      if (hook->ChangesScores()) Replace(scores, hook->Scores(scores, in, context), "scores");
+      if (hook->on_scores() != OnScores::kChanges) continue;
+      Replace(scores, hook->Scores(scores, in, context), "scores");
     }
     return scores;
   };
+  return changes;
 }
 
 Tensor AttentionHooks::Output(Tensor output, const AttentionInputs& in, Context& context) const {

@@ -58,11 +58,13 @@ struct LayerChoice {
   Choice choice;
 };
 
-// A hook on the self-attention of some layers.
+// A hook on the self-attention, or on the blocks, of some layers.
 struct HookChoice {
   std::string name;
   std::vector<int64_t> layers;  // from 0
   Choice choice;
+
+  bool on_blocks() const;
 };
 
 // A model with every variant applied and every default filled in.

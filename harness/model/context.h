@@ -55,7 +55,6 @@ struct Context {
 
   // Set by the model and its stacks.
   Indices lengths;                       // [batch], counting the positions before `offset`
-  Indices tokens;                        // [batch, length]; absent if the inputs are real vectors
   int64_t layer = 0;                     // counts each use of a shared block
   const StackResult* encoder = nullptr;  // in an encoder_decoder's decoder
   States memory;                         // what this layer's cross-attention reads
@@ -63,6 +62,13 @@ struct Context {
   // Written by components.
   std::map<std::string_view, Tensor> carried;  // between the layers of one stack
   std::vector<Tensor> auxiliary_losses;        // each has one number a row, already weighted
+
+  // A residual that has several streams keeps here those besides x, each in x's shape. It still
+  // takes and returns x, so blocks, stacks and hooks need not know of them.
+  std::vector<Tensor> streams;
+
+  Indices tokens;       // [batch, length] of the running stack; absent if it reads real vectors
+  double progress = 0;  // the share of training's steps that lie behind
 
   // [batch, length, 1] for x [batch, length, ...]: 1 at tokens and 0 at padding.
   Tensor Mask(const Tensor& x) const;

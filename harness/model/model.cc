@@ -69,6 +69,7 @@ StackResult Model::Run(Side side, const Sequences& input, Context& context) cons
   });
   context.layer = 0;
   context.carried.clear();
+  context.streams.clear();
 
   Tensor x;
   if (vector_input_) {
@@ -114,7 +115,7 @@ States Model::Forward(const Batch& batch, Context& context) const {
 Objective Model::Loss(const Batch& shard, const BatchTotals& totals, Context& context) const {
   const ScoredPlaces scored(shard);
   const Tensor features = readout().Select(Forward(shard, context), scored);
-  const Losses losses = readout().TrainingLosses(features, shard, scored);
+  const Losses losses = readout().TrainingLosses(features, shard, scored, context.progress);
   const Tensor weights = Tensor::Filled(losses.task.shape(), [&](std::span<float> shares) {
     std::ranges::transform(scored.places, shares.begin(), [&](int32_t place) {
       return place == kUnscored ? 0 : 1.0 / totals.scored;
@@ -123,6 +124,7 @@ Objective Model::Loss(const Batch& shard, const BatchTotals& totals, Context& co
 
   const Tensor loss = Sum(losses.task * weights);
   Tensor total = losses.penalty ? loss + Sum(losses.penalty * weights) : loss;
+  if (losses.ahead) total = total + Sum(losses.ahead * weights);
   for (const Tensor& auxiliary : std::exchange(context.auxiliary_losses, {})) {
     CHECK_EQ(auxiliary.size(), shard.rows()) << "an auxiliary loss has one number for each row";
     total = total + Sum(auxiliary) * (1.0 / totals.rows);

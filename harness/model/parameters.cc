@@ -1,6 +1,7 @@
 #include "harness/model/parameters.h"
 
 #include <algorithm>
+#include <cmath>
 
 #include "absl/log/check.h"
 #include "harness/tensor/arena.h"
@@ -16,9 +17,28 @@ double Draw(const Init& init, int64_t index, Random& random) {
   return init.scale;
 }
 
+void MakeUnit(const ParameterStore::Entry& entry, std::span<float> values) {
+  if (entry.init.unit_axis == 0) return;
+  const int64_t length = entry.shape[entry.init.unit_axis];
+  const int64_t inner = entry.init.unit_axis == -1 ? 1 : entry.shape[-1];
+  std::vector<float> factors(inner);
+  for (; !values.empty(); values = values.subspan(length * inner)) {
+    std::ranges::fill(factors, 0.0F);
+    const auto for_each = [&](const auto& visit) {
+      for (float* row = values.data(); row < values.data() + length * inner; row += inner) {
+        for (int64_t i = 0; i < inner; ++i) visit(row[i], factors[i]);
+      }
+    };
+    for_each([](float value, float& sum) { sum += value * value; });
+    for (float& factor : factors) factor = factor > 0 ? 1 / std::sqrt(factor) : 1;
+    for_each([](float& value, float factor) { value *= factor; });
+  }
+}
+
 void Fill(const ParameterStore::Entry& entry, Random random, std::span<float> values) {
   random = random.Fork(entry.name);
   for (int64_t i = 0; i < std::ssize(values); ++i) values[i] = Draw(entry.init, i, random);
+  MakeUnit(entry, values);
 }
 
 float* At(float* buffer, int64_t offset) { return buffer == nullptr ? nullptr : buffer + offset; }
@@ -64,6 +84,10 @@ void ParameterStore::Initialize(Random random) {
     frozen->values.resize(frozen->entry.shape.size());
     Fill(frozen->entry, random, frozen->values);
   }
+}
+
+void ParameterStore::KeepOnSpheres() const {
+  for (const Entry& entry : entries_) MakeUnit(entry, values(entry));
 }
 
 void ParameterStore::Bind() const {

@@ -37,20 +37,35 @@ struct Init {
   static Init Uniform(double bound) { return {Kind::kUniform, bound}; }  // on ±bound
   static Init Custom(Draw draw) { return {Kind::kCustom, 1, false, {}, std::move(draw)}; }
 
-  Init Times(double factor) const { return {kind, scale * factor, frozen, role, draw}; }
+  Init Times(double factor) const { return With(&Init::scale, scale * factor); }
 
   // The tensor keeps these values for good. It is neither counted nor saved: the seed gives it.
-  Init Frozen() const { return {kind, scale, true, role, draw}; }
+  Init Frozen() const { return With(&Init::frozen, true); }
 
   // Site::MatrixInit gives a role. Without one, a tensor of two or more axes is kOther, a vector
   // that starts at zero a bias, and any other a gain.
-  Init As(ParameterRole given) const { return {kind, scale, frozen, given, draw}; }
+  Init As(ParameterRole given) const { return With(&Init::role, std::optional(given)); }
+
+  // Its vectors along `axis`, -1 or -2, have length 1 at the start and after each step.
+  Init OnSphere(int axis) const { return With(&Init::unit_axis, axis); }
+
+  // No optimizer sees it: each step moves it by `step` against its gradient's sign.
+  Init MovedBySign(double step) const { return With(&Init::sign_step, step); }
+
+  template <typename T>
+  Init With(T Init::* member, T value) const {
+    Init changed = *this;
+    changed.*member = value;
+    return changed;
+  }
 
   Kind kind = Kind::kConstant;
   double scale = 0;
   bool frozen = false;
   std::optional<ParameterRole> role;
   Draw draw;
+  int unit_axis = 0;
+  double sign_step = 0;
 };
 
 // A trained tensor. It turns into a Tensor inside a pass; a default one into an absent Tensor.
@@ -85,6 +100,9 @@ class ParameterStore {
 
   // Allocates the buffer. A tensor's values depend only on `random`, its name and its Init.
   void Initialize(Random random);
+
+  // After an update; see Init::OnSphere.
+  void KeepOnSpheres() const;
 
   // Lends the parameters to the current pass. If it differentiates, their gradients go to
   // `gradients`, a buffer of the same layout (null in a shape-only pass).

@@ -15,11 +15,18 @@ Indices AsIndices(const ScoredPlaces& scored) {
   });
 }
 
-Indices Targets(const Batch& batch, const ScoredPlaces& scored) {
-  return Indices::Filled({std::ssize(scored.places), 1}, [&](std::span<int32_t> targets) {
-    std::ranges::transform(scored.places, targets.begin(), [&](int32_t place) {
-      return place == kUnscored ? kUnscored : batch.targets[place];
-    });
+// For each place its own target, then those of `ahead` more positions of its row.
+Indices Targets(const Batch& batch, const ScoredPlaces& scored, int64_t ahead = 0) {
+  return Indices::Filled({std::ssize(scored.places), 1 + ahead}, [&](std::span<int32_t> targets) {
+    auto next = targets.begin();
+    for (const int32_t place : scored.places) {
+      *next++ = place == kUnscored ? kUnscored : batch.targets[place];
+      for (int64_t i = 1; i <= ahead; ++i) {
+        const bool in_row =
+            place != kUnscored && place % batch.input.length + i < batch.input.length;
+        *next++ = in_row ? batch.targets[place + i] : kUnscored;
+      }
+    }
   });
 }
 
@@ -38,7 +45,7 @@ Readout::Readout(const Site& root) : prediction_(root.task().prediction), causal
   if (prediction_ != Prediction::kTokens) {
     const Site head = root / "head";
     head_ = Linear(head, root.dims.width, root.task().outputs,
-                   head.MatrixInit(Role::kOther, root.dims.width).As(ParameterRole::kOutput), true);
+                   head.OutputInit(Role::kOther, root.dims.width), true);
   } else if (root.embedding() == nullptr) {
     root.Reject("a task that predicts tokens needs a vocabulary");
   } else {
@@ -74,8 +81,11 @@ Tensor Readout::Select(const States& states, const ScoredPlaces& scored) const {
 }
 
 Losses Readout::TrainingLosses(const Tensor& features, const Batch& batch,
-                               const ScoredPlaces& scored) const {
+                               const ScoredPlaces& scored, double progress) const {
   const ProfileZone zone("output");
+  if (const int64_t ahead = output_ ? output_->TargetsAhead() : 0; ahead > 0) {
+    return output_->LossAhead(features, Targets(batch, scored, ahead), progress);
+  }
   if (output_) return output_->Loss(features, Targets(batch, scored));
   return LossesOf(Scores(features), batch, scored);
 }

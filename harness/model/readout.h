@@ -34,8 +34,8 @@ class Readout {
   Tensor Select(const States& states, const ScoredPlaces& scored) const;
 
   // For each scored place, from its features (in training) or from its scores.
-  Losses TrainingLosses(const Tensor& features, const Batch& batch,
-                        const ScoredPlaces& scored) const;
+  Losses TrainingLosses(const Tensor& features, const Batch& batch, const ScoredPlaces& scored,
+                        double progress = 0) const;
   Losses LossesOf(const Tensor& scores, const Batch& batch, const ScoredPlaces& scored) const;
 
  private:

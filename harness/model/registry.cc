@@ -24,9 +24,18 @@ const ComponentKind* FindComponentKind(Slot slot, std::string_view name) {
   return found == Registered().end() ? nullptr : &*found;
 }
 
+bool HookChoice::on_blocks() const {
+  return FindComponentKind(Slot::kHook, choice.kind)->on_blocks;
+}
+
 bool AddComponentKind(ComponentKind kind) {
-  CHECK(FindComponentKind(kind.slot, kind.name) == nullptr)
-      << "two components of one slot are named " << kind.name;
+  if (const auto twin = std::ranges::find(Registered(), Key(kind), Key);
+      twin != Registered().end()) {
+    CHECK(twin->added_later != kind.added_later)
+        << "two components of one slot are named " << kind.name;
+    if (twin->added_later) *twin = std::move(kind);
+    return true;
+  }
   const auto place = std::ranges::upper_bound(Registered(), Key(kind), {}, Key);
   Registered().insert(place, std::move(kind));
   return true;

@@ -33,10 +33,14 @@ struct ComponentKind {
   // `options`, and a layer of the suite that names it starts it afresh.
   absl::StatusOr<Options> (*compile)(const Node& given, const ComponentKind& kind) = nullptr;
 
+  // For a built-in kind that is added after a release: a user's kind of the same name wins.
+  bool added_later = false;
+
   // Set on registration.
   Slot slot = Slot::kEmbedding;
   std::unique_ptr<Component> (*make)(const Site&, const Options&) = nullptr;
   std::string_view source_file;
+  bool on_blocks = false;  // of a hook: whether it is a BlockHook
 };
 
 // In order of slot, then name.
@@ -53,6 +57,7 @@ bool AddComponentKind(ComponentKind kind);
 template <typename T>
 bool Register(ComponentKind kind, std::source_location where = std::source_location::current()) {
   kind.slot = T::kSlot;
+  kind.on_blocks = requires { T::kOnBlocks; };
   kind.make = [](const Site& site, const Options& options) -> std::unique_ptr<Component> {
     return std::make_unique<T>(site, options);
   };

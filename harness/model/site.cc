@@ -43,12 +43,6 @@ Site Site::WithWidth(int64_t width) const {
   return WithDims({width, dims.heads, dims.head_width, dims.ffn_width});
 }
 
-Site Site::WithKeyHeads(int64_t key_heads) const {
-  Site site = *this;
-  site.key_heads_ = key_heads;
-  return site;
-}
-
 int64_t Site::PositionTableRows() const {
   blueprint_->has_position_tables = true;
   return task().max_length;
@@ -61,6 +55,10 @@ Parameter Site::Declare(std::string_view name, const Shape& shape, Init init) co
 Init Site::MatrixInit(Role role, int64_t fan_in) const {
   return blueprint_->initializer->ForMatrix(*this, role, fan_in)
       .As(role == Role::kTable ? ParameterRole::kEmbedding : ParameterRole::kHidden);
+}
+
+Init Site::OutputInit(Role role, int64_t fan_in) const {
+  return blueprint_->initializer->ForOutput(*this, role, fan_in).As(ParameterRole::kOutput);
 }
 
 void Site::NotApplicable(std::string_view reason) const {

@@ -74,14 +74,12 @@ class Site {
   Site InLayer(int64_t layer) const;
   Site WithDims(const Dims& other) const;
   Site WithWidth(int64_t width) const;
-  Site WithKeyHeads(int64_t key_heads) const;
 
   const std::string& path() const { return path_; }
   const ModelConfig& config() const { return blueprint_->config; }
   const TaskShape& task() const { return blueprint_->task; }
   Side side() const { return side_; }
   int64_t layer() const { return layer_; }  // from 0; -1 outside the layers
-  int64_t key_heads() const { return key_heads_ > 0 ? key_heads_ : dims.heads; }  // for a hook
   bool causal() const { return side_ == Side::kDecoder; }
   bool reads_encoder() const {
     return causal() && config().architecture == Architecture::kEncoderDecoder;
@@ -93,6 +91,7 @@ class Site {
 
   Parameter Declare(std::string_view name, const Shape& shape, Init init) const;
   Init MatrixInit(Role role, int64_t fan_in) const;
+  Init OutputInit(Role role, int64_t fan_in) const;  // for the last matrix, if it is not tied
 
   // Builds the component that the configuration chooses for T's slot in this layer.
   template <typename T>
@@ -115,6 +114,11 @@ class Site {
 
   Dims dims;
 
+  // What a parent tells its parts.
+  int64_t key_heads = 0;         // a hook: attention's heads of keys and values
+  int64_t window = 0;            // a position scheme: that attention's window, or 0
+  Slot sublayer = Slot::kMixer;  // a residual: what it stands around
+
  private:
   const Choice& Chosen(Slot slot) const;
   std::unique_ptr<Component> Build(Slot slot, const Choice& choice) const;
@@ -123,7 +127,6 @@ class Site {
   std::string path_;
   Side side_;
   int64_t layer_ = -1;
-  int64_t key_heads_ = 0;
 };
 
 }  // namespace ablate

@@ -8,6 +8,7 @@
 #include "harness/model/context.h"
 #include "harness/model/parameters.h"
 #include "harness/model/registry.h"
+#include "harness/ops/attention.h"
 #include "harness/tensor/tensor.h"
 
 // The interface of each slot. Unless it says otherwise, x and the result are
@@ -101,7 +102,7 @@ class Mixer : public SlotComponent<Slot::kMixer> {
 struct AttentionInputs {
   Tensor x;     // the layer's input
   Tensor q;     // [batch, length, heads, head_width], before any rotation
-  Tensor k, v;  // the same, with site.key_heads() heads
+  Tensor k, v;  // the same, with site.key_heads heads
 };
 
 // Changes self-attention at one or more points. Each returns what replaces one tensor, in its
@@ -112,17 +113,35 @@ class AttentionHook : public PointwiseComponent<Slot::kHook> {
   virtual Tensor Keys(const AttentionInputs& in, Context&) const { return in.k; }
   virtual Tensor Values(const AttentionInputs& in, Context&) const { return in.v; }
 
-  // scores [batch, heads, queries, keys]: scaled, and before any cap, bias or mask. Attention then
-  // forms the whole matrix, so it is called only where ChangesScores.
-  virtual bool ChangesScores() const { return false; }
+  // The next three are called only if this says so. The last two need the whole matrix of scores,
+  // [batch, heads, queries, keys], which the fused kernel never forms.
+  enum class OnScores : uint8_t { kNothing, kAddsTerms, kChanges, kNormalizes };
+  virtual OnScores on_scores() const { return OnScores::kNothing; }
+
+  virtual void AddTerms(ScoreTerms& /*terms*/, const AttentionInputs&, Context&) const {}
+
+  // They are scaled, and have no cap, bias or mask yet.
   virtual Tensor Scores(const Tensor& scores, const AttentionInputs&, Context&) const {
     return scores;
   }
+
+  // In place of the softmax. The scores are final, and minus infinity where a key is hidden.
+  virtual Tensor Weights(const Tensor& scores) const { return scores; }
 
   // The heads' output, shaped as q, before its projection.
   virtual Tensor Output(const Tensor& output, const AttentionInputs&, Context&) const {
     return output;
   }
+};
+
+// Changes the stream between blocks. Each stack has one, which is called in the hook's layers.
+class BlockHook : public PointwiseComponent<Slot::kHook> {
+ public:
+  static constexpr bool kOnBlocks = true;
+
+  virtual Tensor Input(const Tensor& x, Context&) const { return x; }  // of the stack
+  virtual Tensor Before(const Tensor& x, int64_t /*layer*/, Context&) const { return x; }
+  virtual Tensor After(const Tensor& x, int64_t /*layer*/, Context&) const { return x; }
 };
 
 // Reads context.memory.
@@ -153,6 +172,7 @@ class Stack : public SlotComponent<Slot::kStack> {
 struct Losses {
   Tensor task;     // what is reported
   Tensor penalty;  // optional; trained on as well, never reported
+  Tensor ahead;    // the same, for one that depends on the targets of later positions
 };
 
 // From final states h [count, width] to a distribution over tokens.
@@ -163,6 +183,14 @@ class Output : public PointwiseComponent<Slot::kOutput> {
 
   // In training. targets [count, 1]; the loss where one is kUnscored is ignored, if finite.
   virtual Losses Loss(const Tensor& h, const Indices& targets) const;
+
+  // If above 0, training calls LossAhead in its place, with targets [count, 1 + TargetsAhead()]:
+  // each position's, then those of the next positions, which may be kUnscored.
+  virtual int64_t TargetsAhead() const { return 0; }
+  virtual Losses LossAhead(const Tensor& /*h*/, const Indices& /*targets*/,
+                           double /*progress*/) const {
+    return {};
+  }
 };
 
 // Cross-entropy of scores [count, classes], and the penalty z_loss · log-sum-exp².
@@ -184,6 +212,11 @@ enum class Role : uint8_t {
 class Initializer : public PointwiseComponent<Slot::kInit> {
  public:
   virtual Init ForMatrix(const Site& site, Role role, int64_t fan_in) const = 0;
+
+  // The model's last matrix, if it is not tied to its input.
+  virtual Init ForOutput(const Site& site, Role role, int64_t fan_in) const {
+    return ForMatrix(site, role, fan_in);
+  }
 };
 
 }  // namespace ablate

@@ -1,10 +1,15 @@
 #include "harness/ops/attention.h"
 
 #include <algorithm>
+#include <limits>
 
 #include "harness/kernels/arithmetic.h"
 #include "harness/kernels/attention_one_query.h"
+#include "harness/kernels/combine.h"
 #include "harness/kernels/softmax.h"
+#include "harness/ops/arithmetic.h"
+#include "harness/ops/layout.h"
+#include "harness/ops/softmax.h"
 #include "harness/tensor/op.h"
 
 namespace ablate {
@@ -14,6 +19,12 @@ void CheckMask(const AttentionMask& mask, int64_t heads, int64_t queries, int64_
   CHECK_SHAPES(!mask.bias || (mask.bias.shape() == Shape{heads, queries + keys - 1}),
                "attention of ", heads, " heads, ", queries, " queries and ", keys,
                " keys with bias ", mask.bias.shape());
+  const auto& [sinks, levels] = mask.terms;
+  CHECK_SHAPES(!sinks || sinks.shape() == Shape{heads}, "attention of ", heads,
+               " heads with sinks ", sinks.shape());
+  CHECK_SHAPES(!levels || (levels.shape() == Shape{mask.key_lengths.size(), heads, keys} &&
+                           mask.visibility.offset + queries <= keys),
+               "attention of ", heads, " heads and ", keys, " keys with levels ", levels.shape());
 }
 
 double VisiblePairs(const Visibility& visibility, int64_t queries, int64_t keys) {
@@ -50,7 +61,47 @@ void ForEachStretch(const Shape& scores, const AttentionMask& mask, const Visit&
   }
 }
 
+Tensor WeightsWithTerms(const Tensor& scores, const AttentionMask& mask) {
+  const Tensor masked = MaskedScores(scores, mask);
+  if (!mask.terms.sinks) return Softmax(masked);
+  const Tensor sinks =
+      Full(masked.shape().With(3, 1), 0) + mask.terms.sinks.Reshaped({scores.dim(1), 1, 1});
+  return Slice(Softmax(Concat(masked, sinks, 3)), 3, 0, scores.dim(3));
+}
+
 }  // namespace
+
+Tensor MaskedScores(const Tensor& plain, const AttentionMask& mask) {
+  CheckMask(mask, plain.dim(1), plain.dim(2), plain.dim(3));
+  Tensor scores = plain;
+  if (const Tensor& levels = mask.terms.levels) {
+    const Tensor own = Slice(levels, 2, mask.visibility.offset, plain.dim(2));
+    scores = plain + (own.Reshaped(own.shape().Appended(1)) -
+                      levels.Reshaped(levels.shape().With(2, 1).Appended(plain.dim(3))));
+  }
+  const Op op("masked_scores");
+  const Shape shape = scores.shape();
+  const Tensor y =
+      Tensor::Filled(shape.With(0, mask.key_lengths.size()), [&](std::span<float> all) {
+        std::ranges::fill(all, -std::numeric_limits<float>::infinity());
+        ForEachStretch(shape, mask, [&](const Stretch& at) {
+          const float* bias = mask.bias ? mask.bias.data() + at.bias : nullptr;
+          kernels::Combine(
+              {mask.bias ? Operator::kAdd : Operator::kCopy, scores.data() + at.scores, bias},
+              at.count, {&all[at.weights]});
+        });
+      });
+  return op.Result(y, {scores, mask.bias}, [=, gradient = scores.gradient()](const float* dy) {
+    float* dscores = gradient.ForAdding();
+    float* dbias = mask.bias.gradient().ForAdding();
+    ForEachStretch(shape, mask, [&](const Stretch& at) {
+      if (dscores != nullptr)
+        kernels::Combine({.a = dy + at.weights}, at.count, {dscores + at.scores, true});
+      if (dbias != nullptr)
+        kernels::Combine({.a = dy + at.weights}, at.count, {dbias + at.bias, true});
+    });
+  });
+}
 
 Tensor Attend(const Tensor& q, const Tensor& k, const Tensor& v, const AttentionMask& mask,
               const AttentionOptions& options) {
@@ -65,6 +116,8 @@ Tensor Attend(const Tensor& q, const Tensor& k, const Tensor& v, const Attention
 
   const Op op("attention", 2 * VisiblePairs(mask.visibility, queries, keys) * batch * heads *
                                (q.dim(3) + v.dim(3)));
+  const Tensor sinks = mask.terms.sinks;
+  const Tensor levels = mask.terms.levels;
   const Shape per_query = {batch, heads, queries};
   const Indices dropout_keys =
       options.dropout > 0 ? NoiseKeys(per_query, options.noise) : Indices();
@@ -89,16 +142,20 @@ Tensor Attend(const Tensor& q, const Tensor& k, const Tensor& v, const Attention
                                      .v = v.data(),
                                      .bias = mask.bias.data(),
                                      .y = y.data(),
-                                     .log_totals = log_totals.data()};
+                                     .log_totals = log_totals.data(),
+                                     .sinks = sinks.data(),
+                                     .levels = levels.data()};
   };
-  const bool decodes = queries == 1 && !dropout_keys && !op.Differentiates({q, k, v, mask.bias});
+  const bool decodes = queries == 1 && !dropout_keys && !sinks && !levels &&
+                       !op.Differentiates({q, k, v, mask.bias});
   if (op.computes()) (decodes ? kernels::AttentionOfOneQuery : kernels::Attention)(problem());
-  return op.Result(y, {q, k, v, mask.bias}, [=](const float* dy) {
+  return op.Result(y, {q, k, v, mask.bias, sinks, levels}, [=](const float* dy) {
     // dq comes last: if q is k or v as well, it then adds to their zeros.
     float* dk = k.gradient().ForAdding();
     float* dv = v.gradient().ForAdding();
-    kernels::AttentionBackward(
-        problem(), dy, {q.gradient().ForWriting(), dk, dv, mask.bias.gradient().ForAdding()});
+    kernels::AttentionBackward(problem(), dy,
+                               {q.gradient().ForWriting(), dk, dv, mask.bias.gradient().ForAdding(),
+                                sinks.gradient().ForAdding(), levels.gradient().ForAdding()});
   });
 }
 
@@ -107,6 +164,7 @@ Tensor AttentionWeights(const Tensor& scores, const AttentionMask& mask) {
   const int64_t batch = mask.key_lengths.size();
   CHECK_SHAPES(shape.rank() == 4 && (shape[0] == 1 || shape[0] == batch), "weights of ", shape);
   CheckMask(mask, shape[1], shape[2], shape[3]);
+  if (mask.terms.sinks || mask.terms.levels) return WeightsWithTerms(scores, mask);
   const Op op("attention_weights");
   const Tensor y = Tensor::Filled(shape.With(0, batch), [&](std::span<float> weights) {
     std::ranges::fill(weights, 0.0F);

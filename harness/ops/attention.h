@@ -7,11 +7,18 @@
 
 namespace ablate {
 
+// Optional terms that the fused kernel takes, besides a bias by offset.
+struct ScoreTerms {
+  Tensor sinks;   // [heads]: one more score in each softmax, whose key has no value
+  Tensor levels;  // [batch, heads, keys]: adds the level at the query's position less the key's
+};
+
 // What stands between attention's scores and its softmax.
 struct AttentionMask {
   Indices key_lengths;  // [batch]
   Visibility visibility;
   Tensor bias;  // optional [heads, queries + keys - 1], at key - query + queries - 1
+  ScoreTerms terms;
 };
 
 struct AttentionOptions {
@@ -32,6 +39,9 @@ Tensor Attend(const Tensor& q, const Tensor& k, const Tensor& v, const Attention
 // The masked softmax alone, for variants that need the whole matrix.
 // scores [batch or 1, heads, queries, keys] → weights [batch, heads, queries, keys].
 Tensor AttentionWeights(const Tensor& scores, const AttentionMask& mask);
+
+// What that takes the softmax of, sinks aside: minus infinity where a key is hidden.
+Tensor MaskedScores(const Tensor& scores, const AttentionMask& mask);
 
 }  // namespace ablate
 

@@ -14,7 +14,7 @@ class Sublayer {
  public:
   Sublayer() = default;
   Sublayer(const Site& block, std::string_view name, bool canon = false)
-      : residual_((block / name).Make<Residual>("residual")),
+      : residual_(MakeResidual(block / name)),
         canon_(canon ? Canon(block / name / "input_canon", block.dims.width) : Canon()),
         inner_(block.Make<Inner>(name)) {}
 
@@ -26,6 +26,11 @@ class Sublayer {
   }
 
  private:
+  static Part<Residual> MakeResidual(Site site) {
+    site.sublayer = Inner::kSlot;
+    return site.Make<Residual>("residual");
+  }
+
   Part<Residual> residual_;
   Canon canon_;
   Part<Inner> inner_;

@@ -26,7 +26,7 @@ class Table final : public Embedding {
     decoder_ = TokenTable(site, "table", tokens, share);
     encoder_ = own_encoder ? TokenTable(site, "encoder_table", tokens, share) : decoder_;
     output_ =
-        own_output ? TokenTable(site, "output_table", tokens, 1, ParameterRole::kOutput) : decoder_;
+        own_output ? TokenTable(site, "output_table", tokens, 1, /*only_output=*/true) : decoder_;
   }
 
   Tensor Forward(const Indices& ids, Side side) const override {

@@ -16,10 +16,12 @@ namespace ablate {
 struct TokenTable {
   TokenTable() = default;
   TokenTable(const Site& site, std::string_view name, int64_t tokens, double share = 1,
-             ParameterRole role = ParameterRole::kEmbedding) {
+             bool only_output = false) {
     const int64_t width = site.dims.width;
     const int64_t rank = std::max(1L, std::lround(width * share));
-    rows = site.Declare(name, {tokens, rank}, site.MatrixInit(Role::kTable, width).As(role));
+    rows = site.Declare(
+        name, {tokens, rank},
+        only_output ? site.OutputInit(Role::kTable, width) : site.MatrixInit(Role::kTable, width));
     if (share < 1) {
       projection = site.Declare(absl::StrCat(name, "_projection"), {width, rank},
                                 Init::Normal(1 / std::sqrt(rank)));

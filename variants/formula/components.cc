@@ -140,7 +140,7 @@ class FormulaHook final : public AttentionHook {
     return values_ ? values_({in.x, in.q, in.k, in.v}, {&context, &context}) : in.v;
   }
 
-  bool ChangesScores() const override { return static_cast<bool>(scores_); }
+  OnScores on_scores() const override { return scores_ ? OnScores::kChanges : OnScores::kNothing; }
 
   Tensor Scores(const Tensor& scores, const AttentionInputs& in, Context& context) const override {
     return scores_.Run({in.x, in.q, in.k, in.v, scores},

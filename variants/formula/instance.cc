@@ -61,10 +61,7 @@ class Instance::LiveHost final : public Host {
 
   Tensor Shift(const Tensor& x, int64_t places) override {
     if (places == 0) return x;
-    if (places > 0) {
-      const Surroundings past = Surround(x, places + 1, /*causal=*/true, context());
-      return Slice(past.x, 1, past.first, x.dim(1));
-    }
+    if (places > 0) return Delay(x, places, context());
     const Tensor rows = x.Reshaped({x.dim(0), x.dim(1), x.size() / x.dim(0) / x.dim(1)});
     return Slice(rows * context().Mask(x), 1, -places, x.dim(1)).Reshaped(x.shape());
   }

@@ -164,7 +164,7 @@ Numbers NumbersAt(const Site& site, const Definition& definition) {
   const std::array<int64_t, kSizeNames.size()> sizes = {width,
                                                         ffn_width,
                                                         heads,
-                                                        site.key_heads(),
+                                                        site.key_heads > 0 ? site.key_heads : heads,
                                                         head_width,
                                                         layers,
                                                         site.layer() < 0 ? layers : site.layer(),

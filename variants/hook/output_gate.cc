@@ -18,8 +18,10 @@ class OutputGate final : public AttentionHook {
   Linear gate_;
 };
 
-const bool kRegistered = Register<OutputGate>(
-    {.name = "output_gate", .summary = "A sigmoid of the input gates the heads' output."});
+const bool kRegistered =
+    Register<OutputGate>({.name = "output_gate",
+                          .summary = "A sigmoid of the input gates the heads' output.",
+                          .added_later = true});
 
 }  // namespace
 }  // namespace ablate

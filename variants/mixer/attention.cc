@@ -52,7 +52,7 @@ int64_t KeyHeads(const Site& site, const Options& options) {
 }
 
 int64_t Window(const Site& site, const Options& options) {
-  if (!options.Has("window")) return 0;
+  if (!options.Has("window") || options.Real("window") == 0) return 0;
   const double window = options.Real("window");
   if (!IsShare(site, options, "window")) return std::lround(window);
   return std::clamp<int64_t>(std::lround(window * site.task().max_length), 2, kWidestSharedWindow);
@@ -103,7 +103,8 @@ class Attention final : public Interface, public Branching {
   Attention(const Site& site, const Options& options)
       : value_residual_(!kCross && options.Bool("value_residual")),
         core_(site, {.cross = kCross,
-                     .scale = 1 / std::sqrt(site.dims.head_width),
+                     .scale = options.Has("scale") ? options.Real("scale")
+                                                   : 1 / std::sqrt(site.dims.head_width),
                      .window = kCross ? 0 : Window(site, options),
                      .soft_cap = options.Real("soft_cap")}) {
     const auto [width, heads, head_width, ffn_width] = site.dims;
@@ -160,10 +161,11 @@ class Attention final : public Interface, public Branching {
   }
 
   Tensor Read(const AttentionInputs& in, Context& context) const {
-    const AttentionHooks::ScoreChange change = hooks_.Scores(in, context);
-    if (!score_mixing_) return core_(in.q, in.k, in.v, context, change);
-    const Tensor scores = MixHeads(score_mixing_, core_.Scores(in.q, in.k, context, change));
-    return core_.Combine(MixHeads(weight_mixing_, core_.Weights(scores, context)), in.v, context);
+    const ScoreChanges changes = hooks_.Scores(in, context);
+    if (!score_mixing_) return core_(in.q, in.k, in.v, context, changes);
+    const Tensor scores = MixHeads(score_mixing_, core_.Scores(in.q, in.k, context, changes));
+    return core_.Combine(MixHeads(weight_mixing_, core_.Weights(scores, context, changes)), in.v,
+                         context);
   }
 
   // Keys or values. The memory's are the same at every step of decoding.
@@ -202,6 +204,11 @@ std::vector<OptionSpec> CrossOptions() {
        .fallback = "true",
        .doc = "With `bias`, add one after the output projection too.",
        .added_later = true},
+      {.name = "scale",
+       .type = OptionType::kReal,
+       .doc = "Multiplies the scores. By default, 1 / √head_width.",
+       .least = 0,
+       .added_later = true},
       {.name = "norm_epsilon",
        .type = OptionType::kReal,
        .fallback = "1e-6",
@@ -218,7 +225,7 @@ std::vector<OptionSpec> SelfOptions() {
       {
           {"window", OptionType::kReal, "",
            "See only keys nearer than this; below 1, a share of the task's longest length, up to "
-           "128. By default, all keys.",
+           "128. By default, or if 0, all keys.",
            0, 1e9},
           {"value_residual", OptionType::kBool, "false", "Average values with the first layer's."},
           {"canon", OptionType::kBool, "false", "A Canon layer on queries, keys and values."},

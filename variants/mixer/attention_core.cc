@@ -1,5 +1,7 @@
 #include "variants/mixer/attention_core.h"
 
+#include "harness/ops/restride.h"
+
 namespace ablate {
 namespace {
 
@@ -16,6 +18,11 @@ Tensor ByHead(const Tensor& x) {
   return x.Reshaped({x.dim(0), x.dim(1) * x.dim(2), x.dim(3), x.dim(4)});
 }
 
+Site WithWindow(Site site, int64_t window) {
+  site.window = window;
+  return site;
+}
+
 }  // namespace
 
 AttentionCore::AttentionCore(const Site& site, const AttentionSettings& settings)
@@ -23,19 +30,18 @@ AttentionCore::AttentionCore(const Site& site, const AttentionSettings& settings
       path_(site.path()),
       causal_(site.causal() && !settings.cross),
       position_(settings.cross ? std::make_shared<AttentionPosition>()
-                               : site.position().ForAttention(site)),
+                               : site.position().ForAttention(WithWindow(site, settings.window))),
       dropout_(site) {}
 
 Tensor AttentionCore::operator()(const Tensor& q, const Tensor& k, const Tensor& v,
-                                 Context& context,
-                                 const AttentionHooks::ScoreChange& change) const {
-  if (position_->NeedsScores() || context.on_attention || change) {
-    return Combine(Weights(Scores(q, k, context, change), context), v, context);
+                                 Context& context, const ScoreChanges& changes) const {
+  if (position_->NeedsScores() || context.on_attention || changes.scores || changes.weights) {
+    return Combine(Weights(Scores(q, k, context, changes), context, changes), v, context);
   }
-  const Tensor queries = position_->Rotate(q, context);
-  const Tensor keys = Remember(position_->Rotate(k, context), context);
+  const Tensor queries = Rotated(q, context);
+  const Tensor keys = Remember(Rotated(k, context), context);
   const Tensor values = Remember(v, context);
-  return Attend(queries, keys, values, Mask(q.dim(1), keys.dim(1), context),
+  return Attend(queries, keys, values, Mask(q.dim(1), keys.dim(1), context, changes),
                 {.scale = settings_.scale,
                  .soft_cap = settings_.soft_cap,
                  .dropout = dropout_.rate(context),
@@ -43,19 +49,26 @@ Tensor AttentionCore::operator()(const Tensor& q, const Tensor& k, const Tensor&
 }
 
 Tensor AttentionCore::Scores(const Tensor& q, const Tensor& k, Context& context,
-                             const AttentionHooks::ScoreChange& change) const {
-  const Tensor queries = SwapAxes(position_->Rotate(q, context) * settings_.scale, 1, 2);
-  const Tensor keys = ForEachGroup(Remember(position_->Rotate(k, context), context));
+                             const ScoreChanges& changes) const {
+  const Tensor queries = SwapAxes(Rotated(q, context) * settings_.scale, 1, 2);
+  const Tensor keys = ForEachGroup(Remember(Rotated(k, context), context));
   const Tensor scores = ByHead(BatchMatMul(ByGroup(queries, k.dim(2)), keys, {.b = true}));
   const Tensor term = position_->ScoreTerm(queries, scores.dim(3), context);
   const Tensor whole = term ? scores + term : scores;
-  return change ? change(whole) : whole;
+  return changes.scores ? changes.scores(whole) : whole;
 }
 
-Tensor AttentionCore::Weights(const Tensor& scores, const Context& context) const {
+Tensor AttentionCore::Weights(const Tensor& scores, const Context& context,
+                              const ScoreChanges& changes) const {
   const double cap = settings_.soft_cap;
   const Tensor capped = cap > 0 ? Apply(Function::kTanh, scores * (1 / cap)) * cap : scores;
-  return AttentionWeights(capped, Mask(scores.dim(2), scores.dim(3), context));
+  const AttentionMask mask = Mask(scores.dim(2), scores.dim(3), context, changes);
+  if (!changes.weights) return AttentionWeights(capped, mask);
+  const Tensor masked = MaskedScores(capped, mask);
+  if (!mask.terms.sinks) return changes.weights(masked);
+  const Tensor sinks =
+      Expand(mask.terms.sinks.Reshaped({scores.dim(1), 1, 1}), masked.shape().With(3, 1));
+  return Slice(changes.weights(Concat(masked, sinks, 3)), 3, 0, scores.dim(3));
 }
 
 Tensor AttentionCore::Combine(const Tensor& weights, const Tensor& v, Context& context) const {
@@ -73,11 +86,17 @@ Tensor AttentionCore::Remember(const Tensor& x, Context& context) const {
   return all = Concat(all, x, 1);
 }
 
-AttentionMask AttentionCore::Mask(int64_t queries, int64_t keys, const Context& context) const {
+AttentionMask AttentionCore::Mask(int64_t queries, int64_t keys, const Context& context,
+                                  const ScoreChanges& changes) const {
   if (settings_.cross) return {.key_lengths = context.memory.lengths};
   return {.key_lengths = context.lengths,
           .visibility = {causal_, settings_.window, context.offset},
-          .bias = position_->OffsetBias(queries, keys, context)};
+          .bias = position_->OffsetBias(queries, keys, context),
+          .terms = changes.terms};
+}
+
+Tensor AttentionCore::Rotated(const Tensor& x, const Context& context) const {
+  return settings_.rotates ? position_->Rotate(x, context) : x;
 }
 
 }  // namespace ablate

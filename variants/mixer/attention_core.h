@@ -15,6 +15,7 @@ struct AttentionSettings {
   double scale = 1;
   int64_t window = 0;
   double soft_cap = 0;
+  bool rotates = true;  // if not, the caller uses position().Rotate where it should
 };
 
 // What every kind of attention does once it has its queries, keys and values: positions, masks,
@@ -26,20 +27,24 @@ class AttentionCore {
 
   // q, k and v are the new positions' (in cross-attention, k and v are the whole memory's).
   Tensor operator()(const Tensor& q, const Tensor& k, const Tensor& v, Context& context,
-                    const AttentionHooks::ScoreChange& change = nullptr) const;
+                    const ScoreChanges& changes = {}) const;
 
   // That is Combine(Weights(Scores(q, k)), v). Variants that change the matrix between the steps,
   // [batch, heads, queries, keys], take them one by one.
   Tensor Scores(const Tensor& q, const Tensor& k, Context& context,
-                const AttentionHooks::ScoreChange& change = nullptr) const;
-  Tensor Weights(const Tensor& scores, const Context& context) const;
+                const ScoreChanges& changes = {}) const;
+  Tensor Weights(const Tensor& scores, const Context& context,
+                 const ScoreChanges& changes = {}) const;
   Tensor Combine(const Tensor& weights, const Tensor& v, Context& context) const;
 
+  const AttentionPosition& position() const { return *position_; }
   PositionEffect position_effect() const { return EffectOf(*position_); }
 
  private:
   Tensor Remember(const Tensor& x, Context& context) const;  // x after those of earlier steps
-  AttentionMask Mask(int64_t queries, int64_t keys, const Context& context) const;
+  AttentionMask Mask(int64_t queries, int64_t keys, const Context& context,
+                     const ScoreChanges& changes) const;
+  Tensor Rotated(const Tensor& x, const Context& context) const;
 
   AttentionSettings settings_;
   std::string path_;

@@ -20,6 +20,11 @@ Surroundings Surround(const Tensor& x, int64_t taps, bool causal, Context& conte
   return {all, all.dim(1) - x.dim(1) - behind};
 }
 
+Tensor Delay(const Tensor& x, int64_t places, Context& context) {
+  const Surroundings past = Surround(x, places + 1, /*causal=*/true, context);
+  return Slice(past.x, 1, past.first, x.dim(1));
+}
+
 Tensor ConvolveDepthwise(const Tensor& x, const Tensor& weights, bool causal, Context& context) {
   const Surroundings around = Surround(x, weights.dim(0), causal, context);
   return Convolve(around.x, weights, around.first, x.dim(1));

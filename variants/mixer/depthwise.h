@@ -16,6 +16,9 @@ struct Surroundings {
 };
 Surroundings Surround(const Tensor& x, int64_t taps, bool causal, Context& context);
 
+// x of `places` positions earlier, and zeros before the start.
+Tensor Delay(const Tensor& x, int64_t places, Context& context);
+
 // weights [taps, width]
 Tensor ConvolveDepthwise(const Tensor& x, const Tensor& weights, bool causal, Context& context);
 

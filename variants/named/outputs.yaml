@@ -14,3 +14,9 @@ mixture_of_softmaxes:
   summary: The output is a weighted mean of several softmaxes.
   paper: Yang et al. 2018, arXiv 1711.03953
   model: {output: mixture}
+
+multi_token:
+  summary: Early in training, each position also predicts the two tokens after the next.
+  paper: modded-nanogpt 2025, record 53
+  added_later: true
+  model: {output: multi_token}

@@ -9,6 +9,7 @@
 #include <cmath>
 #include <map>
 #include <numbers>
+#include <utility>
 #include <vector>
 
 #include "harness/model/component.h"
@@ -19,12 +20,13 @@ namespace ablate {
 namespace {
 
 // In radians a position, for each pair.
-std::vector<double> Speeds(const Options& options, int64_t width) {
+std::vector<double> Speeds(const Options& options, int64_t width, bool local) {
   const int64_t turning = std::max<int64_t>(2, std::lround(width * options.Real("share")) / 2 * 2);
-  const double stretch = options.Real("stretch");
+  const double stretch = local ? 1 : options.Real("stretch");
+  const double base = options.Real(local ? "local_base" : "base");
   std::vector<double> speeds((width + 1) / 2);
   for (int64_t channel = 0; channel < turning; channel += 2) {
-    const double speed = std::pow(options.Real("base"), -static_cast<double>(channel) / turning);
+    const double speed = std::pow(base, -static_cast<double>(channel) / turning);
     double kept = 0;
     if (options.Has("fast_period") && options.Has("slow_period")) {
       const double slow = 1 / options.Real("slow_period");
@@ -73,16 +75,18 @@ class Rope final : public Position {
   std::shared_ptr<const AttentionPosition> ForAttention(const Site& layer) override {
     const int64_t width = layer.dims.head_width;
     if (width % 2 != 0) layer.Reject("rope turns pairs of channels, so head_width must be even");
-    std::shared_ptr<Rotation>& rotation = by_width_[width];
+    const bool local = layer.window > 0 && options_.Has("local_base");
+    std::shared_ptr<Rotation>& rotation = rotations_[{width, local}];
     if (!rotation) {
-      rotation = std::make_shared<Rotation>(layer.task().max_length, Speeds(options_, width));
+      rotation =
+          std::make_shared<Rotation>(layer.task().max_length, Speeds(options_, width, local));
     }
     return rotation;
   }
 
  private:
   Options options_;
-  std::map<int64_t, std::shared_ptr<Rotation>> by_width_;
+  std::map<std::pair<int64_t, bool>, std::shared_ptr<Rotation>> rotations_;
 };
 
 const bool kRegistered = Register<Rope>(
@@ -90,6 +94,11 @@ const bool kRegistered = Register<Rope>(
      .summary = "Queries and keys are rotated by their position.",
      .options = {
          {"base", OptionType::kReal, "10000", "The ratio of the fastest turn to the slowest.", 1},
+         {.name = "local_base",
+          .type = OptionType::kReal,
+          .doc = "The base in layers with a window, which are then not stretched.",
+          .least = 1,
+          .added_later = true},
          {.name = "share",
           .type = OptionType::kReal,
           .fallback = "1",

@@ -10,7 +10,8 @@ class Scaled final : public Residual {
  public:
   Scaled(const Site& site, const Options& options)
       : norm_(site.Make<Norm>("norm")),
-        alpha_(site.Declare("alpha", {1}, Init::Constant(options.Real("alpha")))),
+        alpha_(site.Declare("alpha", {options.Bool("per_channel") ? site.dims.width : 1},
+                            Init::Constant(options.Real("alpha")))),
         dropout_(site) {
     if (options.Real("alpha") == 0 && site.MatrixInit(Role::kMixerOut, 1).scale == 0) {
       site.Reject("a sublayer and its scale cannot both start at zero, or neither ever moves");
@@ -30,7 +31,12 @@ class Scaled final : public Residual {
 const bool kRegistered = Register<Scaled>(
     {.name = "scaled",
      .summary = "The norm comes before each sublayer, and one trained number scales its result.",
-     .options = {{"alpha", OptionType::kReal, "0", "That number at the start."}}});
+     .options = {{"alpha", OptionType::kReal, "0", "That number at the start."},
+                 {.name = "per_channel",
+                  .type = OptionType::kBool,
+                  .fallback = "false",
+                  .doc = "One for each channel, as in LayerScale.",
+                  .added_later = true}}});
 
 }  // namespace
 }  // namespace ablate

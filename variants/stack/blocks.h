@@ -1,6 +1,7 @@
 #ifndef VARIANTS_STACK_BLOCKS_H_
 #define VARIANTS_STACK_BLOCKS_H_
 
+#include <algorithm>
 #include <cstdint>
 #include <vector>
 
@@ -17,6 +18,10 @@ class Blocks {
     for (int64_t layer = 0; layer < (shared ? 1 : layers_); ++layer) {
       blocks_.push_back(stack.InLayer(layer).Make<Block>(""));
     }
+    for (const HookChoice& hook : stack.config().hooks) {
+      if (!hook.on_blocks()) continue;
+      hooks_.push_back({(stack / "hooks").Make<BlockHook>(hook.name, hook.choice), hook.layers});
+    }
   }
 
   int64_t layers() const { return layers_; }
@@ -24,11 +29,30 @@ class Blocks {
   // A shared block may be used more often than there are layers.
   Tensor operator()(int64_t layer, const Tensor& x, Context& context) const {
     context.layer = layer;
-    return blocks_[layer % blocks_.size()](x, context);
+    const ProfileZone zone(SlotName(Slot::kHook));
+    const int64_t own = layer % layers_;
+    Tensor y = x;
+    for (const Hook& hook : hooks_) y = layer == 0 ? hook.part->Input(y, context) : y;
+    for (const Hook& hook : hooks_) y = hook.ActsIn(own) ? hook.part->Before(y, own, context) : y;
+    y = blocks_[layer % blocks_.size()](y, context);
+    for (const Hook& hook : hooks_) y = hook.ActsIn(own) ? hook.part->After(y, own, context) : y;
+    return y;
   }
 
  private:
+  struct Hook {
+    Part<BlockHook> part;
+    std::vector<int64_t> layers;
+
+    bool ActsIn(int64_t layer) const { return std::ranges::count(layers, layer) > 0; }
+  };
+
   void RefuseLayerChoices(const Site& stack) const {
+    for (const HookChoice& hook : stack.config().hooks) {
+      if (hook.on_blocks() || std::ssize(hook.layers) == layers_) continue;
+      stack.Reject(absl::StrCat("the layers share one block, so the hook '", hook.name,
+                                "' cannot be in only some of them"));
+    }
     for (const LayerChoice& rule : stack.config().by_layer) {
       if (rule.side.value_or(stack.side()) != stack.side()) continue;
       if (std::ssize(rule.layers) == layers_) continue;
@@ -39,6 +63,7 @@ class Blocks {
 
   int64_t layers_;
   std::vector<Part<Block>> blocks_;
+  std::vector<Hook> hooks_;
 };
 
 }  // namespace ablate

@@ -40,6 +40,7 @@ Tensor Pool(const Tensor& x, Context& context) {
       carried = MeansOfPairs(carried, lengths);
     }
   }
+  for (Tensor& stream : context.streams) stream = MeansOfPairs(stream, lengths);
   context.lengths = Indices::Filled(lengths.shape(), [&](std::span<int32_t> halves) {
     std::ranges::transform(lengths.values(), halves.begin(), [](int32_t n) { return (n + 1) / 2; });
   });
