@@ -70,10 +70,11 @@ absl::Status Draw(const Arguments& arguments) {
                       .tasks = arguments.Texts("--tasks")};
   if (arguments.Has("--seed")) choice.seed = arguments.Int("--seed");
   Document document = {.title = "Positions and attention in trained models"};
-  ABSL_RETURN_IF_ERROR(VisitTrainedModels(
-      choice, [&](const std::string& name, const Model& model, const Task& task) {
-        AddHeatmaps(name, model, task, arguments, document);
-      }));
+  ABSL_RETURN_IF_ERROR(VisitStoredRuns(choice, [&](const StoredRun& run) -> absl::Status {
+    ABSL_ASSIGN_OR_RETURN(const auto model, run.TrainedModel());
+    AddHeatmaps(run.cell.Name(), *model, *run.spec.task, arguments, document);
+    return absl::OkStatus();
+  }));
   if (document.sections.empty()) {
     return absl::NotFoundError(absl::StrCat(choice.folder, " holds no such run that ended well"));
   }

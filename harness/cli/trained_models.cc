@@ -53,7 +53,8 @@ std::optional<RunRecord> ChosenRecord(const RunChoice& choice, const PlanCell& c
   const auto allows = [](const std::vector<std::string>& names, const std::string& name) {
     return names.empty() || std::ranges::count(names, name) > 0;
   };
-  if (!allows(choice.variants, cell.variant) || !allows(choice.tasks, cell.task))
+  if (!allows(choice.variants, cell.variant) || !allows(choice.tasks, cell.task) ||
+      !allows(choice.sizes, cell.size))
     return std::nullopt;
   const auto run =
       choice.seed ? std::ranges::find(cell.runs, *choice.seed, &PlanRun::seed) : cell.runs.begin();
@@ -64,8 +65,8 @@ std::optional<RunRecord> ChosenRecord(const RunChoice& choice, const PlanCell& c
 }
 
 // `spec` is the row's; the record gives the rest.
-absl::StatusOr<std::unique_ptr<Model>> TrainedModel(RunSpec spec, const RunRecord& record,
-                                                    const SweepOptions& options) {
+RunSpec SpecOfRun(RunSpec spec, const RunRecord& record, const SweepOptions& options) {
+  spec.probes.clear();
   spec.seed = record.seed;
   spec.training.steps = record.steps;
   spec.training.learning_rate = record.learning_rate;
@@ -73,21 +74,26 @@ absl::StatusOr<std::unique_ptr<Model>> TrainedModel(RunSpec spec, const RunRecor
   if (const std::string* source = record.configuration["init_from"].string()) {
     spec.initial_weights = WeightsPath(options, *source);
   }
+  return spec;
+}
+
+}  // namespace
+
+absl::StatusOr<std::unique_ptr<Model>> StoredRun::TrainedModel() const {
   if (std::error_code error; !std::filesystem::exists(spec.final_weights, error)) {
     std::cerr << "Training " << Printable(record.variant) << " on " << Printable(record.task)
               << " again, since its weights were not kept.\n";
     ABSL_RETURN_IF_ERROR(
         ExecuteRun(spec, {}, {.keep_going = [](double) { return !Interrupted(); }}).status());
   }
-  spec.initial_weights = spec.final_weights;
-  return StartingModel(spec);
+  if (Interrupted()) return InterruptedError();
+  RunSpec trained = spec;
+  trained.initial_weights = spec.final_weights;
+  return StartingModel(trained);
 }
 
-}  // namespace
-
-absl::Status VisitTrainedModels(
-    const RunChoice& asked,
-    absl::FunctionRef<void(const std::string&, const Model&, const Task&)> visit) {
+absl::Status VisitStoredRuns(const RunChoice& asked,
+                             absl::FunctionRef<absl::Status(const StoredRun&)> visit) {
   SweepOptions options;
   ABSL_ASSIGN_OR_RETURN(const StoredPlan plan, LoadPlanToExtend(asked.folder, options));
   if (std::ranges::any_of(plan.tasks, &PlanTask::external)) {
@@ -97,6 +103,7 @@ absl::Status VisitTrainedModels(
   const RunChoice choice = SpeltOut(asked, plan);
   ABSL_RETURN_IF_ERROR(CheckNames(choice.variants, "variant", plan, &PlanCell::variant));
   ABSL_RETURN_IF_ERROR(CheckNames(choice.tasks, "task", plan, &PlanCell::task));
+  ABSL_RETURN_IF_ERROR(CheckNames(choice.sizes, "size", plan, &PlanCell::size));
   Progress progress;
   ABSL_ASSIGN_OR_RETURN(const std::unique_ptr<Sweep> sweep, Sweep::Open(options, progress));
   TaskCache tasks(sweep->study);
@@ -109,10 +116,8 @@ absl::Status VisitTrainedModels(
     const Candidate& trained =
         *ChosenSetting(cell, *stored).value_or(Setting{&cell.first()}).candidate;
     ABSL_ASSIGN_OR_RETURN(RunSpec spec, SpecOf(sweep->study, trained, tasks));
-    spec.probes.clear();
-    ABSL_ASSIGN_OR_RETURN(const auto model, TrainedModel(spec, *record, options));
-    if (Interrupted()) return InterruptedError();
-    visit(cell.Name(), *model, *spec.task);
+    ABSL_RETURN_IF_ERROR(
+        visit({cell, *trained.setup, *record, SpecOfRun(std::move(spec), *record, options)}));
   }
   return absl::OkStatus();
 }

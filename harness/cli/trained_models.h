@@ -2,14 +2,16 @@
 #define HARNESS_CLI_TRAINED_MODELS_H_
 
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
 
 #include "absl/functional/function_ref.h"
 #include "absl/status/status.h"
-#include "harness/model/model.h"
-#include "harness/task/task.h"
+#include "absl/status/statusor.h"
+#include "harness/plan/cell.h"
+#include "harness/run/run.h"
 
 namespace ablate {
 
@@ -18,15 +20,25 @@ struct RunChoice {
   std::string folder;
   std::vector<std::string> variants;
   std::vector<std::string> tasks;
+  std::vector<std::string> sizes;
   std::optional<int64_t> seed;  // by default, the first
 };
 
-// Shows `visit` the trained model of each chosen run that ended well, with the name of its row.
-// A run whose weights were not kept is trained again, to the same bits, and then they are.
-// FailedPrecondition if the code or the data has changed since.
-absl::Status VisitTrainedModels(
-    const RunChoice& asked,
-    absl::FunctionRef<void(const std::string& name, const Model&, const Task&)> visit);
+// A stored run that ended well.
+struct StoredRun {
+  const Cell& cell;
+  const Setup& setup;
+  const RunRecord& record;
+  RunSpec spec;
+
+  // With the weights that were scored. If those were not kept, the run is trained again, to the
+  // same bits, and then they are.
+  absl::StatusOr<std::unique_ptr<Model>> TrainedModel() const;
+};
+
+// Shows `visit` each chosen run. FailedPrecondition if the code or the data has changed since.
+absl::Status VisitStoredRuns(const RunChoice& asked,
+                             absl::FunctionRef<absl::Status(const StoredRun&)> visit);
 
 }  // namespace ablate
 

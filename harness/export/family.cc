@@ -8,18 +8,18 @@
 namespace ablate {
 namespace {
 
-std::vector<Family>& Registered() {
-  static absl::NoDestructor<std::vector<Family>> families;
+std::vector<ModelFamily>& Registered() {
+  static absl::NoDestructor<std::vector<ModelFamily>> families;
   return *families;
 }
 
 }  // namespace
 
-const std::vector<Family>& Families() { return Registered(); }
+const std::vector<ModelFamily>& ModelFamilies() { return Registered(); }
 
-bool RegisterFamily(Family family) {
+bool RegisterFamily(ModelFamily family) {
   const auto place =
-      std::ranges::upper_bound(Registered(), family.model_type, {}, &Family::model_type);
+      std::ranges::upper_bound(Registered(), family.model_type, {}, &ModelFamily::model_type);
   Registered().insert(place, std::move(family));
   return true;
 }

@@ -15,10 +15,13 @@
 namespace ablate {
 
 // A configuration, in our terms.
-struct FamilyModel {
+struct ModelDescription {
   Json keys;  // as under a suite's `model`, with the architecture and all five sizes
   int64_t vocabulary = 0;
   std::optional<int64_t> length;  // if its parameters depend on it
+
+  // If not null, gives `keys` for a suite's sizes: for options that are counts, and should follow.
+  std::function<Json(const ModelConfig& sizes)> keys_at;
 };
 
 // One of transformers' tensors, as made from ours.
@@ -30,15 +33,21 @@ struct TensorLink {
 
   // If not 0, our last axis is heads this wide, in which rope turns channels 2m and 2m + 1
   // together. transformers turns m and m + half.
-  int64_t rotary_width = 0;
+  int64_t rotary_width = 0;  // applies to the first of `ours`
+  int64_t turning = 0;       // if not 0, only so many of a head's channels turn
+
+  double shift = 0;            // added after the factor
+  int64_t groups = 1;          // each of `ours` is cut in so many, and they take turns
+  int64_t expert = -1;         // if not negative, the link is to this index of our first axis
+  std::vector<int64_t> shape;  // theirs, if it has axes of 1 that ours lacks, or the reverse
 };
 
 // A model of transformers that `from` reads and `export` writes.
-struct Family {
+struct ModelFamily {
   std::string_view model_type;   // "llama"
   std::string_view model_class;  // "LlamaForCausalLM"
 
-  std::function<FamilyModel(ConfigFields&)> read;
+  std::function<ModelDescription(ConfigFields&)> read;
 
   // The configuration that comes nearest to `model`, which may be of any kind. It is read back,
   // and the model has this form only if that gives its components and its tensors' shapes.
@@ -50,13 +59,16 @@ struct Family {
 
   // For a model that has this form. A link may name a bias that the model lacks, which is zero.
   std::function<std::vector<TensorLink>(const Model&)> links;
+
+  // The model_type, if any, of a larger model whose text_config is of this family.
+  std::string_view outer_type;
 };
 
 // Sorted by model_type.
-const std::vector<Family>& Families();
+const std::vector<ModelFamily>& ModelFamilies();
 
 // Call at namespace scope.
-bool RegisterFamily(Family family);
+bool RegisterFamily(ModelFamily family);
 
 // A slot's kind and options, in one layer if `layer` is not negative.
 Json ComponentOf(const Model& model, Slot slot, int64_t layer = -1, Side side = Side::kDecoder);

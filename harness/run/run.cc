@@ -139,6 +139,7 @@ class Run {
     }
     if (!best_parameters_.empty()) {
       std::ranges::copy(best_parameters_, model_.parameters().values().begin());
+      record_.scored_step = BestStep();
     }
     const Stopwatch stopwatch;
     WatchedPredictor watched(inference_, [this](int64_t) { return KeepGoing(); });

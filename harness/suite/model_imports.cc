@@ -18,12 +18,15 @@ namespace fs = std::filesystem;
 
 constexpr size_t kMaxFieldsShown = 8;
 
-absl::StatusOr<const Family*> FamilyOf(const Node& config) {
+absl::StatusOr<const ModelFamily*> FamilyOf(const Node& config) {
   std::vector<std::string> types;
   const Node* type = config.Find("model_type");
-  for (const Family& family : Families()) {
+  for (const ModelFamily& family : ModelFamilies()) {
     if (type != nullptr && type->text == family.model_type) return &family;
     types.emplace_back(family.model_type);
+    if (family.outer_type.empty()) continue;
+    if (type != nullptr && type->text == family.outer_type) return &family;
+    types.emplace_back(family.outer_type);
   }
   const std::string known = absl::StrCat("`from` reads ", absl::StrJoin(types, ", "));
   if (type == nullptr) {
@@ -60,6 +63,18 @@ void ReadCommonFields(ConfigFields& fields) {
     if (fields.Has(name)) fields.Refuse(name, "all our layers have one size");
   }
   if (!fields.Bool("is_causal", true)) fields.Refuse("is_causal", "our decoders are causal");
+}
+
+// The text_config of a larger model, with what the outer fields decide for it.
+absl::StatusOr<Node> TextPart(const Node& outer) {
+  ConfigFields fields(outer);
+  ReadCommonFields(fields);
+  ABSL_RETURN_IF_ERROR(fields.status());
+  const Node* inner = outer.Find("text_config");
+  if (inner == nullptr || !inner->IsMap()) return outer.Error("it needs an object text_config");
+  Node text = *inner;
+  if (const Node* tied = outer.Find("tie_word_embeddings")) text.Set(tied->key, *tied);
+  return text;
 }
 
 // The lines of what a family wrote mean nothing to the user.
@@ -110,14 +125,26 @@ absl::StatusOr<std::string> ReadConfig(const Node& from, const std::string& fold
 
 absl::StatusOr<ImportedModel> ImportModel(std::string_view text, std::string_view file) {
   // JSON is YAML, whose reader knows the line of each value.
-  ABSL_ASSIGN_OR_RETURN(const Node config, ParseYaml(text, file));
+  ABSL_ASSIGN_OR_RETURN(Node config, ParseYaml(text, file));
   ImportedModel imported;
   ABSL_ASSIGN_OR_RETURN(imported.family, FamilyOf(config));
+  if (config.Find("model_type")->text == imported.family->outer_type) {
+    ABSL_ASSIGN_OR_RETURN(config, TextPart(config));
+    imported.notes.push_back(absl::StrCat("only the text model of ", file, " is taken"));
+  }
   ConfigFields fields(config);
   ReadCommonFields(fields);
-  const FamilyModel read = imported.family->read(fields);
+  const ModelDescription read = imported.family->read(fields);
   ABSL_RETURN_IF_ERROR(fields.status());
   ABSL_RETURN_IF_ERROR(ReadModelKeys(read.keys, file, imported));
+  if (read.keys_at) {
+    imported.components_at = [keys_at = read.keys_at, name = std::string(file)](
+                                 const ModelConfig& sizes) -> absl::StatusOr<Patch> {
+      ImportedModel resized;
+      ABSL_RETURN_IF_ERROR(ReadModelKeys(keys_at(sizes), name, resized));
+      return std::move(resized.components);
+    };
+  }
   imported.vocabulary = read.vocabulary;
   imported.length = read.length;
   imported.refusals = fields.refusals();

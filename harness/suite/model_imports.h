@@ -2,6 +2,7 @@
 #define HARNESS_SUITE_MODEL_IMPORTS_H_
 
 #include <cstdint>
+#include <functional>
 #include <map>
 #include <memory>
 #include <optional>
@@ -19,7 +20,7 @@ namespace ablate {
 
 // What a Hugging Face configuration says, in our terms.
 struct ImportedModel {
-  const Family* family = nullptr;
+  const ModelFamily* family = nullptr;
   ModelConfig sizes;  // with the architecture and the dropout, and no components
   Patch components;
   int64_t vocabulary = 0;
@@ -27,6 +28,9 @@ struct ImportedModel {
 
   std::map<std::string, absl::Status> refusals;  // each lapses if the suite sets this model key
   std::vector<std::string> notes;
+
+  // If not null, `components` for a suite's sizes.
+  std::function<absl::StatusOr<Patch>(const ModelConfig& sizes)> components_at;
 };
 
 // `file` names the text of a config.json in errors.

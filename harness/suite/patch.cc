@@ -113,7 +113,12 @@ void Patch::Amend(Patch changes) {
 
 absl::Status Patch::Unite(const Patch& other, const Node& where) {
   for (size_t slot = 0; slot < slots.size(); ++slot) {
-    ABSL_RETURN_IF_ERROR(RefuseSharedLeaf(slots[slot], other.slots[slot], kSlotNames[slot], where));
+    // Two variants may agree on a component, and each set other options of it.
+    Leaves own = slots[slot];
+    if (KindOf(own) == KindOf(other.slots[slot]) && !StartsAfresh(kSlotNames[slot], own)) {
+      own.erase("kind");
+    }
+    ABSL_RETURN_IF_ERROR(RefuseSharedLeaf(own, other.slots[slot], kSlotNames[slot], where));
   }
   ABSL_RETURN_IF_ERROR(RefuseSharedLeaf(model, other.model, "model", where));
   ABSL_RETURN_IF_ERROR(RefuseSharedLeaf(optimizer, other.optimizer, "training.optimizer", where));
@@ -136,7 +141,7 @@ absl::Status Patch::Unite(const Patch& other, const Node& where) {
       if (ours.slot == theirs.slot && same_side) rivals.emplace_back(ours, theirs);
     }
   }
-  Overlay(other);  // drops no option: at most one of the two names a slot's kind
+  Overlay(other);  // drops no option: the two do not differ in a slot's kind
   return absl::OkStatus();
 }
 

@@ -62,7 +62,7 @@ struct Patch {
   // they omit from the first, and options reach a component that it has only in rules.
   void Amend(Patch changes);
 
-  // For `a+b`. Setting one leaf twice is an error, which is placed at `where`.
+  // For `a+b`. Setting one leaf twice, but for one kind, is an error, which is placed at `where`.
   absl::Status Unite(const Patch& other, const Node& where);
 
   void CreditTo(std::string_view variant);

@@ -182,6 +182,12 @@ const Patch* PatchStack::Importer() const {
 absl::StatusOr<Setup> ResolvePatches(const PatchStack& stack) {
   Setup setup;
   ABSL_ASSIGN_OR_RETURN(setup.imported, Import(stack, stack.Importer()));
+  if (setup.imported && setup.imported->components_at) {
+    ImportedModel resized = *setup.imported;
+    ABSL_ASSIGN_OR_RETURN(const ModelConfig sizes, ResolveSizes(stack, &resized));
+    ABSL_ASSIGN_OR_RETURN(resized.components, resized.components_at(sizes));
+    setup.imported = std::make_shared<const ImportedModel>(std::move(resized));
+  }
   const Patch flat = Flatten(stack, setup.imported.get());
   if (stack.external) return ResolveSettings(flat);
   if (!flat.settings.children.empty()) {

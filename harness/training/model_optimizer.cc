@@ -38,6 +38,7 @@ ModelOptimizer::ModelOptimizer(const TrainingConfig& config, const ParameterStor
     : config_(config), parameters_(parameters) {
   const OptimizerKind& kind = OptimizerOf(config);
   for (const ParameterStore::Entry& entry : parameters.entries()) {
+    if (entry.init.sign_step != 0) continue;
     if (std::unique_ptr<Optimizer> own = kind.make(entry, config_)) {
       by_own_.push_back({&entry, std::move(own)});
       continue;

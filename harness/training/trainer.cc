@@ -4,6 +4,7 @@
 #include <cmath>
 #include <limits>
 #include <numeric>
+#include <utility>
 
 #include "harness/kernels/adamw.h"
 #include "harness/kernels/platform.h"
@@ -32,14 +33,17 @@ double Trainer::Step(int64_t step, const Batch& batch) {
   std::vector<double> losses(shards.count());
   ParallelFor(shards.count(), threads_, [&](int64_t i, int thread) {
     losses[i] = RunShard(batch.Rows(shards.begin(i), shards.end(i)), totals,
-                         {random_.Fork(step), shards.begin(i)}, arenas_[thread],
-                         gradients_[i].floats().data());
+                         {.training = true,
+                          .noise = {random_.Fork(step), shards.begin(i)},
+                          .progress = static_cast<double>(step) / config_.steps},
+                         arenas_[thread], gradients_[i].floats().data());
   });
   const double loss = std::accumulate(losses.begin(), losses.end(), 0.0);
 
   const Pass pass(arenas_[0], {.profile = profile_});
   const ProfileZone zone("optimizer");
   const Op op("update");
+  if (std::isfinite(loss)) MoveBySigns(shards.count());
   const double norm = MergeGradients(shards.count());
   if (!std::isfinite(loss + norm)) return std::numeric_limits<double>::quiet_NaN();
   optimizer_.Apply(
@@ -49,18 +53,31 @@ double Trainer::Step(int64_t step, const Batch& batch) {
        .gradient_scale = config_.clip > 0 ? std::min(1.0, config_.clip / (norm + 1e-6)) : 1,
        .state = state_.floats(),
        .threads = threads_});
+  model_.parameters().KeepOnSpheres();
   return loss;
 }
 
-double Trainer::RunShard(const Batch& shard, const BatchTotals& totals, const NoiseSource& noise,
+double Trainer::RunShard(const Batch& shard, const BatchTotals& totals, Context context,
                          Arena& arena, float* gradients) const {
   Pass pass(arena, {.differentiate = true, .profile = profile_});
   model_.parameters().Bind(gradients);
-  Context context = {.training = true, .noise = noise};
   const Objective objective = model_.Loss(shard, totals, context);
   pass.Backward(objective.total);
   ParameterStore::ZeroUnreachedGradients();
   return *objective.loss.data();
+}
+
+void Trainer::MoveBySigns(int64_t shards) {
+  for (const ParameterStore::Entry& entry : model_.parameters().entries()) {
+    if (entry.init.sign_step == 0) continue;
+    int64_t at = entry.offset;
+    for (float& value : model_.parameters().values(entry)) {
+      float sum = 0;
+      for (int64_t i = 0; i < shards; ++i) sum += std::exchange(gradients_[i].floats()[at], 0.0F);
+      if (sum != 0) value -= static_cast<float>(std::copysign(entry.init.sign_step, sum));
+      ++at;
+    }
+  }
 }
 
 double Trainer::MergeGradients(int64_t shards) {

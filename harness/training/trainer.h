@@ -35,8 +35,11 @@ class Trainer {
   int64_t bytes() const;
 
  private:
-  double RunShard(const Batch& shard, const BatchTotals& totals, const NoiseSource& noise,
-                  Arena& arena, float* gradients) const;
+  double RunShard(const Batch& shard, const BatchTotals& totals, Context context, Arena& arena,
+                  float* gradients) const;
+
+  // See Init::MovedBySign. Their gradients become zeros, so that clipping ignores them.
+  void MoveBySigns(int64_t shards);
 
   // Adds the shards' gradients into the first's, in order, and returns the sum's norm.
   double MergeGradients(int64_t shards);

@@ -1,7 +1,9 @@
 #include "harness/run/run.h"
 
+#include <algorithm>
 #include <filesystem>
 #include <memory>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -13,11 +15,15 @@
 #include "harness/run/safetensors.h"
 #include "harness/run/weights.h"
 #include "harness/suite/variants.h"
+#include "harness/task/held_out.h"
 #include "harness/task/registry.h"
 #include "harness/training/inference.h"
 
 namespace ablate {
 namespace {
+
+// Its rate rises until the model is the worse for it.
+constexpr const char* kWorsening = "score_at: best, learning_rate: 1, warmup: 1, clip: 0";
 
 class RunTest : public testing::Test {
  protected:
@@ -36,6 +42,10 @@ class RunTest : public testing::Test {
   static ModelConfig Variant(std::string_view name) {
     return ResolveVariant(name, "{layers: 1, width: 16, heads: 2, ffn_width: 32, dropout: 0.1}")
         .value();
+  }
+
+  static TrainingConfig Training(const std::string& keys) {
+    return ResolveSetup("vanilla", "", "{steps: 25, batch: 4, " + keys + "}").value().training;
   }
 
   // The record without its times, and the trained weights.
@@ -61,14 +71,20 @@ class RunTest : public testing::Test {
 };
 
 TEST_F(RunTest, ResumesFromAnyMomentToTheSameBits) {
-  for (const OptimizerKind optimizer : {OptimizerKind::kAdamW, OptimizerKind::kAdafactor}) {
-    spec_.training.optimizer = optimizer;
+  for (const std::string keys :
+       {"optimizer: adamw", "optimizer: adafactor", "optimizer: muon, cautious_decay: true",
+        "optimizer: soap", "optimizer: lion, schedule: wsd", "optimizer: schedule_free",
+        kWorsening}) {
+    SCOPED_TRACE(keys);
+    spec_.training = Training(keys);
+    spec_.threads = 1;
     spec_.checkpoint = checkpoint_;
     int unbroken_calls = 0;
     const std::string unbroken =
         Bits(spec_, {.keep_going = [&](double) { return ++unbroken_calls > 0; }});
     for (const int moment : {1, 7, unbroken_calls / 2, unbroken_calls}) {
       ASSERT_TRUE(StopAt(moment));
+      spec_.threads = spec_.threads % 3 + 1;
       int calls = 0;
       EXPECT_TRUE(Bits(spec_, {.keep_going = [&](double) { return ++calls > 0; }}) == unbroken)
           << moment;
@@ -134,6 +150,22 @@ TEST_F(RunTest, SavedWeightsScoreWhatTheRunScored) {
   model->Initialize(Random(99));
   ASSERT_TRUE(LoadWeights(weights_, *model).ok());
   Inference inference(*model, 1);
+  EXPECT_EQ(task_->Evaluate(Split::kTest, inference).metrics, record.test.metrics);
+}
+
+TEST_F(RunTest, ScoresAndKeepsTheWeightsOfTheBestValidationStep) {
+  spec_.training = Training(kWorsening);
+  spec_.final_weights = weights_;
+  const RunRecord record = ExecuteRun(spec_, {.id = "a"}).value();
+  const CurvePoint best =
+      std::ranges::min(std::span(record.curve).subspan(1), {}, &CurvePoint::validation_loss);
+  ASSERT_LT(best.step, record.steps);
+  EXPECT_EQ(record.scored_step, best.step);
+
+  spec_.initial_weights = weights_;
+  const auto model = StartingModel(spec_).value();
+  Inference inference(*model, 1);
+  EXPECT_EQ(ScoreBatches(task_->CurveBatches(), inference).loss, best.validation_loss);
   EXPECT_EQ(task_->Evaluate(Split::kTest, inference).metrics, record.test.metrics);
 }
 

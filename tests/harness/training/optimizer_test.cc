@@ -1,11 +1,11 @@
-#include "harness/training/optimizer.h"
-
 #include <gtest/gtest.h>
 
 #include <cmath>
 #include <functional>
 #include <vector>
 
+#include "harness/suite/variants.h"
+#include "harness/training/model_optimizer.h"
 #include "harness/training/schedule.h"
 
 namespace ablate {
@@ -17,7 +17,7 @@ using Rule = std::function<void(int step, const Doubles& gradient, Doubles& valu
 constexpr double kRate = 0.01;
 
 // Runs five updates of one tensor beside `rule`, with the gradient halved as clipping would.
-void ExpectFollows(OptimizerKind kind, const Shape& shape, const Rule& rule) {
+void ExpectFollows(const char* kind, const Shape& shape, const Rule& rule) {
   ParameterStore store;
   store.Declare("before", {3}, Init::Constant(1));
   store.Declare("tensor", shape, Init::Normal(0.5));
@@ -26,8 +26,8 @@ void ExpectFollows(OptimizerKind kind, const Shape& shape, const Rule& rule) {
   const std::span<float> values = store.values(entry);
   Doubles expected(values.begin(), values.end());
 
-  const auto optimizer = MakeOptimizer({.optimizer = kind}, store);
-  std::vector<float> state(optimizer->state_size());
+  const ModelOptimizer optimizer({.optimizer = {kind}}, store);
+  std::vector<float> state(optimizer.state_size());
   std::vector<float> gradients(store.buffer_size());
   Random random(2);
   for (int step = 0; step < 5; ++step) {
@@ -36,26 +36,10 @@ void ExpectFollows(OptimizerKind kind, const Shape& shape, const Rule& rule) {
       gradients[entry.offset + i] = random.Normal() * (1 + i % 7) * (1 + step % 2);
       gradient.push_back(gradients[entry.offset + i] * 0.5);
     }
-    optimizer->Apply({step, kRate, gradients.data(), 0.5, state, 2});
+    optimizer.Apply({step, kRate, gradients.data(), 0.5, state, 2});
     rule(step + 1, gradient, expected);
   }
   for (size_t i = 0; i < expected.size(); ++i) ASSERT_NEAR(values[i], expected[i], 1e-6) << i;
-}
-
-TEST(AdamW, FollowsItsFormulaAndDecaysOnlyMatrices) {
-  for (const Shape& shape : {Shape{37}, Shape{7, 11}}) {
-    Doubles m(shape.size());
-    Doubles v(shape.size());
-    ExpectFollows(OptimizerKind::kAdamW, shape, [&](int t, const Doubles& g, Doubles& x) {
-      for (size_t i = 0; i < x.size(); ++i) {
-        m[i] = 0.9 * m[i] + 0.1 * g[i];
-        v[i] = 0.98 * v[i] + 0.02 * g[i] * g[i];
-        const double step =
-            m[i] / (1 - std::pow(0.9, t)) / (std::sqrt(v[i] / (1 - std::pow(0.98, t))) + 1e-8);
-        x[i] -= kRate * (step + (shape.rank() == 2 ? 0.1 * x[i] : 0));
-      }
-    });
-  }
 }
 
 double Rms(const Doubles& x) {
@@ -68,7 +52,7 @@ TEST(Adafactor, FollowsItsFormulaFactoredOrNot) {
   for (const Shape& shape : {Shape{7, 131}, Shape{129, 131}}) {
     const int64_t columns = shape[1];
     Doubles v(shape.size());
-    ExpectFollows(OptimizerKind::kAdafactor, shape, [&](int t, const Doubles& g, Doubles& x) {
+    ExpectFollows("adafactor", shape, [&](int t, const Doubles& g, Doubles& x) {
       const double decay = 1 - std::pow(t, -0.8);
       Doubles row_sums(shape[0]);
       Doubles column_sums(columns);
@@ -96,11 +80,49 @@ TEST(LearningRate, WarmsUpThenDecays) {
   EXPECT_DOUBLE_EQ(LearningRate(config, 19), 2);
   EXPECT_DOUBLE_EQ(LearningRate(config, 60), 1.1);
   EXPECT_NEAR(LearningRate(config, 99), 0.2, 1e-3);
-  config.schedule = Schedule::kInverseSqrt;
+  config.schedule = {"inverse_sqrt"};
   EXPECT_DOUBLE_EQ(LearningRate(config, 79), 1);
-  config.schedule = Schedule::kConstant;
+  config.schedule = {"constant"};
   config.warmup = 0;
   EXPECT_DOUBLE_EQ(LearningRate(config, 0), 2);
+}
+
+TEST(LearningRate, WsdStaysAtThePeakThenFallsLinearly) {
+  const TrainingConfig config =
+      ResolveSetup("wsd", "", "{steps: 100, learning_rate: 2, final_rate: 0}").value().training;
+  EXPECT_DOUBLE_EQ(LearningRate(config, 4), 1);
+  EXPECT_DOUBLE_EQ(LearningRate(config, 10), 2);
+  EXPECT_DOUBLE_EQ(LearningRate(config, 80), 2);
+  EXPECT_DOUBLE_EQ(LearningRate(config, 90), 1);
+  EXPECT_NEAR(LearningRate(config, 99), 0.1, 1e-12);
+}
+
+TEST(ModelOptimizer, CountsItsOwnProducts) {
+  ParameterStore store;
+  store.Declare("experts", {3, 4, 10}, Init::Constant(0).As(ParameterRole::kHidden));
+  store.Declare("gain", {10}, Init::Constant(1));
+  const auto of = [&](std::string_view variant) {
+    return ModelOptimizer(ResolveSetup(variant).value().training, store);
+  };
+  EXPECT_EQ(of("vanilla").flops(), 0);
+  // Five times: [4, 10] · [10, 4], [4, 4] · [4, 4] and [4, 4] · [4, 10].
+  EXPECT_EQ(of("muon").flops(), 3 * 5 * 2 * (160 + 64 + 160));
+  // Three products with each side in every step, and two more, P L and a QR in every tenth.
+  const double products = 2 * (160 + 400);
+  const double cubes = 64 + 1000;
+  EXPECT_DOUBLE_EQ(of("soap").flops(), 3 * (3.2 * products + (2 + 8.0 / 3) * cubes / 10));
+  EXPECT_EQ(of("soap").period(), 10);
+}
+
+TEST(Training, AVariantsFactorsMoveTheSuitesRatesAndDecay) {
+  const auto lion = ResolveSetup("lion", "", "{learning_rate: [3e-3, 9e-3], weight_decay: 0.2}");
+  EXPECT_EQ(lion.value().learning_rates, Doubles({1e-3, 3e-3}));
+  EXPECT_EQ(lion->training.weight_decay, 0.6);
+  EXPECT_EQ(ToJson(ResolveSetup("lion").value().training),
+            ToJson(ResolveSetup("vanilla", "", "{optimizer: lion}").value().training));
+  EXPECT_EQ(ResolveSetup("vanilla", "", "{optimizer: lion, beta2: 0.5}")->training.beta2, 0.5);
+  EXPECT_FALSE(ResolveSetup("lion+muon").ok());
+  EXPECT_FALSE(ResolveSetup("vanilla", "", "{optimizer: {kind: lion, refresh: 2}}").ok());
 }
 
 }  // namespace

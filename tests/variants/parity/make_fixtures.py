@@ -1,13 +1,14 @@
-"""Writes fixtures/*.safetensors: what Hugging Face's models compute at toy size.
+"""Writes fixtures/: what Hugging Face's models compute at toy size, and their parameter counts.
 
-    pip install torch transformers==5.17.0 safetensors
-    python tests/variants/parity/make_fixtures.py
+    python tests/variants/parity/make_fixtures.py    # with torch, transformers 5.17 and safetensors
 
-Each file holds a batch, random weights under our names, and the logits, loss and gradients that
-transformers gives for them. Nothing is downloaded.
+Each .safetensors file holds a configuration, a batch, random weights, and the logits, loss and
+gradients that transformers gives for them. Weights keep their names, which the links in
+variants/family turn into ours; those of parts that no family has are renamed here. Nothing is
+downloaded.
 """
 
-import math
+import json
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
@@ -29,42 +30,22 @@ UNSCORED = -100
 # Reads one of their tensors, either its weights or its gradient.
 Read = Callable[[str], Tensor]
 
-# Our name, their numbers in our layout, and the factor from their weights to ours.
-Layout = Iterator[tuple[str, Tensor, float]]
+# Our name, and their numbers in our layout.
+Layout = Iterator[tuple[str, Tensor]]
 
 
 def affine(ours: str, weight: Tensor, bias: Tensor) -> Layout:
-    yield f"{ours}.weight", weight, 1
-    yield f"{ours}.bias", bias, 1
+    yield f"{ours}.weight", weight
+    yield f"{ours}.bias", bias
 
 
 def layer_norm(read: Read, ours: str, theirs: str) -> Layout:
-    yield f"{ours}.gain", read(f"{theirs}.weight"), 1
-    yield f"{ours}.bias", read(f"{theirs}.bias"), 1
-
-
-def gpt2_layout(read: Read) -> Layout:
-    yield "embedding.table", read("transformer.wte.weight"), 1
-    yield "position.table", read("transformer.wpe.weight"), 1
-    yield from layer_norm(read, "decoder.final_norm", "transformer.ln_f")
-    for i in range(LAYERS):
-        ours, theirs = f"decoder.{i}", f"transformer.h.{i}"
-        yield from layer_norm(read, f"{ours}.mixer.residual.norm", f"{theirs}.ln_1")
-        yield from layer_norm(read, f"{ours}.feed_forward.residual.norm", f"{theirs}.ln_2")
-        weights = read(f"{theirs}.attn.c_attn.weight").chunk(3, 1)
-        biases = read(f"{theirs}.attn.c_attn.bias").chunk(3)
-        for j, name in enumerate(("query", "key", "value")):
-            yield from affine(f"{ours}.mixer.{name}", weights[j], biases[j])
-        for name, source in (
-            ("mixer.out", f"{theirs}.attn.c_proj"),
-            ("feed_forward.up", f"{theirs}.mlp.c_fc"),
-            ("feed_forward.down", f"{theirs}.mlp.c_proj"),
-        ):
-            yield from affine(f"{ours}.{name}", read(f"{source}.weight"), read(f"{source}.bias"))
+    yield f"{ours}.gain", read(f"{theirs}.weight")
+    yield f"{ours}.bias", read(f"{theirs}.bias")
 
 
 def bloom_layout(read: Read) -> Layout:
-    yield "embedding.table", read("transformer.word_embeddings.weight"), 1
+    yield "embedding.table", read("transformer.word_embeddings.weight")
     yield from layer_norm(read, "decoder.final_norm", "transformer.ln_f")
     for i in range(LAYERS):
         ours, theirs = f"decoder.{i}", f"transformer.h.{i}"
@@ -87,105 +68,97 @@ def bloom_layout(read: Read) -> Layout:
             yield from affine(f"{ours}.{name}", read(f"{source}.weight").T, read(f"{source}.bias"))
 
 
-def interleaved(weight: Tensor) -> Tensor:
-    """They rotate channels m and m + head_width / 2 together, and we 2m and 2m + 1."""
-    return weight.view(-1, 2, HEAD_WIDTH // 2, WIDTH).transpose(1, 2).reshape(-1, WIDTH)
-
-
-def llama_layout(read: Read) -> Layout:
-    yield "embedding.table", read("model.embed_tokens.weight"), 1 / math.sqrt(WIDTH)
-    yield "embedding.output_table", read("lm_head.weight"), 1
-    yield "decoder.final_norm.gain", read("model.norm.weight"), 1
-    for i in range(LAYERS):
-        ours, theirs = f"decoder.{i}", f"model.layers.{i}"
-        for name, source in (("mixer", "input"), ("feed_forward", "post_attention")):
-            gain = read(f"{theirs}.{source}_layernorm.weight")
-            yield f"{ours}.{name}.residual.norm.gain", gain, 1
-        for name in ("query", "key", "value", "out"):
-            weight = read(f"{theirs}.self_attn.{name[0]}_proj.weight")
-            rotated = name in ("query", "key")
-            yield f"{ours}.mixer.{name}.weight", (interleaved(weight) if rotated else weight).T, 1
-        for name in ("gate", "up", "down"):
-            weight = read(f"{theirs}.mlp.{name}_proj.weight")
-            yield f"{ours}.feed_forward.{name}.weight", weight.T, 1
-
-
-def t5_attention(read: Read, ours: str, theirs: str) -> Layout:
-    """T5 does not divide its scores by the root of the head's width."""
-    for name in ("query", "key", "value", "out"):
-        factor = math.sqrt(HEAD_WIDTH) if name == "query" else 1
-        yield f"{ours}.{name}.weight", read(f"{theirs}.{name[0]}.weight").T, factor
-
-
-def t5_feed_forward(read: Read, ours: str, theirs: str, sparse: bool) -> Layout:
-    if sparse:
-        yield f"{ours}.router.weight", read(f"{theirs}.router.classifier.weight").T, 1
-    for name, source in (("up", "wi"), ("down", "wo")):
-        if sparse:
+def experts_layout(read: Read) -> Layout:
+    for side, sublayer in (("encoder", 1), ("decoder", 2)):
+        ours, theirs = f"{side}.1.feed_forward", f"{side}.block.1.layer.{sublayer}.mlp"
+        yield f"{ours}.router.weight", read(f"{theirs}.router.classifier.weight").T
+        for name, source in (("up", "wi"), ("down", "wo")):
             each = [read(f"{theirs}.experts.expert_{e}.{source}.weight").T for e in range(EXPERTS)]
-            yield f"{ours}.experts.{name}", torch.stack(each), 1
-        else:
-            yield f"{ours}.{name}.weight", read(f"{theirs}.{source}.weight").T, 1
+            yield f"{ours}.experts.{name}", torch.stack(each)
 
 
-def t5_layout(read: Read, experts: bool = False) -> Layout:
-    """T5 divides its logits by the root of the width, where we multiply the inputs by it."""
-    shrink = 1 / math.sqrt(WIDTH)
-    yield "embedding.table", read("shared.weight"), shrink
-    for side in ("encoder", "decoder"):
-        bias = read(f"{side}.block.0.layer.0.SelfAttention.relative_attention_bias.weight")
-        yield f"{side}.relative_bias", bias.T, shrink
-        yield f"{side}.final_norm.gain", read(f"{side}.final_layer_norm.weight"), 1
-        sublayers = ["mixer", *(["cross_attention"] if side == "decoder" else []), "feed_forward"]
-        for i in range(LAYERS):
-            for j, name in enumerate(sublayers):
-                ours, theirs = f"{side}.{i}.{name}", f"{side}.block.{i}.layer.{j}"
-                yield f"{ours}.residual.norm.gain", read(f"{theirs}.layer_norm.weight"), 1
-                if name == "feed_forward":
-                    inner = f"{theirs}.mlp" if experts else f"{theirs}.DenseReluDense"
-                    yield from t5_feed_forward(read, ours, inner, experts and i % 2 == 1)
-                else:
-                    kind = "SelfAttention" if name == "mixer" else "EncDecAttention"
-                    yield from t5_attention(read, ours, f"{theirs}.{kind}")
+def no_layout(_read: Read) -> Layout:
+    yield from ()
 
 
-def switch_layout(read: Read) -> Layout:
-    return t5_layout(read, experts=True)
+def build(config: Any) -> Any:
+    if config.is_encoder_decoder:
+        return transformers.AutoModelForSeq2SeqLM.from_config(config)
+    return transformers.AutoModelForCausalLM.from_config(config)
 
 
-def models() -> Iterator[tuple[str, Any, Callable[[Read], Layout]]]:
-    common = {"vocab_size": VOCABULARY, "bos_token_id": 1, "eos_token_id": 2}
-    t5 = common | {"d_model": WIDTH, "d_kv": HEAD_WIDTH, "d_ff": FFN, "num_heads": HEADS}
+def configs() -> Iterator[tuple[str, str, dict[str, Any]]]:
+    """Each fixture's name, its model_type and its fields."""
+    t5 = {"d_model": WIDTH, "d_kv": HEAD_WIDTH, "d_ff": FFN, "num_heads": HEADS}
     t5 |= {"num_layers": LAYERS, "num_decoder_layers": LAYERS}
-    yield "t5", transformers.T5ForConditionalGeneration(transformers.T5Config(**t5)), t5_layout
+    yield "t5", "t5", t5
+    gated = {"feed_forward_proj": "gated-gelu", "tie_word_embeddings": False, "d_kv": 4}
+    yield "t5_gated", "t5", t5 | gated | {"relative_attention_num_buckets": 16}
+    sparse = {"num_sparse_encoder_layers": 1, "num_sparse_decoder_layers": 1}
+    sparse |= {"num_experts": EXPERTS, "expert_capacity": 1000}
+    yield "switch", "switch_transformers", t5 | sparse
 
-    config: Any = transformers.SwitchTransformersConfig(
-        **t5,
-        num_experts=EXPERTS,
-        expert_capacity=1000,
-        num_sparse_encoder_layers=1,
-        num_sparse_decoder_layers=1,
+    common: dict[str, Any] = {"hidden_size": WIDTH, "num_hidden_layers": LAYERS}
+    yield (
+        "gpt2",
+        "gpt2",
+        common | {"n_head": HEADS, "n_inner": FFN, "n_positions": INPUT_LENGTHS[0]},
     )
-    yield "switch", transformers.SwitchTransformersForConditionalGeneration(config), switch_layout
+    yield "bloom", "bloom", common | {"n_head": BLOOM_HEADS}
 
-    common |= {"hidden_size": WIDTH, "num_hidden_layers": LAYERS}
-    config = transformers.GPT2Config(
-        **common, n_head=HEADS, n_inner=FFN, n_positions=max(INPUT_LENGTHS)
+    common |= {"num_attention_heads": HEADS, "intermediate_size": FFN * 2 // 3}
+    yield "llama", "llama", common
+    common |= {"num_key_value_heads": HEADS // 2}
+    yield "llama_grouped", "llama", common
+    rope = {"rope_type": "llama3", "rope_theta": 100.0, "original_max_position_embeddings": 64}
+    rope |= {"factor": 8.0, "low_freq_factor": 1.0, "high_freq_factor": 4.0}
+    biases = {"attention_bias": True, "mlp_bias": True}
+    yield (
+        "llama3",
+        "llama",
+        common | biases | {"rope_parameters": rope, "tie_word_embeddings": True},
     )
-    yield "gpt2", transformers.GPT2LMHeadModel(config), gpt2_layout
+    rope = {"rope_type": "linear", "rope_theta": 1e6, "factor": 2.0}
+    yield "mistral", "mistral", common | {"sliding_window": 9, "rope_parameters": rope}
+    window = {"use_sliding_window": True, "sliding_window": 17, "max_window_layers": 1}
+    yield "qwen2", "qwen2", common | window
+    yield "qwen3", "qwen3", common | {"head_dim": 8, "rms_norm_eps": 0.01}
 
-    for name, key_heads in (("llama", HEADS), ("llama_grouped", HEADS // 2)):
-        config = transformers.LlamaConfig(
-            **common,
-            num_attention_heads=HEADS,
-            num_key_value_heads=key_heads,
-            intermediate_size=FFN * 2 // 3,
-        )
-        yield name, transformers.LlamaForCausalLM(config), llama_layout
 
-    bloom = transformers.BloomForCausalLM(transformers.BloomConfig(**common, n_head=BLOOM_HEADS))
-    bloom.transformer.word_embeddings_layernorm = torch.nn.Identity()  # no part of ALiBi
-    yield "bloom", bloom, bloom_layout
+def counts() -> Iterator[dict[str, Any]]:
+    """Each family at its default size, at another, and as a suite's keys would shrink that."""
+    small = {"hidden_size": 896, "num_hidden_layers": 24, "num_attention_heads": 14}
+    tiny = {"hidden_size": 112, "num_hidden_layers": 3, "num_attention_heads": 7}
+    llama = {"intermediate_size": 4864, "num_key_value_heads": 2, "tie_word_embeddings": True}
+    tiny_llama = {"intermediate_size": 608, "num_key_value_heads": 1}
+    own: dict[str, tuple[dict[str, Any], dict[str, Any]]] = {
+        "gpt2": ({"n_positions": 512}, {}),
+        "llama": (llama, tiny_llama),
+        "mistral": (llama, tiny_llama),
+        "qwen2": (llama, tiny_llama),
+        "qwen3": (llama, tiny_llama | {"head_dim": 32}),
+        "t5": (
+            {"d_ff": 1024, "d_kv": 32, "num_decoder_layers": 24, "feed_forward_proj": "gated-gelu"},
+            {"d_ff": 128, "d_kv": 8, "num_decoder_layers": 3},
+        ),
+    }
+
+    def count(model_type: str, fields: dict[str, Any]) -> int:
+        with torch.device("meta"):
+            model = build(transformers.AutoConfig.for_model(model_type, **fields))
+        return int(model.num_parameters())
+
+    for model_type, (stated, shrunk) in own.items():
+        for fields, keys, same in (
+            ({}, "", {}),
+            (small | stated, "", {}),
+            (small | stated, "width: 112, layers: 3, heads: 7", tiny | shrunk),
+        ):
+            yield {
+                "config": {"model_type": model_type} | fields,
+                "keys": keys,
+                "parameters": count(model_type, fields | same),
+            }
 
 
 def randomize(model: Any) -> None:
@@ -256,21 +229,34 @@ def fixture(model: Any, layout: Callable[[Read], Layout]) -> dict[str, Tensor]:
     randomize(model.eval())
     tensors = run(model)
     weights = dict(model.named_parameters())
-    for name, weight, factor in layout(weights.__getitem__):
-        tensors[f"weight/{name}"] = weight * factor
-    for name, gradient, factor in layout(lambda theirs: weights[theirs].grad):
-        tensors[f"gradient/{name}"] = gradient / factor
-    covered = sum(value.numel() for name, value in tensors.items() if name.startswith("weight/"))
-    if covered != sum(weight.numel() for weight in weights.values()):
-        raise ValueError("the layout leaves out some of the model's weights")
+    left = dict(weights)
+
+    def take(name: str) -> Tensor:
+        left.pop(name, None)
+        return torch.as_tensor(weights[name])
+
+    tensors |= {f"weight/{name}": weight for name, weight in layout(take)}
+    for name, gradient in layout(lambda theirs: weights[theirs].grad):
+        tensors[f"gradient/{name}"] = gradient
+    for name, weight in left.items():
+        as_in_t5 = name.replace(".mlp.w", ".DenseReluDense.w")  # Switch's dense layers
+        tensors |= {f"weight/{as_in_t5}": weight, f"gradient/{as_in_t5}": weight.grad}
     return {name: value.detach().float().contiguous().clone() for name, value in tensors.items()}
 
 
 def main() -> None:
-    for name, model, layout in models():
+    folder = Path(__file__).parent / "fixtures"
+    for name, model_type, fields in configs():
+        tokens = {"vocab_size": VOCABULARY, "bos_token_id": 1, "eos_token_id": 2}
+        model = build(transformers.AutoConfig.for_model(model_type, **tokens, **fields))
+        if name == "bloom":
+            model.transformer.word_embeddings_layernorm = torch.nn.Identity()  # no part of ALiBi
+        layout = {"bloom": bloom_layout, "switch": experts_layout}.get(name, no_layout)
         torch.manual_seed(0)
-        path = Path(__file__).parent / "fixtures" / f"{name}.safetensors"
-        save_file(fixture(model, layout), path, {"transformers": transformers.__version__})
+        metadata = {"config": model.config.to_json_string()}
+        save_file(fixture(model, layout), folder / f"{name}.safetensors", metadata)
+    lines = ",\n".join(json.dumps(entry) for entry in counts())
+    (folder / "counts.json").write_text(f"[\n{lines}\n]\n")
 
 
 if __name__ == "__main__":

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cmath>
 #include <memory>
+#include <ostream>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -10,6 +12,7 @@
 #include "absl/strings/str_replace.h"
 #include "base/files.h"
 #include "gtest/gtest.h"
+#include "harness/export/form.h"
 #include "harness/model/model.h"
 #include "harness/run/safetensors.h"
 #include "harness/suite/variants.h"
@@ -20,31 +23,67 @@ namespace {
 
 constexpr double kTolerance = 1e-4;  // of each tensor's largest value
 
-class HuggingFace : public testing::TestWithParam<std::string> {
+// A fixture, with the variant that should match it. Without one, its config.json gives the model.
+struct Case {
+  std::string fixture;
+  std::string variant;
+};
+
+void PrintTo(const Case& one, std::ostream* out) { *out << one.fixture << one.variant; }
+
+class HuggingFace : public testing::TestWithParam<Case> {
  protected:
   void SetUp() override {
-    file_ = ReadFile("tests/variants/parity/fixtures/" + GetParam() + ".safetensors").value();
+    file_ =
+        ReadFile("tests/variants/parity/fixtures/" + GetParam().fixture + ".safetensors").value();
     fixture_ = ParseSafetensors(file_).value();
     batch_ = {.input = SequencesOf("input"), .targets = Integers("targets")};
-    const bool has_source = fixture_.tensors.contains("source.tokens");
-    if (has_source) batch_.source = SequencesOf("source");
-
-    const std::string size =
-        absl::StrCat("{layers: 2, width: 24, architecture: ", has_source ? "encoder_" : "",
-                     GetParam() == "bloom" ? "decoder, heads: 6, ffn_width: 96}"
-                                           : "decoder, heads: 4, ffn_width: 36}");
-    const TaskShape shape = {.vocabulary = fixture_.tensors.at("logits").shape[1],
-                             .max_length = batch_.input.length};
-    model_ = Model::Build(ResolveVariant("hf_" + GetParam(), size).value(), shape).value();
-    model_->Initialize(Random(0));
-    const ParameterStore& parameters = model_->parameters();
-    ASSERT_EQ(parameters.entries().size(),
-              std::ranges::count_if(fixture_.tensors, [](const auto& tensor) {
+    if (fixture_.tensors.contains("source.tokens")) batch_.source = SequencesOf("source");
+    BuildModel();
+    FindLinks();
+    const std::span<float> values = model_->parameters().values();
+    int64_t loaded = 0;
+    for (const TensorLink& link : links_) {
+      const PlacedTensor placed = Place(link, *model_);
+      ASSERT_EQ(placed.shape, fixture_.tensors.at("weight/" + link.theirs).shape) << link.theirs;
+      const std::vector<float> theirs = Floats("weight/" + link.theirs);
+      for (size_t i = 0; i < theirs.size(); ++i) values[placed.places[i]] = theirs[i] / link.factor;
+      loaded += std::ssize(theirs);
+    }
+    ASSERT_EQ(loaded, model_->parameters().count());
+    ASSERT_EQ(links_.size(), std::ranges::count_if(fixture_.tensors, [](const auto& tensor) {
                 return tensor.first.starts_with("weight/");
               }));
-    for (const ParameterStore::Entry& entry : parameters.entries()) {
-      ASSERT_TRUE(fixture_.tensors.contains("weight/" + entry.name)) << entry.name;
-      fixture_.tensors.at("weight/" + entry.name).CopyTo(parameters.values(entry));
+  }
+
+  void BuildModel() {
+    const TaskShape shape = {.vocabulary = fixture_.tensors.at("logits").shape[1],
+                             .max_length = batch_.input.length};
+    const std::string size = absl::StrCat(
+        "{layers: 2, width: 24, architecture: ", batch_.source.rows() > 0 ? "encoder_" : "",
+        GetParam().fixture == "bloom" ? "decoder, heads: 6, ffn_width: 96}"
+                                      : "decoder, heads: 4, ffn_width: 36}");
+    model_ = GetParam().variant.empty()
+                 ? BuildFromConfig(fixture_.metadata.at("config"), shape).value()
+                 : Model::Build(ResolveVariant(GetParam().variant, size).value(), shape).value();
+    model_->Initialize(Random(0));
+  }
+
+  // Those that `export` uses, and one for each tensor that the fixture has under our name.
+  void FindLinks() {
+    const std::string& name = GetParam().fixture;
+    if (name == "switch") {
+      links_ = std::ranges::find(ModelFamilies(), "t5", &ModelFamily::model_type)->links(*model_);
+      std::erase_if(links_,
+                    [&](const auto& link) { return !FindParameter(*model_, link.ours[0]); });
+    } else if (name != "bloom") {
+      links_ = FindForm(*model_).value().family->links(*model_);
+    }
+    for (const ParameterStore::Entry& entry : model_->parameters().entries()) {
+      const auto own = fixture_.tensors.find("weight/" + entry.name);
+      if (own == fixture_.tensors.end()) continue;
+      links_.push_back({entry.name, {entry.name}});
+      own->second.shape = Place(links_.back(), *model_).shape;  // experts are stacked rows
     }
   }
 
@@ -68,8 +107,8 @@ class HuggingFace : public testing::TestWithParam<std::string> {
             .tokens = Integers(name + ".tokens")};
   }
 
-  // Without rotation a key's bias has no gradient but rounding. Theirs is one tensor with the
-  // query's, which gives the scale.
+  // Without rotation a key's bias has no gradient but rounding. The query's gives the
+  // scale.
   void ExpectMatch(const std::string& name, std::span<const float> ours) {
     const std::vector<float> theirs = Floats(name);
     ASSERT_EQ(ours.size(), theirs.size()) << name;
@@ -88,6 +127,7 @@ class HuggingFace : public testing::TestWithParam<std::string> {
   Safetensors fixture_;
   Batch batch_;
   std::unique_ptr<Model> model_;
+  std::vector<TensorLink> links_;
   Arena arena_;
   double worst_error_ = 0;
 };
@@ -113,15 +153,28 @@ TEST_P(HuggingFace, GivesTheSameLossAndGradients) {
 
   ExpectMatch("loss", objective.loss.values());
   ExpectMatch("objective", objective.total.values());
-  for (const ParameterStore::Entry& entry : parameters.entries()) {
-    ExpectMatch("gradient/" + entry.name,
-                gradients.floats().subspan(entry.offset, entry.shape.size()));
+  for (const TensorLink& link : links_) {
+    const std::vector<int64_t> places = Place(link, *model_).places;
+    std::vector<float> ours(places.size());
+    std::ranges::transform(places, ours.begin(),
+                           [&](int64_t place) { return gradients.floats()[place] / link.factor; });
+    ExpectMatch("gradient/" + link.theirs, ours);
   }
 }
 
-INSTANTIATE_TEST_SUITE_P(Models, HuggingFace,
-                         testing::Values("t5", "gpt2", "llama", "llama_grouped", "bloom", "switch"),
-                         [](const auto& info) { return info.param; });
+const auto kNameOfCase = [](const auto& info) { return info.param.fixture; };
+
+INSTANTIATE_TEST_SUITE_P(Presets, HuggingFace,
+                         testing::Values(Case{"t5", "hf_t5"}, Case{"gpt2", "gpt2"},
+                                         Case{"llama", "llama"}, Case{"llama_grouped", "llama+gqa"},
+                                         Case{"bloom", "gpt2+alibi"}, Case{"switch", "hf_switch"}),
+                         kNameOfCase);
+
+INSTANTIATE_TEST_SUITE_P(FromConfig, HuggingFace,
+                         testing::Values(Case{"t5"}, Case{"t5_gated"}, Case{"gpt2"}, Case{"llama"},
+                                         Case{"llama3"}, Case{"mistral"}, Case{"qwen2"},
+                                         Case{"qwen3"}),
+                         kNameOfCase);
 
 }  // namespace
 }  // namespace ablate

@@ -3,18 +3,6 @@ hf_t5:
   extends: t5
   model: {output: {z_loss: 0}}
 
-hf_gpt2:
-  extends: gpt2
-
-hf_llama:
-  extends: llama
-
-hf_llama_grouped:
-  extends: llama+gqa
-
-hf_bloom:
-  extends: gpt2+alibi
-
 # With room for every token, as the capacity in this release of transformers never drops one.
 hf_switch:
   extends: hf_t5+switch

@@ -1,0 +1,113 @@
+#include <iostream>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "absl/status/status_macros.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
+#include "base/names.h"
+#include "harness/cli/command.h"
+#include "harness/cli/sweep_flags.h"
+#include "harness/cli/trained_models.h"
+#include "harness/export/model_folder.h"
+#include "harness/suite/model_imports.h"
+#include "results/document/wording.h"
+
+namespace ablate {
+namespace {
+
+// The flag's value, which may be left out where the plan has only one.
+absl::StatusOr<std::string> Chosen(const Arguments& arguments, std::string_view noun,
+                                   const StoredPlan& plan, std::string PlanCell::* name) {
+  std::set<std::string> names;
+  for (const PlanCell& cell : plan.cells) names.insert(cell.*name);
+  const std::string flag = absl::StrCat("--", noun);
+  if (!arguments.Has(flag)) {
+    if (names.size() == 1) return *names.begin();
+    return absl::InvalidArgumentError(
+        absl::StrCat("choose one of ", absl::StrJoin(names, ", "), " with ", flag));
+  }
+  if (names.contains(arguments.Text(flag))) return arguments.Text(flag);
+  if (names.contains("")) return absl::InvalidArgumentError("the suite lists no `sizes`");
+  return absl::InvalidArgumentError(
+      UnknownName(noun, arguments.Text(flag), std::vector(names.begin(), names.end())));
+}
+
+absl::StatusOr<RunChoice> ChooseRun(const Arguments& arguments) {
+  RunChoice choice = {.folder = arguments.Text("DIR")};
+  SweepOptions unused;
+  ABSL_ASSIGN_OR_RETURN(const StoredPlan plan, LoadPlanToExtend(choice.folder, unused));
+  ABSL_ASSIGN_OR_RETURN(choice.variants.emplace_back(),
+                        Chosen(arguments, "variant", plan, &PlanCell::variant));
+  ABSL_ASSIGN_OR_RETURN(choice.tasks.emplace_back(),
+                        Chosen(arguments, "task", plan, &PlanCell::task));
+  ABSL_ASSIGN_OR_RETURN(choice.sizes.emplace_back(),
+                        Chosen(arguments, "size", plan, &PlanCell::size));
+  if (arguments.Has("--seed")) choice.seed = arguments.Int("--seed");
+  return choice;
+}
+
+absl::Status ExportRun(const StoredRun& run, const std::string& out) {
+  // Before any training, which a refusal would waste.
+  ABSL_ASSIGN_OR_RETURN(const auto untrained, Model::Build(run.spec.model, run.spec.shape));
+  const absl::StatusOr<Form> form =
+      FindForm(*untrained, run.setup.imported ? run.setup.imported->family : nullptr);
+  if (!form.ok()) {
+    return absl::FailedPreconditionError(absl::StrCat(
+        run.cell.Name(), " has no form that transformers loads: ", form.status().message()));
+  }
+  ABSL_ASSIGN_OR_RETURN(const auto model, run.TrainedModel());
+  const TokenizerFiles tokenizer = run.spec.task->ExportTokenizer();
+  const int64_t step = run.record.scored_step.value_or(run.record.steps);
+  const auto files = ModelFiles(*model, *form, tokenizer,
+                                Json::Object{{"run", run.record.id},
+                                             {"variant", run.cell.variant->name},
+                                             {"task", run.cell.task->written->name},
+                                             {"seed", run.record.seed},
+                                             {"step", step}});
+  ABSL_RETURN_IF_ERROR(WriteModelFiles(files, out));
+  if (tokenizer.files.empty()) {
+    std::cerr << "note: no tokenizer was written" << (tokenizer.why_none.empty() ? "" : ": ")
+              << tokenizer.why_none << "\n";
+  }
+  std::cout << Printable(out) << ": " << Printable(run.cell.Name()) << ", seed " << run.record.seed
+            << ", step " << step << ", as " << form->family->model_class << "\n";
+  return absl::OkStatus();
+}
+
+absl::Status Export(const Arguments& arguments) {
+  const std::string out = arguments.Text("--out");
+  if (out.empty()) return absl::InvalidArgumentError("--out needs a folder");
+  ABSL_RETURN_IF_ERROR(CheckExportFolder(out));
+  ABSL_ASSIGN_OR_RETURN(const RunChoice choice, ChooseRun(arguments));
+  bool found = false;
+  ABSL_RETURN_IF_ERROR(VisitStoredRuns(choice, [&](const StoredRun& run) {
+    found = true;
+    return ExportRun(run, out);
+  }));
+  if (found) return absl::OkStatus();
+  return absl::NotFoundError(absl::StrCat(choice.folder, " holds no such run that ended well"));
+}
+
+const bool kRegistered = RegisterCommand({
+    .name = "export",
+    .summary = "Write a trained run as a Hugging Face model, with its tokenizer.",
+    .flags = {{.name = "DIR",
+               .type = FlagType::kText,
+               .help = "A folder that `run` wrote. A run without kept weights is trained again.",
+               .required = true},
+              {"--variant", FlagType::kText, "The row, if there are several."},
+              {"--task", FlagType::kText, "The task, if there are several."},
+              {"--size", FlagType::kText, "The size, if there are several."},
+              {"--seed", FlagType::kInt, "The run. By default, the row's first."},
+              {.name = "--out",
+               .type = FlagType::kText,
+               .help = "The folder for config.json, model.safetensors and the tokenizer.",
+               .required = true}},
+    .examples = {"ablate export runs/study --variant llama --task novel --out my_model"},
+    .run = Export,
+});
+
+}  // namespace
+}  // namespace ablate

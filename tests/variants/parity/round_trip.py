@@ -1,0 +1,105 @@
+"""Trains a model of each family, exports it, loads it in transformers and compares the logits.
+
+    tools/bazel build //:ablate //tests/variants/parity:trained_logits
+    python tests/variants/parity/round_trip.py    # with torch and transformers
+
+The programs may also be given as arguments. Nothing is downloaded.
+"""
+
+import json
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+from typing import Any
+
+import torch
+import transformers
+
+ROOT = Path(__file__).resolve().parents[3]
+PROGRAMS = [ROOT / "bazel-bin/ablate", ROOT / "bazel-bin/tests/variants/parity/trained_logits"]
+TOLERANCE = 1e-4
+LENGTH = 32
+
+LLAMA3 = {"rope_type": "llama3", "rope_theta": 5e5, "original_max_position_embeddings": 16}
+LLAMA3 |= {"factor": 8.0, "low_freq_factor": 0.5, "high_freq_factor": 4.0}
+WINDOWS = {"use_sliding_window": True, "sliding_window": 5, "max_window_layers": 1}
+
+# A model_type with the fields of a full-sized configuration, and the variant to train on it.
+CASES: list[tuple[str, dict[str, Any] | None, str]] = [
+    ("gpt2", {}, "vanilla"),
+    ("llama", {"num_key_value_heads": 8, "rope_parameters": LLAMA3}, "vanilla"),
+    ("mistral", {"sliding_window": 7}, "vanilla"),
+    ("qwen2", WINDOWS | {"num_key_value_heads": 16, "tie_word_embeddings": True}, "vanilla"),
+    ("qwen3", {"hidden_size": 2048, "num_key_value_heads": 16}, "vanilla"),
+    ("t5", {}, "vanilla"),
+    ("t5", {"feed_forward_proj": "gated-gelu"}, "tied_inputs"),
+    ("gpt2", None, "nanogpt"),
+    ("llama", None, "rope+rmsnorm+swiglu"),
+    ("mistral", None, "llama+sliding_window"),
+    ("t5", None, "t5"),
+]
+
+
+def output(*words: object) -> str:
+    return subprocess.run(
+        [str(word) for word in words], check=True, stdout=subprocess.PIPE, text=True
+    ).stdout
+
+
+def write_suite(folder: Path, model_type: str, fields: dict[str, Any] | None, variant: str) -> Path:
+    model: dict[str, Any] = {"layers": 2, "width": 48, "heads": 4}
+    if fields is not None:
+        transformers.AutoConfig.for_model(model_type, **fields).save_pretrained(folder)
+        model["from"] = "config.json"
+    elif model_type == "t5":
+        model["architecture"] = "encoder_decoder"
+    task = {
+        "kind": "span_corruption" if model_type == "t5" else "language_model",
+        "data": {"path": str(ROOT / "docs/method.md")},
+        "length": 2 * LENGTH,
+    }
+    training = {"steps": 100, "batch": 8, "learning_rate": 0.01}
+    suite = {"baseline": variant, "seeds": 1, "model": model, "training": training, "tasks": [task]}
+    (folder / "suite.yaml").write_text(json.dumps(suite))
+    return folder / "suite.yaml"
+
+
+def largest_difference(folder: Path, trained_logits: Path, model_type: str) -> float:
+    paired = model_type == "t5"
+    auto = transformers.AutoModelForSeq2SeqLM if paired else transformers.AutoModelForCausalLM
+    model, loading = auto.from_pretrained(folder / "model", output_loading_info=True)
+    if model.config.model_type != model_type or any(loading.values()):
+        raise ValueError(f"loaded as {model.config.model_type}: {loading}")
+    run = model.config.ablate["run"]
+    record = next(folder.glob(f"runs/records/*/{run}.json"))
+    length = min(LENGTH, json.loads(record.read_text())["configuration"]["shape"]["max_length"])
+    tokenizer = transformers.AutoTokenizer.from_pretrained(folder / "model")
+    tokens = tokenizer("The same seed gives the same bits on one machine.").input_ids[:length]
+    weights = folder / f"runs/weights/{run}.safetensors"
+    ours = torch.tensor(json.loads(output(trained_logits, record, weights, *tokens)))
+    ids = torch.tensor([tokens])
+    with torch.no_grad():
+        theirs = model(ids, **({"decoder_input_ids": ids} if paired else {})).logits
+        model.generate(ids[:, :4], max_new_tokens=4)
+    return float((theirs.flatten() - ours).abs().max())
+
+
+def main() -> int:
+    ablate, trained_logits = [Path(word) for word in sys.argv[1:]] or PROGRAMS
+    transformers.logging.disable_progress_bar()
+    differences = []
+    for model_type, fields, variant in CASES:
+        with tempfile.TemporaryDirectory() as name:
+            folder = Path(name)
+            suite = write_suite(folder, model_type, fields, variant)
+            output(ablate, "run", suite, "--out", folder / "runs", "--no-check")
+            output(ablate, "export", folder / "runs", "--out", folder / "model")
+            differences.append(largest_difference(folder, trained_logits, model_type))
+        source = "preset" if fields is None else "from"
+        print(f"{model_type:8} {source:7} {variant:22} {differences[-1]:.1e}", flush=True)
+    return 0 if all(difference <= TOLERANCE for difference in differences) else 1
+
+
+if __name__ == "__main__":
+    sys.exit(main())
