@@ -139,8 +139,9 @@ absl::Status RunCompare(const Arguments& arguments) {
     return arguments.Has("--measures") && std::ranges::count(kinds, kind) == 0;
   });
   DecideChanges(margin, changes);
-  std::cout << ChangesAsMarkdown(changes, margin);
-  return GateStatus(changes);
+  const bool fail_on_unclear = arguments.Has("--fail-on-unclear");
+  std::cout << ChangesAsMarkdown(changes, margin, fail_on_unclear);
+  return GateStatus(changes, fail_on_unclear);
 }
 
 const bool kRegistered = RegisterCommand({
@@ -161,6 +162,8 @@ const bool kRegistered = RegisterCommand({
                .fallback = "5",
                .least = 0},
               {"--measures", FlagType::kList, "Judge only these.", "", "time|memory|quality"},
+              {"--fail-on-unclear", FlagType::kSwitch,
+               "Also fail on a change past the margin that is not significant."},
               {"--variants", FlagType::kList, "For programs: the variants to time, or all.",
                "vanilla"},
               {"--shapes", FlagType::kList, "For programs: the shapes to time.", "tiny"},

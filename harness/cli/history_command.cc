@@ -9,6 +9,7 @@
 #include "absl/time/time.h"
 #include "base/files.h"
 #include "harness/cli/command.h"
+#include "results/document/wording.h"
 #include "results/tracking/history.h"
 
 namespace ablate {
@@ -19,7 +20,10 @@ absl::Status Add(const Arguments& arguments) {
     return absl::InvalidArgumentError("`history add` needs --from and --commit");
   }
   const std::string source = arguments.Text("--from");
-  ABSL_ASSIGN_OR_RETURN(const std::vector<Measure> measures, LoadMeasures(source));
+  ABSL_ASSIGN_OR_RETURN(std::vector<Measure> measures, LoadMeasures(source));
+  for (const std::string& warning : DropFailedMeasures(measures)) {
+    std::cerr << "warning: " << Printable(source) << ": " << Printable(warning) << "\n";
+  }
   if (measures.empty()) return absl::InvalidArgumentError(source + " holds no finished results");
   const std::string date = arguments.Has("--date")
                                ? arguments.Text("--date")

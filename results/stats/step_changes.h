@@ -1,15 +1,33 @@
 #ifndef RESULTS_STATS_STEP_CHANGES_H_
 #define RESULTS_STATS_STEP_CHANGES_H_
 
+#include <cstddef>
 #include <span>
 #include <vector>
 
 namespace ablate {
 
-// For each value of a noisy series, the level that the series holds there. The level changes only
-// by more than the noise explains and more than the share `margin` of it, and only for two values
-// or more, so a lone spike is no step.
-std::vector<double> FitLevels(std::span<const double> series, double margin);
+// One commit's value.
+struct Reading {
+  double value = 0;
+  double standard_error = 0;  // from its repetitions; 0 if it has but one
+};
+
+// Positions are those of readings. `at` is the likeliest first reading of the new level, and any
+// from `earliest` to `latest` may be.
+struct StepChange {
+  size_t earliest = 0;
+  size_t at = 0;
+  size_t latest = 0;
+  double before = 0;
+  double after = 0;
+  bool confirmed = true;  // unless only the newest reading has the new level
+};
+
+// The changes of level, oldest first, that exceed both the noise and the share `margin` of the
+// level. A lone reading is a level of its own only at either end, or between the levels on its two
+// sides. Otherwise it is a spike, and no step.
+std::vector<StepChange> FindStepChanges(std::span<const Reading> readings, double margin);
 
 }  // namespace ablate
 

@@ -12,10 +12,8 @@
 #include "absl/strings/str_split.h"
 #include "base/files.h"
 #include "base/text_encoding.h"
-#include "results/document/columns.h"
 #include "results/document/wording.h"
 #include "results/stats/descriptive.h"
-#include "results/stats/step_changes.h"
 #include "results/store/fields.h"
 
 namespace ablate {
@@ -36,67 +34,6 @@ absl::StatusOr<HistoryEntry> ParseEntry(std::string_view line) {
                        "one or more numbers"));
   }
   return entry;
-}
-
-// Readings on different bases are different series.
-std::string SeriesName(const Measure& measure) {
-  return measure.basis.empty() ? measure.Key() : absl::StrCat(measure.Key(), " on ", measure.basis);
-}
-
-struct Reading {
-  size_t index;
-  const HistoryEntry* entry;
-  const Measure* measure;
-};
-
-struct StepChange {
-  Reading first;  // at the new level
-  std::string series;
-  double rise = 0;
-  bool worse = false;
-};
-
-std::vector<Column<StepChange>> StepColumns() {
-  using Row = const StepChange&;
-  return {{{"commit", false},
-           [](Row row) { return TableCell{row.first.entry->commit, row.first.index}; }},
-          {{"date", false}, [](Row row) { return TableCell{row.first.entry->date}; }},
-          TextColumn("measure", &StepChange::series),
-          {{"change"}, [](Row row) { return TableCell{FormatChange(1 + row.rise), row.rise}; }},
-          {{"for the", false}, [](Row row) {
-             return row.worse ? TableCell{"worse", {}, Tone::kBad}
-                              : TableCell{"better", {}, Tone::kGood};
-           }}};
-}
-
-// Draws one series, and adds a row to `steps` for each of its step changes.
-Chart TrendOf(const std::string& name, std::span<const Reading> readings, double margin,
-              std::vector<StepChange>& steps) {
-  std::vector<double> values;
-  for (const Reading& reading : readings) values.push_back(reading.measure->Typical());
-  const std::vector<double> levels = FitLevels(values, margin);
-  const bool bytes = readings.front().measure->kind == MeasureKind::kMemory;
-  const double unit = bytes ? 1e6 : 1;
-
-  Json::Array rows;
-  for (size_t i = 0; i < readings.size(); ++i) {
-    const auto& [index, entry, measure] = readings[i];
-    const auto [low, high] = std::ranges::minmax(measure->values);
-    Json row =
-        Json::Object{{"index", index + 1},        {"commit", entry->commit}, {"date", entry->date},
-                     {"value", values[i] / unit}, {"low", low / unit},       {"high", high / unit},
-                     {"level", levels[i] / unit}};
-    if (i > 0 && levels[i] != levels[i - 1]) {
-      const double rise = (levels[i] - levels[i - 1]) / std::max(std::abs(levels[i - 1]), 1e-9);
-      const bool worse = (rise > 0) != measure->higher_is_better;
-      row.Set("change", FormatChange(1 + rise));
-      row.Set("worse", worse);
-      steps.push_back({readings[i], name, rise, worse});
-    }
-    rows.push_back(std::move(row));
-  }
-  return {name, "trend",
-          Json::Object{{"unit", bytes ? "MB" : readings.front().measure->unit}, {"rows", rows}}};
 }
 
 }  // namespace
@@ -123,6 +60,28 @@ absl::StatusOr<std::vector<HistoryEntry>> LoadHistory(const std::string& path) {
   return ParseHistory(std::move(text), path);
 }
 
+std::vector<std::string> DropFailedMeasures(std::vector<Measure>& measures) {
+  const auto failed = [](const Measure& measure) {
+    return measure.values.empty() || !measure.error.empty();
+  };
+  std::map<std::string, std::vector<std::string>> keys_by_warning;
+  for (const Measure& measure : measures) {
+    std::vector<std::string> warnings = measure.warnings;
+    if (!measure.error.empty()) warnings.push_back(measure.error);
+    for (const std::string& warning : warnings) {
+      keys_by_warning[warning + (failed(measure) ? "; it is left out" : "")].push_back(
+          measure.Key());
+    }
+  }
+  std::erase_if(measures, failed);
+  std::vector<std::string> lines;
+  lines.reserve(keys_by_warning.size());
+  for (const auto& [warning, keys] : keys_by_warning) {
+    lines.push_back(absl::StrCat(ListInProse(keys), ": ", warning));
+  }
+  return lines;
+}
+
 absl::Status AddToHistory(const std::string& path, const HistoryEntry& entry) {
   absl::StatusOr<std::vector<HistoryEntry>> history = LoadHistory(path);
   if (absl::IsNotFound(history.status())) history = std::vector<HistoryEntry>();
@@ -134,34 +93,13 @@ absl::Status AddToHistory(const std::string& path, const HistoryEntry& entry) {
   } else {
     for (const Measure& measure : entry.measures) {
       std::erase_if(same->measures,
-                    [&](const Measure& old) { return SeriesName(old) == SeriesName(measure); });
+                    [&](const Measure& old) { return old.SeriesName() == measure.SeriesName(); });
       same->measures.push_back(measure);
     }
   }
   std::string text;
   for (const HistoryEntry& line : *history) absl::StrAppend(&text, SerializeEntry(line), "\n");
   return WriteFileAtomically(path, text);
-}
-
-Document HistoryPage(std::span<const HistoryEntry> history, double margin) {
-  std::map<std::string, std::vector<Reading>> series;
-  for (size_t i = 0; i < history.size(); ++i) {
-    for (const Measure& measure : history[i].measures) {
-      series[SeriesName(measure)].push_back({i, &history[i], &measure});
-    }
-  }
-  std::vector<StepChange> changes;
-  DocumentSection trends{.title = "Trends",
-                         .paragraphs = {"A point is one commit, with the range of its readings. "
-                                        "The line is the level that the series holds."}};
-  for (const auto& [name, readings] : series) {
-    trends.charts.push_back(TrendOf(name, readings, margin, changes));
-  }
-  DocumentSection steps{.title = "Step changes", .table = TabulateAll(changes, StepColumns())};
-  steps.paragraphs = {absl::StrCat(Counted(std::ssize(steps.table.rows), "lasting change"),
-                                   " of over ", 100 * margin, "% in ",
-                                   Counted(std::ssize(history), "commit"), ".")};
-  return {"Performance history", {steps, trends}};
 }
 
 std::string ExportForActionBenchmark(const HistoryEntry& entry, bool bigger_is_better) {

@@ -30,6 +30,10 @@ struct HistoryEntry {
 absl::StatusOr<std::vector<HistoryEntry>> ParseHistory(std::string text, std::string_view file);
 absl::StatusOr<std::vector<HistoryEntry>> LoadHistory(const std::string& path);
 
+// Removes the measures that have errors or no readings, which a history must not hold. Returns all
+// that the source says against its readings, those that stay included.
+std::vector<std::string> DropFailedMeasures(std::vector<Measure>& measures);
+
 // Creates the file if need be. A commit that is there already keeps its line, and gains or replaces
 // measures.
 absl::Status AddToHistory(const std::string& path, const HistoryEntry& entry);

@@ -16,8 +16,15 @@ constexpr int64_t kMaxFreshBatches = 6;
 absl::StatusOr<double> TimeOf(const BenchmarkSampler& sample, GateSide side) {
   ABSL_ASSIGN_OR_RETURN(const std::vector<Measure> measures, sample(side));
   const auto speed = std::ranges::find(measures, MeasureKind::kSpeed, &Measure::kind);
-  if (speed == measures.end()) return absl::AbortedError("a benchmark stopped giving its time");
-  return speed->Typical();
+  if (speed != measures.end() && !speed->error.empty()) {
+    const bool head = side == GateSide::kHead;
+    return absl::Status(
+        head ? absl::StatusCode::kAborted : absl::StatusCode::kFailedPrecondition,
+        absl::StrCat(speed->name, ": in the ", head ? "head" : "base", ", ", speed->error));
+  }
+  const std::optional<double> time = speed != measures.end() ? speed->Typical() : std::nullopt;
+  if (!time) return absl::AbortedError("a benchmark stopped giving its time");
+  return *time;
 }
 
 struct Rounds {
@@ -86,7 +93,9 @@ absl::StatusOr<std::vector<MeasureChange>> TestInterleaved(const BenchmarkSample
   std::vector<MeasureChange> changes = TestChanges(base.value_or(none), head.value_or(none));
   for (MeasureChange& change : changes) {
     if (!head.ok()) change.note = head.status().message();
-    if (change.measure.kind != MeasureKind::kSpeed || !change.base || !change.head) continue;
+    if (change.measure.kind != MeasureKind::kSpeed || !change.base || !change.head ||
+        change.outcome == GateOutcome::kErrored)
+      continue;
     ABSL_RETURN_IF_ERROR(TimeInRounds(sample, options, change));
   }
   return changes;

@@ -3,6 +3,7 @@
 
 #include <array>
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -25,11 +26,17 @@ struct Measure {
   // data for quality.
   std::string basis;
   std::string host;            // of a timing, if known
-  std::vector<double> values;  // never empty; positive for speed and memory
+  std::vector<double> values;  // positive for speed and memory; none if no repetition gave one
   std::vector<int64_t> seeds;  // for quality, that of each value
 
-  std::string Key() const;  // "<name> (time)", unique within a source
-  double Typical() const;   // the mean for quality, else the median
+  // What the source says against its own readings.
+  std::string error;  // "5 of 10 repetitions ended in an error (...)"
+  std::vector<std::string> warnings;
+
+  std::string Key() const;                // "<name> (time)", unique within a source
+  std::string SeriesName() const;         // the same with its basis, unique within a history
+  std::optional<double> Typical() const;  // the mean for quality, else the median
+  std::string Format(std::optional<double> value) const;  // "6.02 ms", or empty
 
   // As a history holds it.
   void VisitFields(auto& field) {
@@ -43,7 +50,7 @@ struct Measure {
 };
 
 // Google Benchmark's JSON: the time of each repetition, and `peak_bytes` or `max_bytes_used`.
-// A benchmark that ended in an error is left out. `file` is for messages.
+// `file` is for messages.
 absl::StatusOr<std::vector<Measure>> ParseBenchmarkJson(std::string text, std::string_view file);
 
 // From such a file, or from the rows of a results folder whose status is ok. Having no measure at

@@ -1,17 +1,11 @@
 #include "results/tracking/regression.h"
 
 #include <algorithm>
-#include <array>
 #include <cmath>
 #include <map>
-#include <ranges>
-#include <set>
 #include <utility>
 
 #include "absl/strings/str_cat.h"
-#include "absl/strings/str_format.h"
-#include "results/document/columns.h"
-#include "results/document/document.h"
 #include "results/document/wording.h"
 #include "results/stats/descriptive.h"
 #include "results/stats/verdict.h"
@@ -84,63 +78,40 @@ int64_t CountOf(std::span<const MeasureChange> changes, GateOutcome outcome) {
   return std::ranges::count(changes, outcome, &MeasureChange::outcome);
 }
 
-std::string ValueText(const Measure& measure, std::optional<double> value) {
-  if (!value) return "";
-  if (measure.kind == MeasureKind::kMemory) return FormatPrefixed(*value) + "B";
-  return absl::StrFormat("%.4g%s", *value, measure.kind == MeasureKind::kSpeed ? " ms" : "");
+void AddWarnings(std::string_view side, const Measure& measure, MeasureChange& change) {
+  const auto add = [&](const std::string& text) {
+    change.warnings.push_back(absl::StrCat("in the ", side, ", ", text));
+  };
+  if (!measure.error.empty()) add(measure.error);
+  std::ranges::for_each(measure.warnings, add);
 }
 
-TableCell OutcomeCell(const MeasureChange& change) {
-  const std::array<TableCell, 7> outcomes = {{{"regression", {}, Tone::kBad},
-                                              {"missing", {}, Tone::kBad},
-                                              {"not comparable"},
-                                              {"unclear"},
-                                              {"improvement", {}, Tone::kGood},
-                                              {"new"},
-                                              {"within margin"}}};
-  return outcomes[static_cast<size_t>(change.outcome)];
-}
-
-TableCell ChangeCell(const MeasureChange& change) {
-  std::string text = change.ratio ? FormatChange(*change.ratio) : "";
-  if (change.interval && change.interval->low < change.interval->high) {
-    absl::StrAppend(&text, " [", FormatChange(change.interval->low), ", ",
-                    FormatChange(change.interval->high), "]");
+// One side may be null. A benchmark that never ran in the base cannot fail the head.
+MeasureChange TestChange(const Measure* base, const Measure* head) {
+  MeasureChange change = {.measure = base != nullptr ? *base : *head};
+  if (base != nullptr) {
+    change.base = base->Typical();
+    AddWarnings("base", *base, change);
   }
-  return {text};
-}
-
-TableCell MeasureCell(const MeasureChange& change) {
-  if (change.measure.kind == MeasureKind::kQuality) return {change.measure.unit};
-  return {std::string(kMeasureKindNames[static_cast<size_t>(change.measure.kind)])};
-}
-
-std::vector<Column<MeasureChange>> ChangeColumns() {
-  using Row = const MeasureChange&;
-  return {{{"benchmark", false}, [](Row row) { return TableCell{row.measure.name}; }},
-          {{"measure", false}, MeasureCell},
-          {{"base"}, [](Row row) { return TableCell{ValueText(row.measure, row.base)}; }},
-          {{"head"}, [](Row row) { return TableCell{ValueText(row.measure, row.head)}; }},
-          {{"change [95%]"}, ChangeCell},
-          {{"adjusted p"},
-           [](Row row) { return TableCell{row.p_adjusted ? FormatP(*row.p_adjusted) : ""}; }},
-          {{"result", false}, OutcomeCell}};
-}
-
-bool IsForTheWorse(const MeasureChange& change) {
-  return (change.ratio.value_or(1) > 1) != change.measure.higher_is_better;
-}
-
-std::string Headline(std::span<const MeasureChange> changes) {
-  if (const absl::Status status = GateStatus(changes); !status.ok()) {
-    return absl::StrCat(absl::IsAborted(status) ? "Failed: " : "No decision: ", status.message());
+  if (head != nullptr) {
+    change.head = head->Typical();
+    AddWarnings("head", *head, change);
   }
-  const int64_t doubts = std::ranges::count_if(changes, [](const MeasureChange& change) {
-    return change.outcome == GateOutcome::kUnclear && IsForTheWorse(change);
-  });
-  if (doubts == 0) return "Passed";
-  return absl::StrCat("Passed, but it takes more seeds or repetitions to judge ",
-                      Counted(doubts, "change"), " for the worse");
+  const bool failed_before = base != nullptr && !change.base && !base->error.empty();
+  if (head != nullptr && !head->error.empty() && (change.head || !failed_before)) {
+    change.outcome = GateOutcome::kErrored;
+  } else if (!change.base) {
+    change.outcome = change.head ? GateOutcome::kNew : GateOutcome::kNotTimed;
+  } else if (!change.head) {
+    change.outcome = GateOutcome::kMissing;
+    if (head == nullptr) {
+      change.note = "the head has no result: it was removed, or did not finish, failed or diverged";
+    }
+  } else {
+    change.note = Test(*base, *head, change);
+    if (!change.note.empty()) change.outcome = GateOutcome::kNotComparable;
+  }
+  return change;
 }
 
 }  // namespace
@@ -158,22 +129,12 @@ std::vector<MeasureChange> TestChanges(std::span<const Measure> base,
   for (const Measure& measure : head) unmatched[measure.Key()] = &measure;
 
   std::vector<MeasureChange> changes;
+  changes.reserve(base.size());
   for (const Measure& before : base) {
-    MeasureChange& change = changes.emplace_back(MeasureChange{before, before.Typical()});
     const auto after = unmatched.extract(before.Key());
-    if (after.empty()) {
-      change.outcome = GateOutcome::kMissing;
-      change.note = "the head has no result: it was removed, or did not finish, failed or diverged";
-      continue;
-    }
-    change.head = after.mapped()->Typical();
-    change.note = Test(before, *after.mapped(), change);
-    if (!change.note.empty()) change.outcome = GateOutcome::kNotComparable;
+    changes.push_back(TestChange(&before, after.empty() ? nullptr : after.mapped()));
   }
-  for (const auto& [key, measure] : unmatched) {
-    changes.push_back(
-        {.measure = *measure, .head = measure->Typical(), .outcome = GateOutcome::kNew});
-  }
+  for (const auto& [key, measure] : unmatched) changes.push_back(TestChange(nullptr, measure));
   return changes;
 }
 
@@ -199,48 +160,31 @@ void DecideChanges(double margin, std::vector<MeasureChange>& changes) {
     } else if (adjusted[i] >= kAlpha) {
       change.outcome = GateOutcome::kUnclear;
     } else {
-      change.outcome = IsForTheWorse(change) ? GateOutcome::kRegressed : GateOutcome::kImproved;
+      change.outcome = change.IsForTheWorse() ? GateOutcome::kRegressed : GateOutcome::kImproved;
     }
   }
 }
 
-absl::Status GateStatus(std::span<const MeasureChange> changes) {
+absl::Status GateStatus(std::span<const MeasureChange> changes, bool fail_on_unclear) {
   std::vector<std::string> faults;
-  if (const int64_t count = CountOf(changes, GateOutcome::kRegressed)) {
-    faults.push_back(Counted(count, "regression"));
-  }
-  if (const int64_t count = CountOf(changes, GateOutcome::kMissing)) {
-    faults.push_back(Counted(count, "measure") + " missing");
-  }
+  const auto add = [&](GateOutcome outcome, std::string_view noun, std::string_view fate) {
+    if (const int64_t count = CountOf(changes, outcome)) {
+      faults.push_back(absl::StrCat(Counted(count, noun), fate));
+    }
+  };
+  add(GateOutcome::kRegressed, "regression", "");
+  add(GateOutcome::kErrored, "measure", " with errors");
+  add(GateOutcome::kMissing, "measure", " missing");
+  if (fail_on_unclear) add(GateOutcome::kUnclear, "unclear change", "");
   if (!faults.empty()) return absl::AbortedError(ListInProse(faults));
   if (const int64_t count = CountOf(changes, GateOutcome::kNotComparable)) {
     return absl::FailedPreconditionError(
         absl::StrCat(Counted(count, "measure"), " not comparable"));
   }
-  if (CountOf(changes, GateOutcome::kNew) == std::ssize(changes)) {
+  if (std::ranges::none_of(changes, [](const auto& change) { return change.base.has_value(); })) {
     return absl::FailedPreconditionError("the base has no results, so the two are not comparable");
   }
   return absl::OkStatus();
-}
-
-std::string ChangesAsMarkdown(std::span<const MeasureChange> changes, double margin) {
-  DocumentSection section{.title = Headline(changes),
-                          .paragraphs = {absl::StrCat(
-                              "A regression is a change for the worse of over ", 100 * margin,
-                              "% that is significant after Holm's correction. Times and "
-                              "sizes are medians; their change is estimated from logarithms.")}};
-  std::multimap<GateOutcome, const MeasureChange*> ordered;
-  std::map<std::string, std::set<std::string>> names_by_note;
-  for (const MeasureChange& change : changes) {
-    ordered.emplace(change.outcome, &change);
-    if (!change.note.empty()) names_by_note[change.note].insert(change.measure.name);
-  }
-  section.table = TabulateAll(ordered | std::views::values, ChangeColumns());
-  for (const auto& [note, names] : names_by_note) {
-    section.notes.push_back(
-        absl::StrCat(ListInProse(std::vector(names.begin(), names.end())), ": ", note, "."));
-  }
-  return RenderMarkdown({"Head against base", {section}});
 }
 
 }  // namespace ablate

@@ -18,11 +18,13 @@ inline constexpr int64_t kMinRepetitions = 5;
 // In the order of a table: what needs attention first.
 enum class GateOutcome : uint8_t {
   kRegressed,
+  kErrored,  // repetitions of the head ended in an error
   kMissing,
   kNotComparable,
   kUnclear,  // past the margin but not significant
   kImproved,
   kNew,
+  kNotTimed,  // on either side
   kWithinMargin,
 };
 
@@ -37,8 +39,10 @@ struct MeasureChange {
   std::optional<double> p_adjusted;
   GateOutcome outcome = GateOutcome::kWithinMargin;
   std::string note;
+  std::vector<std::string> warnings;  // what either side says against its own readings
 
   void SetFromLogRatio(const TEstimate& log_ratio);
+  bool IsForTheWorse() const { return (ratio.value_or(1) > 1) != measure.higher_is_better; }
 };
 
 // Matches measures by name and tests each pair: Welch's test on the logarithms of times and sizes,
@@ -49,12 +53,13 @@ std::vector<MeasureChange> TestChanges(std::span<const Measure> base,
 // Corrects the tested changes as one family, and sets their outcomes. `margin` is a share: 0.05.
 void DecideChanges(double margin, std::vector<MeasureChange>& changes);
 
-// Aborted for a regression or a missing measure; else FailedPrecondition if some were not
-// comparable, or if there were none to compare.
-absl::Status GateStatus(std::span<const MeasureChange> changes);
+// Aborted for a regression, an error or a missing measure, and on request for an unclear change;
+// else FailedPrecondition if some were not comparable, or if there were none to compare.
+absl::Status GateStatus(std::span<const MeasureChange> changes, bool fail_on_unclear = false);
 
 // For a pull request.
-std::string ChangesAsMarkdown(std::span<const MeasureChange> changes, double margin);
+std::string ChangesAsMarkdown(std::span<const MeasureChange> changes, double margin,
+                              bool fail_on_unclear = false);
 
 }  // namespace ablate
 

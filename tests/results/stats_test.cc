@@ -17,7 +17,6 @@
 #include "results/stats/descriptive.h"
 #include "results/stats/design.h"
 #include "results/stats/inference.h"
-#include "results/stats/step_changes.h"
 #include "results/stats/verdict.h"
 
 namespace ablate {
@@ -310,38 +309,6 @@ TEST(Simulation, PowerIsWhatTheSeedCountsAssume) {
       std::printf("\n");
     }
   }
-}
-
-std::vector<size_t> StepsOf(const Values& series) {
-  const Values levels = FitLevels(series, 0.05);
-  std::vector<size_t> steps;
-  for (size_t i = 1; i < levels.size(); ++i) {
-    if (levels[i] != levels[i - 1]) steps.push_back(i);
-  }
-  return steps;
-}
-
-TEST(StepChanges, FindsStepsButNotSpikesNoiseOrSmallChanges) {
-  Random random(1);
-  Values series;
-  for (int i = 0; i < 60; ++i) series.push_back(100 + random.Normal());
-  series[10] = 180;
-  series.back() = 180;
-  EXPECT_TRUE(StepsOf(series).empty());
-  for (int i = 20; i < 35; ++i) series[i] += 15;
-  for (int i = 48; i < 60; ++i) series[i] += 3;
-  EXPECT_EQ(StepsOf(series), (std::vector<size_t>{20, 35}));
-
-  EXPECT_EQ(StepsOf({10, 10, 12, 12}), std::vector<size_t>{2});
-  EXPECT_TRUE(StepsOf({10, 20}).empty());
-  EXPECT_TRUE(StepsOf(Values(9, 0)).empty());
-
-  int false_alarms = 0;
-  for (int trial = 0; trial < 200; ++trial) {
-    for (double& value : series) value = 100 + 8 * random.Normal();
-    false_alarms += StepsOf(series).empty() ? 0 : 1;
-  }
-  EXPECT_LE(false_alarms, 10);
 }
 
 }  // namespace

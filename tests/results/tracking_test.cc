@@ -2,9 +2,9 @@
 
 #include <cmath>
 
-#include "base/json.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
 #include "base/random.h"
-#include "results/tracking/history.h"
 #include "results/tracking/interleaved.h"
 #include "results/tracking/measures.h"
 #include "results/tracking/regression.h"
@@ -34,11 +34,12 @@ absl::Status Gate(const Measures& base, const Measures& head) {
   return Decide(TestChanges(base, head));
 }
 
-TEST(BenchmarkJson, ReadsRepetitionsInAnyUnitAndSkipsAggregatesAndErrors) {
+TEST(BenchmarkJson, ReadsRepetitionsInAnyUnitAndSkipsAggregates) {
   const Measures measures = Sample();
-  ASSERT_EQ(measures.size(), 2);
+  ASSERT_EQ(measures.size(), 3);
+  EXPECT_EQ(measures[2].error, "1 of 1 repetitions ended in an error");
   EXPECT_EQ(measures[0].values.size(), 5);
-  EXPECT_DOUBLE_EQ(measures[0].Typical(), 6);
+  EXPECT_DOUBLE_EQ(measures[0].Typical().value_or(0), 6);
   EXPECT_EQ(measures[1].Typical(), 4e6);
   EXPECT_TRUE(Holds(ParseBenchmarkJson("[]", "x.json").status().message(), "x.json"));
 }
@@ -55,6 +56,7 @@ TEST(Gate, FailsOnlyPastTheMarginAndBeyondTheNoise) {
   std::vector<MeasureChange> unclear = TestChanges(Sample(), noisy);
   DecideChanges(0.05, unclear);
   EXPECT_TRUE(Holds(ChangesAsMarkdown(unclear, 0.05), "to judge 1 change for the worse"));
+  EXPECT_TRUE(absl::IsAborted(GateStatus(unclear, /*fail_on_unclear=*/true)));
 }
 
 TEST(Gate, MissingFailsAndNewPasses) {
@@ -64,7 +66,7 @@ TEST(Gate, MissingFailsAndNewPasses) {
   EXPECT_TRUE(absl::IsAborted(Gate(more, Sample())));
   EXPECT_TRUE(Holds(ChangesAsMarkdown(TestChanges(more, Sample()), 0.05),
                     "| a\\|b | time | 1 ms |  |  |  | **missing** |"));
-  EXPECT_TRUE(absl::IsFailedPrecondition(Gate({}, Sample())));
+  EXPECT_TRUE(absl::IsFailedPrecondition(Gate({}, {Sample().front()})));
 }
 
 TEST(Gate, OtherMachinesAndFewRepetitionsAreNotComparable) {
@@ -125,36 +127,58 @@ TEST(Interleaved, MeasuresAgainBeforeItFails) {
   EXPECT_EQ(calls, 42);
 }
 
-TEST(History, KeepsOneLineForEachCommitAndMarksTheStep) {
-  const std::string path = ScratchPath("history.jsonl");
-  for (int commit = 0; commit < 8; ++commit) {
-    const Measures measures = Scaled(Sample(), MeasureKind::kSpeed, commit < 5 ? 1 : 1.2);
-    for (const Measure& measure : {measures[0], measures[1], measures[0]}) {
-      ASSERT_TRUE(AddToHistory(path, {"c" + std::to_string(commit), "today", {measure}}).ok());
-    }
+// Ten repetitions of "sort", of which the odd ones have `odd_members` too.
+Measures Repetitions(std::string_view odd_members, std::string_view context = "") {
+  std::vector<std::string> rows;
+  rows.reserve(10);
+  for (int i = 0; i < 10; ++i) {
+    rows.push_back(absl::StrCat(R"({"name": "sort", "time_unit": "ns", "real_time": )", 100 + i % 3,
+                                i % 2 == 1 ? odd_members : "", "}"));
   }
-  const std::vector<HistoryEntry> history = LoadHistory(path).value();
-  ASSERT_EQ(history.size(), 8);
-  EXPECT_EQ(history[0].measures.size(), 2);
-  const DocumentTable steps = HistoryPage(history, 0.05).sections.at(0).table;
-  ASSERT_EQ(steps.rows.size(), 1);
-  EXPECT_EQ(steps.rows[0][0].text + " " + steps.rows[0][3].text, "c5 +20%");
+  return ParseBenchmarkJson(absl::StrCat(R"({"context": {"num_cpus": 2)", context,
+                                         R"(}, "benchmarks": [)", absl::StrJoin(rows, ","), "]}"),
+                            "file")
+      .value();
 }
 
-TEST(History, ADamagedLineIsNamedAndNothingIsLost) {
-  const std::string path = ScratchPath("history.jsonl");
-  const std::string text = SampleFile("history_v1.jsonl") + "<<<<<<< HEAD\n";
-  ASSERT_TRUE(WriteFileAtomically(path, text).ok());
-  EXPECT_TRUE(Holds(AddToHistory(path, {"c", "", Sample()}).message(), "history.jsonl:3:"));
-  EXPECT_EQ(ReadFile(path).value(), text);
+std::string Table(const Measures& base, const Measures& head) {
+  std::vector<MeasureChange> changes = TestChanges(base, head);
+  DecideChanges(0.05, changes);
+  return ChangesAsMarkdown(changes, 0.05);
 }
 
-TEST(History, ExportsOneDirectionAtATime) {
-  const HistoryEntry last = ParseHistory(SampleFile("history_v1.jsonl"), "sample").value().back();
-  EXPECT_EQ(Json::Parse(ExportForActionBenchmark(last, false)).value().Compact(),
-            R"j([{"name":"step (time)","unit":"ms","value":7.0,"range":"± 1","extra":"CPU"}])j");
-  EXPECT_EQ(Json::Parse(ExportForActionBenchmark(last, true)).value().Compact(),
-            R"j([{"name":"recall/rope (quality)","unit":"accuracy","value":0.75}])j");
+TEST(Gate, ErrorsFailTheHeadAndAreToldOfTheBase) {
+  const Measures errored =
+      Repetitions(R"(, "error_occurred": true, "error_message": "not sorted")");
+  for (const Measures& base : {Repetitions(""), errored, Measures()}) {
+    EXPECT_TRUE(absl::IsAborted(Gate(base, errored)));
+    EXPECT_TRUE(Holds(Table(base, errored),
+                      "sort: in the head, 5 of 10 repetitions ended in an error (not sorted)."));
+  }
+  EXPECT_TRUE(Holds(Table(errored, Repetitions("")), "Passed with warnings on 1 measure"));
+  EXPECT_TRUE(Holds(Table(errored, Repetitions("")), "in the base, 5 of 10"));
+  EXPECT_TRUE(absl::IsAborted(Gate(Repetitions(""), Repetitions(R"(, "iterations": 0)"))));
+
+  int calls = 0;
+  const auto fails_later = [&](GateSide side) {
+    return ++calls > 6 && side == GateSide::kHead ? errored : Repetitions("");
+  };
+  EXPECT_TRUE(Holds(TestInterleaved(fails_later, {}).status().message(), "not sorted"));
+}
+
+TEST(Gate, TellsWhatElseAFileSaysAgainstItself) {
+  EXPECT_TRUE(Holds(Table(Repetitions(""), Repetitions("")), "## Passed\n"));
+  for (const auto& [head, message] :
+       {std::pair(Repetitions(R"(, "skipped": true, "skip_message": "no disk")"),
+                  "skipped (no disk)"),
+        {Repetitions(R"(, "repetitions": 20)"), "only 10 of its 20 repetitions"},
+        {Repetitions(R"(, "cpu_time": 40)"), "so it waited"},
+        {Repetitions("", R"(, "cpu_scaling_enabled": true)"), "frequency scaling"},
+        {Repetitions("", R"(, "library_build_type": "debug")"), "debug build"},
+        {Repetitions("", R"(, "load_avg": [7.5, 1, 1])"), "load was above"}}) {
+    EXPECT_TRUE(Holds(Table(Repetitions(""), head), "Passed with warnings"));
+    EXPECT_TRUE(Holds(Table(Repetitions(""), head), message));
+  }
 }
 
 }  // namespace
