@@ -5,6 +5,7 @@
 
 #include "absl/status/status_macros.h"
 #include "absl/strings/str_cat.h"
+#include "harness/execute/resolved_suite.h"
 #include "results/store/fields.h"
 
 namespace ablate {
@@ -26,6 +27,10 @@ StoredPlan ScreenPlan(const Sweep& sweep, const Decision& decision) {
   StoredPlan plan = sweep.study.Outline();
   plan.command = sweep.options.command;
   plan.request = Encode(sweep.options.suite);
+  plan.resolved_suite = ResolvedSuiteText(sweep.options.suite, sweep.study.suite);
+  for (const SuiteVariant& variant : sweep.study.suite.variants) {
+    plan.variants[variant.name] = {variant.summary, variant.papers};
+  }
   for (const Cell& cell : sweep.study.cells) {
     const CellState& state = decision.cells[cell.index];
     PlanCell& stored = plan.cells.emplace_back(cell.Stored(state.Shown(cell)));

@@ -11,16 +11,15 @@
 #include "absl/strings/str_replace.h"
 #include "harness/ops/arithmetic.h"
 #include "harness/tensor/arena.h"
-#include "results/document/pictures.h"
 
 namespace ablate {
 namespace {
 
 Chart Matrix(std::string title, const char* y, const char* x, int64_t columns,
              std::span<const float> values) {
-  return {
-      std::move(title), std::string(kMatrixChart),
-      Json::Object{{"x", x}, {"y", y}, {"columns", columns}, {"values", Json::ArrayOf(values)}}};
+  return {.title = std::move(title),
+          .kind = "matrix",
+          .content = chart::Heatmap{x, y, columns, {values.begin(), values.end()}}};
 }
 
 std::vector<float> CosineSimilarities(std::span<const float> table, int64_t rows) {

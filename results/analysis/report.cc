@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
 #include <ranges>
 #include <tuple>
 #include <utility>
@@ -105,6 +106,16 @@ std::vector<const ReportRow*> ReportTable::Ranked() const {
   return ranked;
 }
 
+bool ReportTable::OnlyBothSolve(const ReportRow& row) const {
+  return row.judgement && row.judgement->evidence == Evidence::kAllSolved &&
+         std::abs(row.judgement->delta.value_or(0)) > rule.margin;
+}
+
+bool ReportTable::NothingLearned() const {
+  return Baseline() != nullptr && Baseline()->at_floor &&
+         std::ranges::all_of(rows, [](const ReportRow& row) { return row.at_floor || !row.mean; });
+}
+
 std::string_view SizeTrend::Name() const {
   constexpr std::array<std::string_view, 4> kNames = {"grows", "fades", "holds", "inconclusive"};
   return kNames[static_cast<size_t>(change.verdict)];
@@ -123,7 +134,9 @@ absl::StatusOr<Report> LoadReport(std::span<const std::string> folders) {
                 .baseline = plan.baseline,
                 .budget = plan.budget,
                 .match_parameters = plan.match_parameters,
-                .sizes = plan.sizes};
+                .sizes = plan.sizes,
+                .resolved_suite = plan.resolved_suite,
+                .variants = plan.variants};
   RowLoader loader(folders, plan, report);
   AddTables(plan, loader, report);
   Analyse(report);

@@ -37,6 +37,14 @@ struct RunResult {
   std::vector<CurvePoint> curve;
   int64_t peak_bytes = 0;
   double seconds = 0;
+  bool scored_at_best = false;  // and not at its last step
+};
+
+// A validation curve that ends well short of its best, as means over the seeds that have one.
+struct Overfit {
+  int64_t step = 0;  // of the best
+  double best = 0;
+  double last = 0;
 };
 
 // What the tuning runs say, all on validation.
@@ -75,6 +83,8 @@ struct ReportRow {
   std::string detail;  // why the status is not ok
   std::vector<std::string> notes;
   bool untrained_positions = false;
+  std::optional<Overfit> overfit;
+  Json configuration;  // as one of its records has it
 
   bool in_family = true;  // unless the plan has it as n/a or invalid
 
@@ -149,6 +159,11 @@ struct ReportTable {
   const ReportRow* Baseline() const;  // or null
   // Best first, then the rows without a score.
   std::vector<const ReportRow*> Ranked() const;
+  // Whether the row is "equivalent" only in that it and the baseline solve the task on every seed,
+  // while their scores differ by more than the margin.
+  bool OnlyBothSolve(const ReportRow& row) const;
+  // Whether every row with a score, the baseline included, is at the floor.
+  bool NothingLearned() const;
   // A difference with its sign set so that more is better.
   double Gain(double difference) const { return rule.higher_is_better ? difference : -difference; }
 };
@@ -192,6 +207,8 @@ struct Report {
   std::string budget;
   bool match_parameters = false;
   std::vector<std::string> sizes;
+  std::string resolved_suite;
+  std::map<std::string, PlanVariant> variants;
 
   std::vector<ReportTable> tables;
   std::vector<ReportTable> confirmations;  // on fresh seeds, each a family of its own

@@ -16,6 +16,7 @@ void ReadOutcome(RunRecord record, const PlanTask& task, SplitScores RunRecord::
                  RunResult& result) {
   result.scores = std::move(record.*split);
   result.curve = std::move(record.curve);
+  result.scored_at_best = record.scored_step.has_value();
   result.peak_bytes = record.peak_bytes;
   result.seconds = record.training_seconds + record.evaluation_seconds;
   const auto score = result.scores.metrics.find(task.metric);
@@ -144,7 +145,7 @@ std::optional<RunRecord> RowLoader::FindRecord(const std::string& id) {
 }
 
 std::vector<RunResult> RowLoader::LoadRuns(const std::vector<PlanRun>& runs, const PlanTask& task,
-                                           SplitScores RunRecord::* split) {
+                                           SplitScores RunRecord::* split, Json& configuration) {
   std::vector<RunResult> results;
   for (const PlanRun& run : runs) {
     results.push_back({.seed = run.seed, .learning_rate = run.learning_rate, .tuned = run.tuned});
@@ -155,6 +156,7 @@ std::vector<RunResult> RowLoader::LoadRuns(const std::vector<PlanRun>& runs, con
                                            " cores, ", record->machine.system));
       for (const auto& [name, version] : record->versions) report_.versions[name].insert(version);
     }
+    if (!record->configuration.is_null()) configuration = std::move(record->configuration);
     ReadOutcome(*std::move(record), task, split, results.back());
   }
   std::ranges::stable_sort(results, {}, &RunResult::seed);
@@ -187,9 +189,9 @@ ReportRow RowLoader::Screened(const PlanCell& cell, const PlanTask& task) {
     row.in_family = false;
     return row;
   }
-  row.tuning.runs = LoadRuns(cell.tuning, task, &RunRecord::validation);
+  row.tuning.runs = LoadRuns(cell.tuning, task, &RunRecord::validation, row.configuration);
   std::ranges::stable_sort(row.tuning.runs, {}, &RunResult::learning_rate);
-  row.runs = LoadRuns(cell.runs, task, &RunRecord::test);
+  row.runs = LoadRuns(cell.runs, task, &RunRecord::test, row.configuration);
   const RunResult* invalid = FirstWith(row.tuning.runs, RowStatus::kInvalid);
   if (invalid == nullptr) invalid = FirstWith(row.runs, RowStatus::kInvalid);
   if (invalid != nullptr) {
@@ -206,7 +208,7 @@ ReportRow RowLoader::Screened(const PlanCell& cell, const PlanTask& task) {
 
 ReportRow RowLoader::Confirmed(const PlanCell& cell, const PlanTask& task) {
   ReportRow row = RowWithoutRuns(cell);
-  row.runs = LoadRuns(cell.confirmation, task, &RunRecord::test);
+  row.runs = LoadRuns(cell.confirmation, task, &RunRecord::test, row.configuration);
   SetStatusFromRuns(row);
   return row;
 }

@@ -25,7 +25,7 @@ class RowLoader {
   void LoadTimings(const StoredPlan& plan);
   std::optional<RunRecord> FindRecord(const std::string& id);
   std::vector<RunResult> LoadRuns(const std::vector<PlanRun>& runs, const PlanTask& task,
-                                  SplitScores RunRecord::* split);
+                                  SplitScores RunRecord::* split, Json& configuration);
   ReportRow RowWithoutRuns(const PlanCell& cell) const;
 
   std::vector<ResultStore> stores_;

@@ -9,6 +9,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_split.h"
 #include "results/analysis/costs.h"
+#include "results/analysis/overfit.h"
 #include "results/analysis/tuning_summary.h"
 #include "results/stats/descriptive.h"
 
@@ -135,6 +136,10 @@ void JudgeRows(ReportTable& table) {
     if (std::string note = EvidenceNote(table, seen); !note.empty())
       row.notes.push_back(std::move(note));
     if (seen.evidence != Evidence::kUnseeded) row.judgement = seen;
+    if (table.OnlyBothSolve(row)) {
+      row.notes.emplace_back(
+          "its score differs by more than the margin, and no test was made of that");
+    }
     row.seeds_needed = SeedsToSettle(seen, table.rule, table.family_size);
   }
   for (size_t i = 0; i < judge.effects().contrasts.size(); ++i) {
@@ -225,6 +230,7 @@ SideMetric MeanOverSeeds(std::string_view metric, std::span<const double> values
 void AnalyseTable(ReportTable& table) {
   for (ReportRow& row : table.rows) {
     Describe(table, row);
+    FlagOverfit(table, row);
     table.seeds = std::max<int64_t>(table.seeds, std::ssize(row.runs));
   }
   JudgeRows(table);

@@ -48,6 +48,12 @@ Column<Row> TextColumn(std::string title, std::string Row::* text) {
   return {{std::move(title), false}, [text](const Row& row) { return TableCell{row.*text}; }};
 }
 
+template <typename Row>
+Column<Row> SubjectColumn(std::string title, std::string Row::* name) {
+  return {{std::move(title), false},
+          [name](const Row& row) { return TableCell{.text = row.*name, .subject = row.*name}; }};
+}
+
 inline TableCell CountCell(int64_t count) { return {std::to_string(count), count}; }
 
 }  // namespace ablate

@@ -1,24 +1,25 @@
 #ifndef RESULTS_DOCUMENT_DOCUMENT_H_
 #define RESULTS_DOCUMENT_DOCUMENT_H_
 
-#include <cstdint>
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
 
-#include "base/json.h"
+#include "results/document/charts/chart.h"
+#include "results/document/tone.h"
 
 namespace ablate {
 
 // A document holds plain text only. Each renderer escapes all of it, so no name that a user chose
 // can become markup.
 
-enum class Tone : uint8_t { kPlain, kGood, kBad, kMuted };
-
 struct TableCell {
   std::string text;
   std::optional<double> order;  // sorts the column in HTML, in place of the text
   Tone tone = Tone::kPlain;
+  std::vector<std::string> tip;  // HTML only: the lines of a tooltip
+  std::string subject;           // HTML only: what its row is about
 };
 
 struct TableColumn {
@@ -33,12 +34,15 @@ struct DocumentTable {
   void DropEmptyColumns();
 };
 
-// `kind` names a function in charts.js, which turns `data` into a Vega-Lite specification. For the
-// kind "spec", `data` is that specification. Some kinds are drawn as pictures too: see pictures.h.
-struct Chart {
-  std::string title;
-  std::string kind;
-  Json data;
+struct Link {
+  std::string text;
+  std::string address;  // ours, never a user's; without one it is plain text
+};
+
+// A file to copy or save.
+struct Listing {
+  std::string name;
+  std::string text;
 };
 
 // Its parts appear in this order, and empty ones are left out.
@@ -48,20 +52,53 @@ struct DocumentSection {
   std::vector<std::string> paragraphs;
   DocumentTable table;
   std::vector<std::string> notes;  // a list
+  std::vector<Link> links;         // HTML only
   std::string command;
+  Listing listing;                    // HTML and Markdown only
   std::vector<std::string> pictures;  // Markdown only: paths of files, from the document's folder
   std::vector<Chart> charts;          // HTML only
+
+  // HTML only.
+  std::string scope;    // of the subjects in its table and charts; empty for any
+  std::string summary;  // beside the title
+  bool folded = false;
+};
+
+// What rows and marks are about, such as a variant. The page filters by these, and opens their
+// details. One name may stand in several scopes, such as the tasks.
+struct Subject {
+  std::string scope;
+  std::string name;
+  bool pinned = false;                      // no filter hides it
+  std::map<std::string, std::string> tags;  // by facet
+  std::vector<std::string> aliases;         // other words that find it
+  std::vector<DocumentSection> details;
+};
+
+// A group of the filter's switches.
+struct Facet {
+  std::string name;
+  std::vector<chart::KeyEntry> tags;
 };
 
 struct Document {
   std::string title;
   std::vector<DocumentSection> sections;
+  std::vector<std::string> lead;  // paragraphs above all sections; the first stands out
+
+  // HTML only.
+  std::string subtitle;
+  std::string subject_noun;  // "variant"
+  std::vector<Subject> subjects;
+  std::vector<Facet> facets;
 };
 
 std::string RenderText(const Document& document, bool colour);  // within 100 columns
 std::string RenderMarkdown(const Document& document);
 // The tables alone, for booktabs. The file compiles by itself and can be \input as well.
 std::string RenderLatex(const Document& document);
+// A table for booktabs, as lines: what opens it, each row, and what closes it.
+std::vector<std::string> LatexTabular(const DocumentTable& table);
 // One page that holds its scripts and needs no network.
 std::string RenderHtml(const Document& document);
 

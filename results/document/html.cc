@@ -1,135 +1,143 @@
-// Renders a document as one HTML page. page.js adds sorting, filtering and the charts.
+// Renders a document as one HTML page. It reads whole without the scripts of page/, which add the
+// filter, sorting, tooltips, details and saving.
 
 #include <algorithm>
-#include <array>
 
-#include "absl/log/check.h"
-#include "absl/strings/escaping.h"
 #include "absl/strings/str_cat.h"
-#include "absl/strings/str_replace.h"
 #include "base/embedded.h"
+#include "results/document/charts/draw.h"
 #include "results/document/document.h"
-#include "results/document/pictures.h"
+#include "results/document/html_section.h"
 #include "results/document/wording.h"
 
 namespace ablate {
 namespace {
 
-// The policy forbids every request. Vega compiles its expressions, which counts as eval.
+using html::Element;
+using svg::Attribute;
+using svg::Class;
+
+// The policy forbids every request.
 constexpr std::string_view kHead = R"(<!DOCTYPE html>
 <html lang="en">
 <head>
 <meta charset="utf-8">
 <meta name="viewport" content="width=device-width, initial-scale=1">
 <meta http-equiv="Content-Security-Policy" content="default-src 'none'; img-src data:;
-  style-src 'unsafe-inline'; script-src 'unsafe-inline' 'unsafe-eval'">
+  style-src 'unsafe-inline'; script-src 'unsafe-inline'">
 <link rel="icon" href="data:,">
 )";
 
-constexpr std::string_view kFilter =
-    R"(<input id="filter" type="search" aria-label="Filter rows and charts"
-  placeholder="Filter by name, with commas between">)";
+constexpr std::string_view kOverlays = R"(<dialog aria-labelledby="details-title"><header>
+<h2 id="details-title"></h2><form method="dialog"><button aria-label="Close">×</button></form>
+</header><nav></nav><div class="details"></div></dialog>
+<div id="tooltip" role="tooltip" popover="manual"></div>
+)";
 
-constexpr std::array<std::string_view, 4> kToneClasses = {"", " good", " bad", " muted"};
-
-std::string_view Asset(std::string_view path) {
-  const EmbeddedFile* file = FindEmbeddedFile(path);
-  CHECK(file != nullptr) << path << " is not embedded";
-  return file->content;
+// Those under page/, joined in the order of their names.
+std::string Assets(std::string_view extension) {
+  std::string joined;
+  for (const EmbeddedFile& file : EmbeddedFiles("results/document/page/")) {
+    if (file.path.ends_with(extension)) absl::StrAppend(&joined, file.content, "\n");
+  }
+  return joined;
 }
 
-void AppendElement(std::string_view tag, std::string_view text, std::string& out) {
-  absl::StrAppend(&out, "<", tag, ">", EscapeXml(text), "</", tag, ">\n");
+std::string Switch(std::string_view name, std::string_view value, std::string_view label,
+                   Tone tone) {
+  return absl::StrCat("<label", Class(ToneClass(tone)), R"(><input type="checkbox")",
+                      Attribute("name", name), Attribute("value", value), ">", EscapeXml(label),
+                      "</label>");
 }
 
-void AppendTable(const DocumentTable& table, std::string& out) {
-  const auto alignment = [](const TableColumn& column) {
-    return column.numeric ? "number" : "text";
-  };
-  out += "<div class=\"scroll\"><table>\n<thead><tr>";
-  for (const TableColumn& column : table.columns) {
-    absl::StrAppend(&out, R"(<th scope="col" class=")", alignment(column), "\"><button>",
-                    EscapeXml(column.title), "</button></th>");
+// A switch for each tag that some subject has.
+std::string FacetSwitches(const Facet& facet, const std::vector<Subject>& subjects) {
+  std::string switches;
+  for (const chart::KeyEntry& tag : facet.tags) {
+    const auto has_it = [&](const Subject& subject) {
+      return subject.tags.contains(facet.name) && subject.tags.at(facet.name) == tag.text;
+    };
+    if (std::ranges::any_of(subjects, has_it))
+      switches += Switch(facet.name, tag.text, tag.text, tag.tone);
   }
-  out += "</tr></thead>\n<tbody>\n";
-  for (const std::vector<TableCell>& row : table.rows) {
-    out += "<tr>";
-    for (size_t i = 0; i < row.size(); ++i) {
-      absl::StrAppend(&out, "<td class=\"", alignment(table.columns[i]),
-                      kToneClasses[static_cast<size_t>(row[i].tone)], "\"");
-      if (row[i].order) absl::StrAppend(&out, " data-order=\"", Json(row[i].order).Compact(), "\"");
-      absl::StrAppend(&out, ">", EscapeXml(row[i].text), "</td>");
-    }
-    out += "</tr>\n";
-  }
-  out += "</tbody></table></div>\n";
+  if (switches.empty()) return "";
+  return absl::StrCat(R"(<span class="facet" role="group")", Attribute("aria-label", facet.name),
+                      ">", Element("span", facet.name, Class("muted")), switches, "</span>");
 }
 
-// In JSON "<" occurs only inside strings, where its escape cannot end the script element.
-void AppendChart(const Chart& chart, std::string& out) {
-  absl::StrAppend(&out, "<figure data-kind=\"", EscapeXml(chart.kind), "\">");
-  AppendElement("figcaption", chart.title, out);
-  absl::StrAppend(&out, R"(<div class="chart scroll"></div><script type="application/json">)",
-                  absl::StrReplaceAll(chart.data.Compact(), {{"<", "\\u003c"}}),
-                  "</script></figure>\n");
-}
-
-void AppendSection(const DocumentSection& section, size_t index, std::string& out) {
-  absl::StrAppend(&out, "<section id=\"s", index, "\">\n");
-  AppendElement(section.minor ? "h3" : "h2", section.title, out);
-  for (const std::string& paragraph : section.paragraphs) AppendElement("p", paragraph, out);
-  if (!section.table.rows.empty()) AppendTable(section.table, out);
-  if (!section.notes.empty()) {
-    out += "<ul>\n";
-    for (const std::string& note : section.notes) AppendElement("li", note, out);
-    out += "</ul>\n";
-  }
-  if (!section.command.empty()) AppendElement("pre", section.command, out);
-  for (const Chart& chart : section.charts) {
-    if (chart.kind != kMatrixChart) AppendChart(chart, out);
-  }
-  // Thousands of cells would make Vega slow.
-  if (const std::string matrices = PictureOf(section.charts, kMatrixChart); !matrices.empty()) {
-    absl::StrAppend(&out, R"(<div class="scroll"><img alt=")", EscapeXml(section.title),
-                    R"(" src="data:image/svg+xml;base64,)", absl::Base64Escape(matrices),
-                    "\"></div>\n");
-  }
-  out += "</section>\n";
-}
-
-void AppendNavigation(const Document& document, std::string& out) {
-  out += "<nav><div class=\"scroll\">";
+std::string Toolbar(const Document& document) {
+  std::string out = R"(<div id="toolbar"><nav>)";
   for (size_t i = 0; i < document.sections.size(); ++i) {
     if (document.sections[i].minor) continue;
-    absl::StrAppend(&out, "<a href=\"#s", i, "\">", EscapeXml(document.sections[i].title), "</a>");
+    out += Element("a", document.sections[i].title, absl::StrCat(" href=\"#s", i, "\""));
   }
-  absl::StrAppend(&out, "</div>", kFilter, "</nav>\n");
+  out += "</nav>\n";
+  if (document.subjects.empty()) return out + "</div>\n";
+  const std::string prompt = absl::StrCat("Filter ", document.subject_noun, "s: a, b");
+  absl::StrAppend(&out, R"(<form id="filters" autocomplete="off")",
+                  Attribute("data-noun", document.subject_noun),
+                  R"(><span class="facet"><input id="filter" name="q" type="search")",
+                  Attribute("placeholder", prompt), Attribute("aria-label", prompt), ">",
+                  Switch("exact", "1", "exact name", Tone::kPlain), "</span>");
+  for (const Facet& facet : document.facets) out += FacetSwitches(facet, document.subjects);
+  return out + R"(<span class="facet"><output class="muted"></output>)" +
+         "<button type=\"reset\" hidden>Clear</button></span></form></div>\n";
 }
 
-void AppendScripts(std::string& out) {
-  for (const char* licence : {"licenses/vega.txt", "licenses/vega-lite.txt"}) {
-    absl::StrAppend(&out, "<!-- ", licence, "\n", Asset(licence), "-->\n");
+// Minor sections lie inside the one before them, so that they fold with it.
+std::string Sections(const std::vector<DocumentSection>& sections) {
+  std::string out;
+  for (size_t i = 0; i < sections.size(); ++i) {
+    const DocumentSection& section = sections[i];
+    const std::string id = absl::StrCat("s", i);
+    const bool minor = section.minor && i > 0;
+    absl::StrAppend(&out, "<details", Attribute("id", id), Attribute("data-scope", section.scope),
+                    section.folded ? "" : " open", "><summary>",
+                    Element(minor ? "h3" : "h2", section.title),
+                    Element("span", section.summary, Class("muted")), "</summary>\n",
+                    html::SectionBody(section, id));
+    if (minor) out += "</details>\n";
+    if (i + 1 == sections.size() || !sections[i + 1].minor) out += "</details>\n";
   }
-  for (const char* script : {"vega/vega.min.js", "vega/vega-lite.min.js",
-                             "results/document/charts.js", "results/document/page.js"}) {
-    absl::StrAppend(&out, "<script>\n", Asset(script), "</script>\n");
+  return out;
+}
+
+// Details wait as text until they are opened, which costs the browser next to nothing.
+std::string Subjects(const std::vector<Subject>& subjects) {
+  Json::Array facts;
+  std::string details;
+  for (const Subject& subject : subjects) {
+    if (!subject.details.empty()) {
+      absl::StrAppend(&details, R"(<script type="text/html" id="details-)", facts.size(), "\">");
+      for (const DocumentSection& section : subject.details) {
+        absl::StrAppend(&details, section.title.empty() ? "" : Element("h3", section.title),
+                        html::SectionBody(section, ""));
+      }
+      details += "</script>\n";
+    }
+    facts.emplace_back(Json::Object{{"scope", Printable(subject.scope)},
+                                    {"name", Printable(subject.name)},
+                                    {"pinned", subject.pinned},
+                                    {"tags", Json::ObjectOf(subject.tags)},
+                                    {"aliases", Json::ArrayOf(subject.aliases)}});
   }
+  return html::Data(R"( id="subjects")", facts) + details;
 }
 
 }  // namespace
 
 std::string RenderHtml(const Document& document) {
-  std::string out(kHead);
-  AppendElement("title", document.title, out);
-  absl::StrAppend(&out, "<style>\n", Asset("results/document/page.css"),
-                  "</style>\n</head>\n<body>\n");
-  AppendElement("h1", document.title, out);
-  AppendNavigation(document, out);
-  out += "<main>\n";
-  for (size_t i = 0; i < document.sections.size(); ++i) AppendSection(document.sections[i], i, out);
-  out += "</main>\n";
-  AppendScripts(out);
-  return out + "</body>\n</html>\n";
+  std::string lead;
+  for (const std::string& paragraph : document.lead) lead += Element("p", paragraph);
+  return absl::StrCat(
+      kHead, Element("title", document.title), "\n<style id=\"chart-style\">\n", svg::ChartStyle(),
+      "</style>\n<style>\n", svg::DarkChartStyle(), Assets(".css"),
+      "</style>\n</head>\n<body>\n<header>", Element("h1", document.title),
+      Element("p", document.subtitle, Class("muted")),
+      lead.empty() ? "" : absl::StrCat(R"(<div id="lead">)", lead, "</div>"), "</header>\n",
+      Toolbar(document), "<main>\n", Sections(document.sections), "</main>\n", kOverlays,
+      Subjects(document.subjects), "<script type=\"module\">\n", Assets(".js"),
+      "start();\n</script>\n</body>\n</html>\n");
 }
 
 }  // namespace ablate

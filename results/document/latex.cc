@@ -52,6 +52,7 @@ std::string Escape(std::string_view raw) {
       {"±", "$\\pm$"},
       {"×", "$\\times$"},
       {"†", "\\dag{}"},
+      {"§", "\\S{}"},
       {"‡", "\\ddag{}"}};
   const std::string text = Printable(raw);
   std::string escaped;
@@ -73,35 +74,18 @@ std::string FormatCell(const TableCell& cell, const TableColumn& column) {
   return cell.tone == Tone::kGood ? absl::StrCat("\\textbf{", set, "}") : set;
 }
 
-void AppendTabular(const std::vector<TableColumn>& columns,
-                   std::span<const std::vector<TableCell>> rows, std::string& out) {
-  std::string alignment;
-  std::vector<std::string> titles;
-  for (const TableColumn& column : columns) {
-    alignment += column.numeric ? 'r' : 'l';
-    titles.push_back(Escape(column.title));
-  }
-  absl::StrAppend(&out, "\\ablatefit{\\begin{tabular}{", alignment, "}\n\\toprule\n",
-                  absl::StrJoin(titles, " & "), " \\\\\n\\midrule\n");
-  for (const std::vector<TableCell>& row : rows) {
-    std::vector<std::string> cells;
-    cells.reserve(row.size());
-    for (size_t i = 0; i < row.size(); ++i) cells.push_back(FormatCell(row[i], columns[i]));
-    absl::StrAppend(&out, absl::StrJoin(cells, " & "), " \\\\\n");
-  }
-  out += "\\bottomrule\n\\end{tabular}}\n";
-}
-
 // A float cannot break across pages, so a long table becomes several.
 void AppendFloats(const DocumentSection& section, std::string& out) {
-  const std::span<const std::vector<TableCell>> rows = section.table.rows;
+  const std::vector<std::string> lines = LatexTabular(section.table);
+  const auto rows = std::span(lines).subspan(1, section.table.rows.size());
   for (size_t first = 0; first < rows.size(); first += kRowsPerPage) {
     const std::string caption =
         first == 0 ? absl::StrJoin(section.paragraphs, " ") : std::string("Continued.");
     absl::StrAppend(&out, "\n\\begin{table}[htbp]\n\\centering\\small\n\\caption{",
                     Escape(section.title), ". ", Escape(caption), "}\\smallskip\n");
-    AppendTabular(section.table.columns,
-                  rows.subspan(first, std::min(kRowsPerPage, rows.size() - first)), out);
+    const auto page = rows.subspan(first, std::min(kRowsPerPage, rows.size() - first));
+    absl::StrAppend(&out, "\\ablatefit{", lines.front(), "\n", absl::StrJoin(page, "\n"), "\n",
+                    lines.back(), "}\n");
     if (first + kRowsPerPage >= rows.size() && !section.notes.empty()) {
       absl::StrAppend(&out, "\\par\\smallskip\\raggedright\\footnotesize ",
                       Escape(absl::StrJoin(section.notes, " ")), "\n");
@@ -111,6 +95,25 @@ void AppendFloats(const DocumentSection& section, std::string& out) {
 }
 
 }  // namespace
+
+std::vector<std::string> LatexTabular(const DocumentTable& table) {
+  std::string alignment;
+  std::vector<std::string> titles;
+  for (const TableColumn& column : table.columns) {
+    alignment += column.numeric ? 'r' : 'l';
+    titles.push_back(Escape(column.title));
+  }
+  std::vector<std::string> lines = {absl::StrCat("\\begin{tabular}{", alignment, "}\n\\toprule\n",
+                                                 absl::StrJoin(titles, " & "), " \\\\\n\\midrule")};
+  for (const std::vector<TableCell>& row : table.rows) {
+    std::vector<std::string> cells;
+    cells.reserve(row.size());
+    for (size_t i = 0; i < row.size(); ++i) cells.push_back(FormatCell(row[i], table.columns[i]));
+    lines.push_back(absl::StrJoin(cells, " & ") + " \\\\");
+  }
+  lines.emplace_back("\\bottomrule\n\\end{tabular}");
+  return lines;
+}
 
 std::string RenderLatex(const Document& document) {
   std::string out(kOpening);

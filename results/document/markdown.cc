@@ -57,10 +57,19 @@ void AppendTable(const DocumentTable& table, std::string& out) {
   out += "\n";
 }
 
+void AppendCode(std::string_view language, std::string_view code, std::string& out) {
+  const std::string fence(3 + std::ranges::count(code, '`'), '`');
+  absl::StrAppend(&out, "\n", fence, language, "\n", code, "\n", fence, "\n");
+}
+
 }  // namespace
 
 std::string RenderMarkdown(const Document& document) {
   std::string out = absl::StrCat("# ", Escape(document.title), "\n");
+  for (const std::string& paragraph : document.lead) {
+    const char* mark = &paragraph == document.lead.data() ? "**" : "";
+    absl::StrAppend(&out, "\n", mark, EscapeLine(paragraph), mark, "\n");
+  }
   for (const DocumentSection& section : document.sections) {
     absl::StrAppend(&out, section.minor ? "\n### " : "\n## ", Escape(section.title), "\n");
     for (const std::string& paragraph : section.paragraphs) {
@@ -70,9 +79,10 @@ std::string RenderMarkdown(const Document& document) {
     if (!section.notes.empty()) out += "\n";
     for (const std::string& note : section.notes)
       absl::StrAppend(&out, "- ", EscapeLine(note), "\n");
-    if (!section.command.empty()) {
-      const std::string fence(3 + std::ranges::count(section.command, '`'), '`');
-      absl::StrAppend(&out, "\n", fence, "sh\n", Printable(section.command), "\n", fence, "\n");
+    if (!section.command.empty()) AppendCode("sh", Printable(section.command), out);
+    if (const Listing& listing = section.listing; !listing.text.empty()) {
+      AppendCode(listing.name.substr(listing.name.rfind('.') + 1), PrintableLines(listing.text),
+                 out);
     }
     for (const std::string& picture : section.pictures) {
       absl::StrAppend(&out, "\n![", Escape(section.title), "](", picture, ")\n");

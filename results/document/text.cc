@@ -18,7 +18,7 @@ namespace {
 constexpr int64_t kColumns = 100;
 constexpr int64_t kNarrowestText = 14;
 constexpr std::string_view kBold = "1";
-constexpr std::array<std::string_view, 4> kToneCodes = {"", "32", "31", "2"};
+constexpr std::array<std::string_view, 5> kToneCodes = {"", "32", "31", "2", ""};
 
 // Breaks at spaces, and inside a word only if it is longer than a line.
 std::vector<std::string> Wrap(std::string_view text, int64_t width) {
@@ -52,6 +52,15 @@ class TextWriter {
 
   void Title(std::string_view title) {
     for (const std::string& line : Wrap(title, kColumns)) Line(Styled(line, kBold));
+  }
+
+  void Lead(const std::vector<std::string>& paragraphs) {
+    for (const std::string& paragraph : paragraphs) {
+      Line("");
+      for (const std::string& line : Wrap(paragraph, kColumns)) {
+        Line(Styled(line, &paragraph == paragraphs.data() ? kBold : ""));
+      }
+    }
   }
 
   void Section(const DocumentSection& section) {
@@ -163,6 +172,7 @@ class TextWriter {
 std::string RenderText(const Document& document, bool colour) {
   TextWriter writer(colour);
   writer.Title(document.title);
+  writer.Lead(document.lead);
   for (const DocumentSection& section : document.sections) writer.Section(section);
   return writer.text();
 }

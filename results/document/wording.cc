@@ -6,10 +6,12 @@
 #include <array>
 #include <cmath>
 
+#include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_replace.h"
+#include "absl/strings/str_split.h"
 #include "base/text_encoding.h"
 
 namespace ablate {
@@ -61,6 +63,11 @@ std::string Printable(std::string_view text) {
     printable += shows ? before.substr(0, before.size() - text.size()) : " ";
   }
   return printable;
+}
+
+std::string PrintableLines(std::string_view text) {
+  return absl::StrJoin(absl::StrSplit(absl::StripTrailingAsciiWhitespace(text), '\n'), "\n",
+                       [](std::string* out, std::string_view line) { *out += Printable(line); });
 }
 
 std::string EscapeXml(std::string_view text) {

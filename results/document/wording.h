@@ -21,6 +21,8 @@ std::string ListInProse(std::span<const std::string> items);
 
 // With every control character, line ends included, turned into a space.
 std::string Printable(std::string_view text);
+// The same for each line, less the white space at the end of the text.
+std::string PrintableLines(std::string_view text);
 // Printable, and safe in the text or a quoted attribute of HTML and SVG.
 std::string EscapeXml(std::string_view text);
 

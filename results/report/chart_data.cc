@@ -1,5 +1,6 @@
 #include "results/report/chart_data.h"
 
+#include <algorithm>
 #include <cmath>
 #include <set>
 #include <utility>
@@ -16,23 +17,20 @@ int DecimalsFor(const SideMetric& metric) { return std::abs(metric.mean) < 100 ?
 
 }  // namespace
 
-Json Rounded(double value, int digits) {
-  if (value == 0 || !std::isfinite(value)) return value;
-  const double exponent = digits - 1 - std::floor(std::log10(std::abs(value)));
-  const double scale = std::pow(10, std::abs(exponent));
-  return exponent >= 0 ? std::round(value * scale) / scale : std::round(value / scale) * scale;
+chart::Axis MetricAxis(const ReportTable& table, std::string_view prefix) {
+  return {.name = absl::StrCat(prefix, table.task.metric),
+          .remark = table.task.higher_is_better ? "higher is better" : "lower is better"};
 }
 
-std::string MetricAxis(const ReportTable& table, std::string_view prefix) {
-  return absl::StrCat(prefix, table.task.metric, " (",
-                      table.task.higher_is_better ? "higher" : "lower", " is better)");
-}
-
-void AddChart(std::string title, std::string kind, Json data, Json::Array rows,
-              std::vector<Chart>& charts) {
-  if (rows.empty()) return;
-  data.Set("rows", std::move(rows));
-  charts.push_back({std::move(title), std::move(kind), std::move(data)});
+void AddDot(const Outcome& outcome, double x, std::string x_text, chart::Plot& plot) {
+  chart::Tip tip = outcome.Tip();
+  tip.insert(tip.begin() + 2, std::move(x_text));
+  plot.dots.push_back(
+      {outcome.row->variant, x, outcome.row->mean.value_or(0), outcome.tone(), tip});
+  if (!outcome.row->is_baseline &&
+      std::ranges::count(plot.key, outcome.Word(), &chart::KeyEntry::text) == 0) {
+    plot.key.push_back({outcome.Word(), outcome.tone()});
+  }
 }
 
 std::vector<std::string> ScalarMetrics(const ReportTable& table) {

@@ -7,19 +7,16 @@
 
 #include "results/analysis/report.h"
 #include "results/document/document.h"
+#include "results/report/outcome.h"
 
 // Small parts that charts and side tables share.
 namespace ablate {
 
-// Five digits are more than a chart can show, and make the page a third of the size.
-Json Rounded(double value, int digits = 5);
+// The table's main metric, with its direction. `prefix` goes before its name.
+chart::Axis MetricAxis(const ReportTable& table, std::string_view prefix = "");
 
-// "PREFIXloss (lower is better)"
-std::string MetricAxis(const ReportTable& table, std::string_view prefix);
-
-// Charts with no rows are left out.
-void AddChart(std::string title, std::string kind, Json data, Json::Array rows,
-              std::vector<Chart>& charts);
+// A row's mean at `x`, in the colour of its verdict. `x_text` is for its tooltip.
+void AddDot(const Outcome& outcome, double x, std::string x_text, chart::Plot& plot);
 
 // The side metrics that are not points of a curve, sorted.
 std::vector<std::string> ScalarMetrics(const ReportTable& table);

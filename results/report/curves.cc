@@ -32,33 +32,32 @@ bool GrowsByFactors(const std::set<double>& xs) {
 }
 
 // One line for each of the table's rows.
-void AddLines(std::string title, Json data, const ReportTable& table, const CurveOf& curve_of,
+void AddLines(Chart chart, const ReportTable& table, const CurveOf& curve_of,
               std::vector<Chart>& charts) {
-  Json::Array rows;
+  auto& plot = std::get<chart::Plot>(chart.content);
   std::set<double> xs;
   std::set<double> ys;
   for (const ReportRow* row : table.Ranked()) {
-    Json::Array x, y, low, high;  // NOLINT(readability-isolate-declaration)
-    for (const auto& [at, point] : curve_of(*row)) {
-      if (!std::isfinite(point.mean)) continue;
-      const auto interval =
-          point.mean_interval.value_or(ConfidenceInterval{point.mean, point.mean});
-      xs.insert(at);
-      ys.insert(point.mean);
-      x.emplace_back(at);
-      y.push_back(Rounded(point.mean));
-      low.push_back(Rounded(interval.low));
-      high.push_back(Rounded(interval.high));
+    chart::Series series = {.subject = row->variant, .stroke = chart::Stroke::kLineAndDots};
+    for (const auto& [x, metric] : curve_of(*row)) {
+      if (!std::isfinite(metric.mean)) continue;
+      xs.insert(x);
+      ys.insert(metric.mean);
+      chart::Point& point = series.points.emplace_back(chart::Point{x, metric.mean});
+      if (const auto& interval = metric.mean_interval)
+        point.interval = {interval->low, interval->high};
     }
-    if (x.empty()) continue;
-    rows.emplace_back(
-        Json::Object{{"variant", row->variant}, {"x", x}, {"y", y}, {"low", low}, {"high", high}});
+    if (!series.points.empty()) plot.series.push_back(std::move(series));
   }
   if (xs.size() < 2) return;
-  data.Set("log", GrowsByFactors(xs));
-  data.Set("log_y", *ys.begin() >= 1 && *ys.rbegin() >= 4 * *ys.begin());
-  data.Set("baseline", table.Baseline() != nullptr ? table.Baseline()->variant : "");
-  AddChart(std::move(title), "lines", std::move(data), std::move(rows), charts);
+  plot.x.logarithmic = GrowsByFactors(xs);
+  plot.y.logarithmic = *ys.begin() >= 1 && *ys.rbegin() >= 4 * *ys.begin();
+  if (table.Baseline() != nullptr) plot.baseline = table.Baseline()->variant;
+  charts.push_back(std::move(chart));
+}
+
+Chart LinesOf(const std::string& y, const std::string& x) {
+  return {absl::StrCat(y, " against ", x), "", "lines", chart::Plot{{.name = x}, {.name = y}}};
 }
 
 Curve ByLength(const std::string& metric, const ReportRow& row) {
@@ -113,8 +112,9 @@ DocumentTable CurveTable(const ReportTable& table, const std::string& axis,
     for (const ReportRow* row : table.Ranked()) {
       if (!curves.contains(row) || (differences && row->is_baseline)) continue;
       const Curve& curve = curves.at(row);
-      auto& cells =
-          out.rows.emplace_back(1, TableCell{row->variant + (differences ? ", difference" : "")});
+      auto& cells = out.rows.emplace_back(
+          1, TableCell{.text = row->variant + (differences ? ", difference" : ""),
+                       .subject = row->variant});
       for (const double x : xs) {
         cells.push_back(curve.contains(x) ? (differences ? DeltaCell : MeanCell)(curve.at(x))
                                           : TableCell());
@@ -147,7 +147,7 @@ DocumentTable ScalingTable(const Report& report, const Series& series) {
   std::erase_if(scalings, [&](Row scaling) { return scaling.series != series.title; });
   return Tabulate<Scaling>(
       scalings,
-      {TextColumn("variant", &Scaling::variant),
+      {SubjectColumn("variant", &Scaling::variant),
        TextColumn("metric", &Scaling::metric),
        {{"exponent [95%]"},
         [](Row scaling) {
@@ -161,16 +161,17 @@ DocumentTable ScalingTable(const Report& report, const Series& series) {
 }  // namespace
 
 void AddLineCharts(const ReportTable& table, std::vector<Chart>& charts) {
-  Json by_length = Json::Object{{"x", "length"},
-                                {"y", MetricAxis(table, "")},
-                                {"floor", table.task.floor},
-                                {"mark_label", "longest in training"}};
-  if (table.task.training_length > 0) by_length.Set("mark", table.task.training_length);
-  AddLines("Score against length: the mean over seeds, and its 95% interval.", by_length, table,
-           std::bind_front(ByLength, table.task.metric), charts);
-  AddLines("Sensitivity to the learning rate. A rate that diverged has no point.",
-           Json::Object{{"x", "learning rate"}, {"y", MetricAxis(table, "validation ")}}, table,
-           ByRate, charts);
+  chart::Plot by_length = {{.name = "length"}, MetricAxis(table)};
+  if (table.task.floor) by_length.rules.push_back({false, *table.task.floor, "floor"});
+  if (table.task.training_length > 0) {
+    by_length.rules.push_back(
+        {true, static_cast<double>(table.task.training_length), "longest in training"});
+  }
+  AddLines({"Score against length", "Means over seeds, with 95% intervals.", "lines", by_length},
+           table, std::bind_front(ByLength, table.task.metric), charts);
+  AddLines({"Sensitivity to the learning rate", "A rate that diverged has no point.", "lines",
+            chart::Plot{{.name = "learning rate"}, MetricAxis(table, "validation ")}},
+           table, ByRate, charts);
 }
 
 std::vector<DocumentSection> CurveSections(const ReportTable& table) {
@@ -181,8 +182,7 @@ std::vector<DocumentSection> CurveSections(const ReportTable& table) {
                       "paired differences from the baseline, with no correction."}}};
   for (const auto& [curve, by_row] : MetricCurves(table)) {
     AddLines(
-        absl::StrCat(curve.name, " against ", curve.axis, "."),
-        Json::Object{{"x", curve.axis}, {"y", curve.name}}, table,
+        LinesOf(curve.name, curve.axis), table,
         [&](const ReportRow& row) { return by_row.contains(&row) ? by_row.at(&row) : Curve(); },
         sections.front().charts);
     sections.push_back({.title = absl::StrCat(table.Title(), ": ", curve.name),
@@ -207,8 +207,7 @@ std::vector<DocumentSection> SeriesSections(const Report& report) {
     metrics.insert(metrics.begin(), first.task.metric);
     for (const std::string& metric : metrics) {
       AddLines(
-          absl::StrCat(metric, " against ", series.key, "."),
-          Json::Object{{"x", series.key}, {"y", metric}}, first,
+          LinesOf(metric, series.key), first,
           [&](const ReportRow& row) { return AlongSeries(series, row.variant, metric); },
           section.charts);
     }

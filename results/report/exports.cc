@@ -1,6 +1,7 @@
 #include "results/report/exports.h"
 
 #include <array>
+#include <cmath>
 #include <map>
 #include <utility>
 
@@ -10,13 +11,19 @@
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_replace.h"
 #include "results/document/wording.h"
-#include "results/report/chart_data.h"
 #include "results/report/sections.h"
 #include "results/stats/descriptive.h"
 #include "results/store/fields.h"
 
 namespace ablate {
 namespace {
+
+Json Rounded(double value, int digits) {
+  if (value == 0 || !std::isfinite(value)) return value;
+  const double exponent = digits - 1 - std::floor(std::log10(std::abs(value)));
+  const double scale = std::pow(10, std::abs(exponent));
+  return exponent >= 0 ? std::round(value * scale) / scale : std::round(value / scale) * scale;
+}
 
 Json IntervalJson(const std::optional<ConfidenceInterval>& interval) {
   return interval ? Json(Json::Array{interval->low, interval->high}) : Json();
@@ -68,6 +75,11 @@ Json CostFlagsJson(const CostFlags& cost) {
   return names;
 }
 
+Json OverfitJson(const std::optional<Overfit>& overfit) {
+  if (!overfit) return {};
+  return Json::Object{{"step", overfit->step}, {"best", overfit->best}, {"last", overfit->last}};
+}
+
 Json RowJson(const ReportTable& table, const ReportRow& row) {
   Judgement judgement = row.judgement.value_or(Judgement());
   if (row.is_baseline && row.mean) judgement = {.delta = 0, .interval = ConfidenceInterval()};
@@ -99,6 +111,7 @@ Json RowJson(const ReportTable& table, const ReportRow& row) {
                       {"at_floor", row.at_floor},
                       {"solved", row.solved},
                       {"untrained_positions", row.untrained_positions},
+                      {"overfit", OverfitJson(row.overfit)},
                       {"parameters", if_known(row.parameters)},
                       {"flops_per_step", if_known(row.flops_per_step)},
                       {"steps", if_known(row.steps)},
@@ -220,7 +233,7 @@ constexpr auto kCsvColumns = std::to_array<std::string_view>(
      "mean",         "sd",           "delta",         "ci_low",     "ci_high",    "p_adjusted",
      "verdict",      "seeds_needed", "at_floor",      "solved",     "parameters", "flops_per_step",
      "steps",        "step_ms",      "learning_rate", "cost_flags", "values",     "reason",
-     "p_equivalent", "judged_seeds"});
+     "p_equivalent", "judged_seeds", "notes"});
 
 void AppendCsvRows(const std::vector<ReportTable>& tables, std::string_view stage,
                    std::string& out) {
@@ -228,6 +241,7 @@ void AppendCsvRows(const std::vector<ReportTable>& tables, std::string_view stag
     for (const ReportRow& row : table.rows) {
       Json fields = RowJson(table, row);
       fields.Set("stage", stage);
+      fields.Set("notes", absl::StrJoin(row.notes, ". "));
       if (const Json ci = fields["ci"]; ci.array() != nullptr) {
         fields.Set("ci_low", ci.array()->front());
         fields.Set("ci_high", ci.array()->back());
@@ -285,9 +299,11 @@ std::string ReportAsJson(const Report& report) {
   json.Set("correlations", EachToJson(report.correlations, CorrelationJson));
   json.Set("size_trends", EachToJson(report.size_trends, TrendJson));
   json.Set("scalings", EachToJson(report.scalings, ScalingJson));
+  json.Set("answer", Json::ArrayOf(AnswerOf(report)));
   json.Set("findings", Json::ArrayOf(FindingsOf(report)));
   json.Set("confirm_command", report.confirm_command);
   json.Set("command", report.command);
+  json.Set("resolved_suite", report.resolved_suite);
   json.Set("machines", Json::ArrayOf(report.machines));
   json.Set("timing_machine", report.timing_machine);
   json.Set("versions", versions);

@@ -14,7 +14,7 @@ std::string ReportAsCsv(const Report& report);
 // Every metric of every run, to seven digits: a line for each row and metric.
 std::string ScoresAsCsv(const Report& report);
 
-// Every table's differences and intervals, as a picture that needs no script.
+// Every table's differences and intervals, as an SVG file.
 std::string ForestPlotSvg(const Report& report);
 
 }  // namespace ablate

@@ -7,6 +7,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "results/document/wording.h"
+#include "results/report/outcome.h"
 #include "results/report/sections.h"
 
 namespace ablate {
@@ -31,10 +32,11 @@ std::vector<std::string> NamesWhere(const ReportTable& table, const RowTest& tes
 }
 
 // The largest differences come first, each with its size.
-std::vector<std::string> SettledNames(const ReportTable& table, Verdict verdict) {
+std::vector<std::string> NamesWithSizes(const ReportTable& table, Verdict verdict) {
   std::vector<std::string> names;
   for (const ReportRow* row : table.Ranked()) {
     if (!row->judgement || row->judgement->verdict != verdict) continue;
+    if (verdict == Verdict::kInconclusive && !row->mean) continue;
     const std::optional<double> delta = row->judgement->delta;
     names.push_back(
         delta ? absl::StrCat(row->variant, " (", FormatSigned(*delta, DecimalsOf(table)), ")")
@@ -52,9 +54,9 @@ Sentences VerdictClauses(const ReportTable& table, const std::string& baseline) 
     });
   };
   Sentences clauses;
-  AddClause(SettledNames(table, Verdict::kBetter), "is better than " + baseline,
+  AddClause(NamesWithSizes(table, Verdict::kBetter), "is better than " + baseline,
             "are better than " + baseline, clauses);
-  AddClause(SettledNames(table, Verdict::kWorse), "is worse than " + baseline,
+  AddClause(NamesWithSizes(table, Verdict::kWorse), "is worse than " + baseline,
             "are worse than " + baseline, clauses);
   AddClause(with(Verdict::kEquivalent, Evidence::kTTest), "is equivalent to " + baseline,
             "are equivalent to " + baseline, clauses);
@@ -64,9 +66,11 @@ Sentences VerdictClauses(const ReportTable& table, const std::string& baseline) 
   }
   if (const std::vector<std::string> open = with(Verdict::kInconclusive); !open.empty()) {
     const bool goes_on = std::ranges::any_of(table.rows, &ReportRow::mid_round);
+    const std::vector<std::string> sized = NamesWithSizes(table, Verdict::kInconclusive);
     clauses.push_back(absl::StrCat(
         goes_on ? "more seeds are due for " : Counted(table.seeds, "seed") + " cannot settle ",
-        open.size() > 3 ? absl::StrCat(open.size(), " variants") : ListInProse(open)));
+        open.size() > 3 ? absl::StrCat(open.size(), " variants, led by ", sized.front())
+                        : ListInProse(sized)));
   }
   const bool judged = table.Baseline() != nullptr && table.Baseline()->mean;
   AddClause(NamesWhere(table,
@@ -83,8 +87,16 @@ Sentences TroubleClauses(const ReportTable& table) {
     return NamesWhere(table, [&](const ReportRow& row) { return row.status == status; });
   };
   Sentences clauses;
-  AddClause(NamesWhere(table, &ReportRow::at_floor), "does not clear the floor",
-            "do not clear the floor", clauses);
+  if (table.NothingLearned()) {
+    clauses.emplace_back(
+        "nothing learned the task: every score, the baseline's included, is at the floor");
+  } else {
+    AddClause(NamesWhere(table, &ReportRow::at_floor), "does not clear the floor",
+              "do not clear the floor", clauses);
+  }
+  AddClause(NamesWhere(table, [](const ReportRow& row) { return row.overfit.has_value(); }),
+            "is scored long after its best step", "are scored long after their best steps",
+            clauses);
   AddClause(with(RowStatus::kDiverged), "diverged", "diverged", clauses);
   AddClause(with(RowStatus::kFailed), "failed", "failed", clauses);
   AddClause(with(RowStatus::kInvalid), "is invalid", "are invalid", clauses);
@@ -142,6 +154,10 @@ void AddSentence(std::string_view opening, const Sentences& clauses, Sentences& 
 
 void AddTableFindings(const ReportTable& table, const std::string& opening,
                       const std::string& baseline, Sentences& findings) {
+  if (table.NothingLearned()) {
+    AddSentence(opening, TroubleClauses(table), findings);
+    return;
+  }
   const ReportRow* base = table.Baseline();
   if (table.family_size == 0 && base != nullptr && base->mean) {
     findings.push_back(absl::StrCat(opening, baseline, " reaches a test ", table.task.metric,
@@ -159,7 +175,8 @@ void AddTableFindings(const ReportTable& table, const std::string& opening,
 }
 
 void AddCrossTaskFindings(const Report& report, Sentences& findings) {
-  if (report.summary.size() < 2) return;
+  if (report.summary.size() < 2 || std::ranges::all_of(report.tables, &ReportTable::NothingLearned))
+    return;
   std::vector<std::string> first;
   std::vector<std::string> front;
   for (const VariantSummary& variant : report.summary) {
@@ -198,6 +215,20 @@ void AddSizeFindings(const Report& report, Sentences& findings) {
   }
 }
 
+// "rope on text (-0.02), though it is worse on recall (-0.7)"
+std::string Promise(const Report& report, const Standing& standing) {
+  std::vector<std::string> promising;
+  std::vector<std::string> harms;
+  for (const ReportTable& table : report.tables) {
+    const auto row = std::ranges::find(table.rows, standing.variant, &ReportRow::variant);
+    if (row != table.rows.end() && row->promising)
+      promising.push_back(Outcome{&table, &*row}.OnTask());
+  }
+  for (const Outcome& harm : standing.Harms()) harms.push_back(harm.OnTask());
+  return absl::StrCat(standing.variant, " on ", ListInProse(promising),
+                      harms.empty() ? "" : ", though it hurts on " + ListInProse(harms));
+}
+
 }  // namespace
 
 std::vector<std::string> FindingsOf(const Report& report) {
@@ -217,7 +248,13 @@ std::vector<std::string> FindingsOf(const Report& report) {
         "Inconclusive does not mean equal.");
   }
   if (!report.promising.empty()) {
-    findings.push_back(absl::StrCat("Promising but not settled: ", ListInProse(report.promising),
+    const std::vector<Standing> standings = StandingsOf(report);
+    Sentences promises;
+    for (const std::string& variant : report.promising) {
+      promises.push_back(
+          Promise(report, *std::ranges::find(standings, variant, &Standing::variant)));
+    }
+    findings.push_back(absl::StrCat("Promising but not settled: ", absl::StrJoin(promises, "; "),
                                     ". To test on fresh seeds:"));
   }
   return findings;

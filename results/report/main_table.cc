@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <array>
-#include <cmath>
 #include <map>
 
 #include "absl/strings/str_cat.h"
@@ -13,7 +12,6 @@
 namespace ablate {
 namespace {
 
-constexpr int64_t kMinSeedsToSettle = 5;
 constexpr size_t kMaxBriefNoteBytes = 240;
 
 TableCell ScoreCell(const ReportRow& row, int decimals) {
@@ -32,10 +30,24 @@ TableCell ScoreCell(const ReportRow& row, int decimals) {
           row.mean};
 }
 
-TableCell VerdictCell(const ReportRow& row) {
-  TableCell cell{.text = std::string(VerdictOf(row))};
+TableCell WithSeeds(TableCell cell, const ReportRow& row, int decimals) {
+  cell.tip = {row.variant};
+  for (const RunResult& run : row.runs) {
+    cell.tip.push_back(absl::StrCat("seed ", run.seed, ": ", SeedText(run, decimals)));
+  }
+  return cell;
+}
+
+TableCell NameCell(const ReportRow& row) {
+  return {.text = absl::StrCat(row.variant, row.untrained_positions ? " ‡" : "",
+                               row.overfit ? " §" : ""),
+          .subject = row.variant};
+}
+
+TableCell VerdictCell(const ReportTable& table, const ReportRow& row) {
+  TableCell cell{.text = std::string(ShownVerdict(table, row))};
   if (!row.judgement) return cell;
-  constexpr std::array<Tone, 4> kTones = {Tone::kGood, Tone::kBad, Tone::kPlain, Tone::kMuted};
+  constexpr std::array<Tone, 4> kTones = {Tone::kGood, Tone::kBad, Tone::kNeutral, Tone::kMuted};
   cell.tone = row.promising ? Tone::kPlain : kTones[static_cast<size_t>(row.judgement->verdict)];
   return cell;
 }
@@ -83,9 +95,9 @@ DocumentTable MainTable(const ReportTable& table, Detail detail) {
   return Tabulate<ReportRow>(
       table.Ranked(),
       {
-          {{"variant", false},
-           [](Row row) { return TableCell{row.variant + (row.untrained_positions ? " ‡" : "")}; }},
-          {{table.task.metric}, [&](Row row) { return ScoreCell(row, decimals); }},
+          {{"variant", false}, NameCell},
+          {{table.task.metric},
+           [&](Row row) { return WithSeeds(ScoreCell(row, decimals), row, decimals); }},
           {{"solved"},
            [&](Row row) {
              return full && row.solved
@@ -93,9 +105,13 @@ DocumentTable MainTable(const ReportTable& table, Detail detail) {
                         : TableCell();
            }},
           {{"difference [95%]"},
-           [&](Row row) { return DifferenceCell(row.judgement.value_or(Judgement()), decimals); }},
+           [&](Row row) {
+             return row.is_baseline && row.mean
+                        ? TableCell{"", 0}
+                        : DifferenceCell(row.judgement.value_or(Judgement()), decimals);
+           }},
           {{"adjusted p"}, [&](Row row) { return full ? AdjustedPCell(row) : TableCell(); }},
-          {{"verdict", false}, VerdictCell},
+          {{"verdict", false}, [&](Row row) { return VerdictCell(table, row); }},
           {{"seeds"},
            [&](Row row) {
              return show_seeds && row.finished() ? CountCell(JudgedSeeds(row)) : TableCell();
@@ -152,6 +168,9 @@ std::vector<std::string> Footnotes(const ReportTable& table, Detail detail) {
   if (any(&ReportRow::untrained_positions)) {
     notes.emplace_back("‡ Tested on rows of a position table that training never reached.");
   }
+  if (any([](const ReportRow& row) { return row.overfit.has_value(); })) {
+    notes.emplace_back("§ Scored long after its best step, so its verdict may mislead.");
+  }
   if (any([](const ReportRow& row) {
         return row.cost.parameters || row.cost.flops || row.cost.time;
       })) {
@@ -198,47 +217,14 @@ std::string Caption(const ReportTable& table) {
   if (table.family_size > 0 && table.rule.margin > 0) {
     absl::StrAppend(&caption, " Equivalent means within ±",
                     FormatFixed(table.rule.margin, decimals),
-                    task.solved_at ? ", or solved on every seed by both." : ".");
+                    task.solved_at ? "; beyond that, a row that solves it on every seed as the "
+                                     "baseline does reads \"both solve\"."
+                                   : ".");
   }
   return caption;
 }
 
 }  // namespace
-
-int DecimalsOf(const ReportTable& table) {
-  if (table.rule.margin <= 0) return 3;
-  const auto leading_zeros = [](double value) { return -std::floor(std::log10(value)); };
-  double largest = table.rule.margin;
-  for (const ReportRow& row : table.rows)
-    largest = std::max(largest, std::abs(row.mean.value_or(0)));
-  return static_cast<int>(std::clamp(1 + leading_zeros(table.rule.margin), 2.0,
-                                     std::clamp(3 + leading_zeros(largest), 5.0, 15.0)));
-}
-
-std::string DifferenceText(std::optional<double> delta, std::optional<ConfidenceInterval> interval,
-                           int decimals) {
-  if (!delta) return "";
-  if (!interval) return FormatSigned(*delta, decimals);
-  return absl::StrCat(FormatSigned(*delta, decimals), " [", FormatSigned(interval->low, decimals),
-                      ", ", FormatSigned(interval->high, decimals), "]");
-}
-
-TableCell DifferenceCell(const Judgement& judgement, int decimals) {
-  return {DifferenceText(judgement.delta, judgement.interval, decimals), judgement.delta};
-}
-
-int64_t JudgedSeeds(const ReportRow& row) {
-  return row.judgement ? row.judgement->seeds : std::ssize(row.runs);
-}
-
-std::string_view VerdictOf(const ReportRow& row) {
-  if (row.is_baseline) return "baseline";
-  return row.judgement ? VerdictName(row.judgement->verdict) : "";
-}
-
-bool IsScreen(const ReportTable& table) {
-  return table.rule.rounds.empty() && table.family_size > 1 && table.seeds < kMinSeedsToSettle;
-}
 
 DocumentSection MainSection(const ReportTable& table, Detail detail) {
   return {.title = table.Title(),

@@ -15,6 +15,7 @@ namespace ablate {
 // A brief table fits a terminal or a page. A full one adds columns and spells its flags out.
 enum class Detail : uint8_t { kBrief, kFull };
 
+// cells.cc
 // Enough decimals to show a tenth of the table's margin.
 int DecimalsOf(const ReportTable& table);
 // "-0.012 [-0.034, +0.010]", with as much of it as is known.
@@ -29,6 +30,10 @@ std::string CorrelationText(const TaskCorrelation& pair);
 std::string_view VerdictOf(const DesignEffect& effect);
 // "baseline", a verdict, or empty for a row that has none.
 std::string_view VerdictOf(const ReportRow& row);
+// The same for people, to whom "equivalent" would claim too much if only both solve the task.
+std::string_view ShownVerdict(const ReportTable& table, const ReportRow& row);
+// Its score, or else its status.
+std::string SeedText(const RunResult& run, int decimals);
 // Whether the table has too few seeds to settle any but large differences.
 bool IsScreen(const ReportTable& table);
 
@@ -42,9 +47,15 @@ DocumentSection DesignSection(const ReportTable& table);
 DocumentSection AdditivitySection(const ReportTable& table);
 std::vector<DocumentSection> SideMetricsSections(const ReportTable& table);
 DocumentSection PublishedSection(const ReportTable& table);
+
+// across_tasks.cc
 DocumentSection SummarySection(const Report& report);
 DocumentSection CorrelationSection(const Report& report);
 DocumentSection SizeSection(const Report& report);
+
+// settings.cc
+DocumentTable ChangedSettings(const ReportRow& row, const ReportRow& baseline);
+DocumentSection SettingsSection(const Report& report);
 DocumentSection ProvenanceSection(const Report& report);
 
 // curves.cc. Metrics named NAME@X or NAME@AXIS=X, as charts and then as a table for each NAME.
@@ -53,11 +64,24 @@ std::vector<DocumentSection> CurveSections(const ReportTable& table);
 // For each series of tasks: its scores against the key that it varies, and the exponents.
 std::vector<DocumentSection> SeriesSections(const Report& report);
 
+// answer.cc: one or two paragraphs, of which the first can stand alone.
+std::vector<std::string> AnswerOf(const Report& report);
+
+// overview.cc
+DocumentSection OverviewSection(const Report& report, bool as_chart);
+
+// subjects.cc
+void AddSubjects(const Report& report, Document& page);
+
+// learning_curves.cc
+void AddLearningCurves(const ReportTable& table, std::vector<Chart>& charts);
+void AddSeedCurves(const ReportTable& table, const ReportRow& row, std::vector<Chart>& charts);
+
 // findings.cc
 std::vector<std::string> FindingsOf(const Report& report);
 
 // charts.cc
-std::vector<Chart> ChartsOf(const ReportTable& table);
+std::vector<Chart> ChartsOf(const ReportTable& table, bool confirmation);
 std::vector<Chart> ChartsAcrossTasks(const Report& report);
 
 }  // namespace ablate

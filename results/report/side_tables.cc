@@ -1,16 +1,13 @@
-// The tables that stand beside each task's main one, and those across tasks.
+// The tables that stand beside each task's main one.
 
 #include <algorithm>
 #include <array>
 #include <cmath>
-#include <map>
 #include <set>
 #include <span>
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
-#include "absl/strings/str_join.h"
-#include "base/names.h"
 #include "results/document/columns.h"
 #include "results/document/wording.h"
 #include "results/report/chart_data.h"
@@ -36,7 +33,7 @@ std::string RatesTried(const TuningSummary& tuning) {
 }
 
 DocumentTable SideMetricsTable(const ReportTable& table, std::span<const std::string> names) {
-  std::vector<Column<ReportRow>> columns = {TextColumn("variant", &ReportRow::variant)};
+  std::vector<Column<ReportRow>> columns = {SubjectColumn("variant", &ReportRow::variant)};
   for (const std::string& name : names) {
     for (const auto& [title, cell] : {std::pair(name, &MeanCell), {"difference", &DeltaCell}}) {
       columns.push_back({{title}, [&name, cell](const ReportRow& row) {
@@ -53,7 +50,7 @@ DocumentTable SideMetricsTable(const ReportTable& table, std::span<const std::st
 DocumentTable TuningTable(const ReportTable& table, const std::vector<const ReportRow*>& rows) {
   using Row = const ReportRow&;
   std::vector<Column<ReportRow>> columns = {
-      TextColumn("variant", &ReportRow::variant),
+      SubjectColumn("variant", &ReportRow::variant),
       {{"chosen rate"}, [](Row row) {
          return row.learning_rate > 0 ? TableCell{RateText(*row.learning_rate), row.learning_rate}
                                       : TableCell();
@@ -87,11 +84,6 @@ DocumentTable TuningTable(const ReportTable& table, const std::vector<const Repo
 
 constexpr std::array<std::string_view, 4> kInteractionVerdicts = {
     "better than the sum", "worse than the sum", "they add up", "inconclusive"};
-
-std::string BudgetText(const Report& report) {
-  return absl::StrCat("equal ", report.budget == "flops" ? "FLOPs" : report.budget,
-                      report.match_parameters ? ", with parameters matched" : "");
-}
 
 }  // namespace
 
@@ -173,7 +165,7 @@ DocumentSection AdditivitySection(const ReportTable& table) {
                      "sum of its parts' differences."},
       .table = Tabulate<Additivity>(
           table.additivity,
-          {TextColumn("variant", &Additivity::variant),
+          {SubjectColumn("variant", &Additivity::variant),
            {{"sum of parts"}, [&](Row sum) { return DifferenceCell(sum.sum_of_parts, decimals); }},
            {{"together"}, [&](Row sum) { return DifferenceCell(sum.together, decimals); }},
            {{"interaction [95%]"},
@@ -237,136 +229,21 @@ DocumentSection PublishedSection(const ReportTable& table) {
   const auto place = [&](Row row) { return std::ranges::find(rows, &row) - rows.begin(); };
   section.table = Tabulate<ReportRow>(
       rows,
-      {TextColumn("variant", &ReportRow::variant),
+      {SubjectColumn("variant", &ReportRow::variant),
        {{"ours"},
         [&](Row row) { return TableCell{FormatFixed(*row.mean, DecimalsOf(table)), row.mean}; }},
        {{"published"}, [&](Row row) { return number(scores.at(row.variant)); }},
        {{"our rank"}, [&](Row row) { return number(ours[place(row)]); }},
        {{"published rank"}, [&](Row row) { return number(theirs[place(row)]); }}});
-  Json::Array points;
+  if (rows.empty()) return section;
+  chart::Plot plot = {.x = {.name = source}, .y = MetricAxis(table, "our ")};
+  if (table.Baseline() != nullptr) plot.baseline = table.Baseline()->variant;
   for (const ReportRow* row : rows) {
-    points.emplace_back(Json::Object{{"variant", row->variant},
-                                     {"verdict", VerdictOf(*row)},
-                                     {"x", scores.at(row->variant)},
-                                     {"y", Rounded(*row->mean)},
-                                     {"front", false}});
+    const double published = scores.at(row->variant);
+    AddDot({&table, row}, published, absl::StrCat("published: ", published), plot);
   }
-  const ReportRow* baseline = table.Baseline();
-  AddChart("Our score against the published one.", "scatter",
-           Json::Object{{"x", source},
-                        {"y", MetricAxis(table, "our ")},
-                        {"reverse", false},
-                        {"baseline", baseline != nullptr ? baseline->variant : ""}},
-           std::move(points), section.charts);
+  section.charts = {{"Our score against the published one", "", "scatter", std::move(plot)}};
   return section;
-}
-
-DocumentSection SummarySection(const Report& report) {
-  using Row = const VariantSummary&;
-  std::vector<Column<VariantSummary>> columns = {
-      TextColumn("variant", &VariantSummary::variant),
-      {{"mean rank"},
-       [](Row row) { return TableCell{FormatFixed(row.mean_rank, 1), row.mean_rank}; }},
-      {{"tables"}, [](Row row) { return CountCell(row.tables); }}};
-  for (const Verdict verdict :
-       {Verdict::kBetter, Verdict::kWorse, Verdict::kEquivalent, Verdict::kInconclusive}) {
-    columns.push_back({{std::string(VerdictName(verdict))}, [&report, verdict](Row row) {
-                         if (row.variant == report.baseline) return TableCell();
-                         return CountCell(row.verdicts.contains(verdict) ? row.verdicts.at(verdict)
-                                                                         : 0);
-                       }});
-  }
-  columns.insert(
-      columns.end(),
-      {{{"time"},
-        [](Row row) {
-          return TableCell{row.relative_time ? FormatFixed(*row.relative_time, 2) + "×" : "",
-                           row.relative_time};
-        }},
-       {{"Pareto", false}, [](Row row) { return TableCell{row.on_pareto_front ? "front" : ""}; }}});
-  return {.title = "Across tasks",
-          .paragraphs = {absl::StrCat(
-              "Verdicts are counted over the tables.",
-              report.timing_machine.empty()
-                  ? ""
-                  : " Time is step time against the baseline's. A variant on the "
-                    "Pareto front is faster, by more than the noise, than all that rank better.")},
-          .table = Tabulate(report.summary, columns)};
-}
-
-DocumentSection CorrelationSection(const Report& report) {
-  using Row = const TaskCorrelation&;
-  return {
-      .title = "Does the ranking transfer?",
-      .minor = true,
-      .paragraphs = {"Spearman's correlation between the rankings of two tasks: 1 is the same "
-                     "order, 0 no relation. With few variants it is a rough guide."},
-      .table = Tabulate<TaskCorrelation>(
-          report.correlations, {TextColumn("task", &TaskCorrelation::first),
-                                TextColumn("other task", &TaskCorrelation::second),
-                                {{"variants"}, [](Row pair) { return CountCell(pair.variants); }},
-                                {{"correlation [95%]"}, [](Row pair) {
-                                   return TableCell{CorrelationText(pair), pair.rho};
-                                 }}})};
-}
-
-DocumentSection SizeSection(const Report& report) {
-  using Row = const SizeTrend&;
-  std::vector<Column<SizeTrend>> columns = {TextColumn("task", &SizeTrend::task),
-                                            TextColumn("variant", &SizeTrend::variant)};
-  for (const std::string& size : report.sizes) {
-    columns.push_back({{size}, [&size](Row trend) {
-                         return trend.deltas.contains(size)
-                                    ? DifferenceCell(trend.deltas.at(size), 3)
-                                    : TableCell();
-                       }});
-  }
-  columns.insert(
-      columns.end(),
-      {{{"change [95%]"}, [](Row trend) { return DifferenceCell(trend.change, 3); }},
-       {{"gain", false}, [](Row trend) { return TableCell{std::string(trend.Name())}; }}});
-  return {.title = "Across sizes",
-          .paragraphs =
-              {"The difference from the baseline at each size, and its change from the "
-               "smallest size to the largest. A gain grows if the variant does better against "
-               "the baseline when larger, fades if it does worse, and holds if the change is "
-               "within the margin."},
-          .table = Tabulate(report.size_trends, columns)};
-}
-
-DocumentSection ProvenanceSection(const Report& report) {
-  std::vector<std::string> notes = {absl::StrCat("Baseline: ", report.baseline, ".")};
-  if (!report.budget.empty()) absl::StrAppend(&notes.front(), " Budget: ", BudgetText(report), ".");
-  for (const std::string& machine : report.machines) notes.push_back("Trained on " + machine + ".");
-  if (!report.timing_machine.empty()) {
-    notes.push_back(absl::StrCat("Steps timed on ", report.timing_machine, " with ",
-                                 Counted(report.timing_threads, "thread"), "."));
-  }
-  std::vector<std::string> versions;
-  versions.reserve(report.versions.size());
-  for (const auto& [name, seen] : report.versions) {
-    versions.push_back(absl::StrCat(name, " ", absl::StrJoin(seen, " and ")));
-  }
-  if (!versions.empty()) notes.push_back("Versions: " + absl::StrJoin(versions, ", ") + ".");
-  std::map<std::string, std::string> hashes;
-  for (const ReportTable& table : report.tables) {
-    if (!table.task.external) hashes[table.task.name] = table.task.data_hash;
-  }
-  for (const auto& [task, hash] : hashes) {
-    notes.push_back(absl::StrCat("Data of ", task, ": ", hash.empty() ? "generated" : hash, "."));
-  }
-  std::map<size_t, std::set<std::string>> confirmed;  // variants, by their number of seeds
-  for (const ReportTable& table : report.confirmations) {
-    for (const ReportRow& row : table.rows) {
-      if (!row.is_baseline) confirmed[row.runs.size()].insert(row.variant);
-    }
-  }
-  for (const auto& [seeds, variants] : confirmed) {
-    notes.push_back(absl::StrCat("After the command below: ablate confirm FOLDER --variants ",
-                                 ShellWord(absl::StrJoin(variants, ",")), " --seeds ", seeds));
-  }
-  for (const std::string& warning : report.warnings) notes.push_back("Warning: " + warning + ".");
-  return {.title = "How to repeat it", .notes = notes, .command = report.command};
 }
 
 }  // namespace ablate

@@ -98,6 +98,44 @@ class CommandsTest(unittest.TestCase):
         self.assertIn("not comparable", self.expect(2, ABLATE, "compare", SAMPLE, "elsewhere.json"))
         self.assertIn("two of a kind", self.expect(2, ABLATE, "compare", SAMPLE, "."))
 
+    def test_compare_minds_errors_and_on_request_unclear_changes(self):
+        def benchmark(name, times):
+            failed = {"error_occurred": True, "error_message": "not sorted"}
+            row = {"name": "sort", "time_unit": "ns"}
+            rows = [row | {"real_time": time} | ({} if time else failed) for time in times]
+            self.write(name, json.dumps({"benchmarks": rows}))
+
+        benchmark("base", [100, 101] * 5)
+        benchmark("errored", [100, 0] * 5)
+        benchmark("noisy", [70, 190] * 5)
+        message = "5 of 10 repetitions ended in an error (not sorted)"
+        self.assertIn(message, self.expect(1, ABLATE, "compare", "base", "errored"))
+        add = ("history", "add", "h.jsonl", "--commit", "c", "--from", "errored")
+        self.assertIn(message, self.expect(2, ABLATE, *add))
+        self.assertIn("| unclear |", self.expect(0, ABLATE, "compare", "base", "noisy"))
+        strict = self.expect(1, ABLATE, "compare", "base", "noisy", "--fail-on-unclear")
+        self.assertIn("Failed: 1 unclear change", strict)
+        self.expect(0, ABLATE, "compare", "base", "base", "--fail-on-unclear")
+
+    def test_the_resolved_suite_repeats_the_study_with_no_flags(self):
+        self.write(
+            "study.yaml",
+            """variants: [rope, {name: "1e3", model: {ffn_width: 8}}, swiglu]
+model: {layers: 1, width: 8, heads: 2}
+training: {steps: 2, batch: 2}
+tasks: [{kind: copy, held_out: 4}, {kind: recall, held_out: 4}]
+""",
+        )
+        common = ("--out", "out", "--no-check", "--jobs", "1")
+        flags = ("--variants", "1e3,gelu", "--tasks", "recall", "--seeds", "1")
+        self.expect(0, ABLATE, "run", "study.yaml", *common, *flags, "--set", "training.steps=3")
+        plan = json.loads((self.folder / "out/plan.json").read_text())
+        self.assertIn("arXiv 1606.08415", plan["variants"]["gelu"]["papers"][0])
+        self.write("saved.yaml", plan["resolved_suite"])
+        self.expect(0, ABLATE, "run", "saved.yaml", *common)
+        again = json.loads((self.folder / "out/plan.json").read_text())
+        self.assertEqual((again["suite"], again["cells"]), ("study", plan["cells"]))
+
     def test_compare_programs(self):
         self.write("base", fake_program(6, "vanilla rope"))
         self.write("slow", fake_program(7))

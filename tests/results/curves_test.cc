@@ -6,7 +6,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "base/random.h"
-#include "results/document/pictures.h"
+#include "results/document/charts/draw.h"
 #include "results/report/exports.h"
 #include "results/report/publish.h"
 #include "results/stats/descriptive.h"
@@ -98,25 +98,19 @@ TEST(Scores, HoldEveryMetricOfEverySeed) {
 }
 
 TEST(Pictures, NameTheBaselineInACrowd) {
-  Json::Array rows;
-  const auto add = [&](const std::string& name, double x, double y) {
-    rows.emplace_back(Json::Object{{"variant", name}, {"x", x}, {"y", y}, {"front", false}});
-  };
-  for (int x = -50; x <= 50; ++x) {
-    for (int y = -20; y <= 20; ++y) add(x == 0 && y == 0 ? "base" : "other", x, y);
+  chart::Plot plot = {.baseline = "base"};
+  for (int x = -20; x <= 20; ++x) {
+    for (int y = -20; y <= 20; ++y)
+      plot.dots.push_back({x == 0 && y == 0 ? "base" : "other", 1.0 * x, 1.0 * y});
   }
-  const std::vector<Chart> scatter = {
-      {"", "scatter", Json::Object{{"x", "x"}, {"y", "y"}, {"baseline", "base"}, {"rows", rows}}}};
-  EXPECT_TRUE(Holds(PictureOf(scatter, "scatter"), ">base</text>"));
+  const std::string picture = svg::ChartElement({.content = plot});
+  EXPECT_TRUE(Holds(picture.substr(picture.find("dot baseline")), R"(dy="0">base</text>)"));
 }
 
 TEST(Pictures, DrawRunsOfCellsAndKeepNamesText) {
-  const std::vector<Chart> matrix = {{kHostileName, "matrix",
-                                      Json::Object{{"x", "key"},
-                                                   {"y", "query"},
-                                                   {"columns", 3},
-                                                   {"values", Json::Array{2, 2, 0, 2, -1, -1}}}}};
-  const std::string picture = PictureOf(matrix, kMatrixChart);
+  const Chart matrix = {.title = kHostileName,
+                        .content = chart::Heatmap{"key", "query", 3, {2, 2, 0, 2, -1, -1}}};
+  const std::string picture = svg::ChartFile({&matrix, 1});
   EXPECT_TRUE(Holds(picture, R"(opacity="1" d="M0 0h2M0 1h1")"));
   EXPECT_TRUE(Holds(picture, R"(opacity="0.5" d="M1 1h2")"));
   EXPECT_FALSE(Holds(picture, "<b>"));
@@ -129,7 +123,7 @@ TEST(Pictures, DrawRunsOfCellsAndKeepNamesText) {
   for (const char* name : {"lines-escape", "lines-escape-curves", "scatter-escape"}) {
     const std::string file =
         ReadFile(absl::StrCat(ScratchPath(), "/pictures/", name, ".svg")).value();
-    EXPECT_TRUE(Holds(file, "<polyline"));
+    EXPECT_TRUE(Holds(file, "<circle"));
     EXPECT_FALSE(Holds(file, "<b>") || Holds(file, "nan")) << name;
   }
 }

@@ -15,21 +15,23 @@ namespace {
 constexpr double kRate = 0.003;
 constexpr int64_t kSteps = 600;
 
-// As large as a real one.
-Json Configuration() {
-  Json configuration;
-  for (const char* part : {"model", "training", "task", "mixer", "position", "norm"}) {
-    Json options;
+// As large as a real one. Each variant has a position scheme of its own name.
+Json Configuration(const std::string& variant) {
+  Json model = Json::Object{{"layers", 2}, {"width", 64}};
+  for (const char* slot : {"mixer", "position", "norm", "residual", "output"}) {
+    Json options = Json::Object{{"kind", slot == std::string("position") ? variant : "plain"}};
     for (int i = 0; i < 10; ++i) options.Set(absl::StrCat("option_", i), 64 * i);
-    configuration.Set(part, options);
+    model.Set(slot, options);
   }
-  return configuration;
+  return Json::Object{{"model", model},
+                      {"training", Json::Object{{"steps", kSteps}, {"learning_rate", kRate}}},
+                      {"task", Json::Object{{"kind", "made_up"}}}};
 }
 
 std::string VariantName(int64_t index) {
-  constexpr std::array<const char*, 8> kNames = {"base",        "rope",    "swiglu",
+  constexpr std::array<const char*, 9> kNames = {"base",        "rope",    "swiglu",
                                                  "rope+swiglu", "rmsnorm", "lightweight_conv",
-                                                 kHostileName,  "switch"};
+                                                 kHostileName,  "switch",  "glu"};
   return index < std::ssize(kNames) ? kNames[index] : absl::StrCat("synthesizer_variant_", index);
 }
 
@@ -80,7 +82,7 @@ PlanRun FakeStudy::AddRun(int64_t seed, double rate, double score) {
                    .variant = cell.variant,
                    .seed = seed,
                    .learning_rate = rate,
-                   .configuration = Configuration(),
+                   .configuration = Configuration(cell.variant),
                    .steps = kSteps,
                    .peak_bytes = 1 << 20,
                    .machine = machine,
@@ -147,6 +149,9 @@ Report FakeStudy::Load() const {
 }
 
 void FillWithEverything(int64_t variants, int64_t tasks, int64_t seeds, FakeStudy& study) {
+  study.plan.resolved_suite = "name: fake\nmodel: {layers: 2, width: 64}  # <b>\n";
+  study.plan.variants["rope"] = {"Rotary positions.", {"Su et al. 2021, arXiv 2104.09864"}};
+  study.plan.variants[kHostileName] = {kHostileName, {kHostileName}};
   for (int64_t index = 0; index < tasks; ++index) {
     const bool recall = index % 2 == 1;
     PlanTask& task = study.AddTask(absl::StrCat(recall ? "recall_" : "text_", index),

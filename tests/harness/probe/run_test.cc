@@ -79,10 +79,8 @@ TEST(Probes, GiveTheSameBitsAtAnyThreadsAndAfterAnyStopAndLeaveTheScoreAlone) {
 }
 
 std::vector<double> ValuesOf(const Chart& chart) {
-  std::vector<double> values;
-  for (const Json& value : *chart.data["values"].array())
-    values.push_back(value.number().value_or(NAN));
-  return values;
+  const std::vector<float>& values = std::get<chart::Heatmap>(chart.content).values;
+  return {values.begin(), values.end()};
 }
 
 std::unique_ptr<Task> Recall() {

@@ -1,0 +1,54 @@
+// A click on a row or a mark opens its subject's details, with a tab for each of its scopes.
+
+const dialog = document.querySelector("dialog");
+
+const detailsOf = (subject) => document.getElementById(`details-${subjects.indexOf(subject)}`);
+const subjectsNamed = (name) => subjects.filter((subject) => subject.name === name && detailsOf(subject));
+
+function scopeTab({ scope }, current) {
+  const tab = Object.assign(document.createElement("button"), { textContent: scope });
+  tab.ariaPressed = scope === current.scope;
+  tab.addEventListener("click", () => setState({ in: [scope] }));
+  return tab;
+}
+
+function showDetails() {
+  const named = subjectsNamed(state.get("of"));
+  const subject = named.find(({ scope }) => scope === state.get("in")) ?? named[0];
+  for (const figure of all("figure", dialog)) staleFigures.delete(figure);
+  if (!subject) return dialog.close();
+  dialog.querySelector("h2").textContent = subject.name;
+  dialog.querySelector("nav").replaceChildren(...named.map((other) => scopeTab(other, subject)));
+  // The program wrote this markup, with every name escaped.
+  dialog.querySelector(".details").innerHTML = detailsOf(subject).textContent;
+  hideTip();
+  if (!dialog.open) dialog.showModal();
+  redrawFigures(dialog);
+}
+
+function openDetails(target) {
+  const name = target.closest("tr, .row, .dot, .series, .key")?.dataset.subject;
+  if (subjectsNamed(name).length > 0) setState({ of: [name], in: [scopeOf(target)].filter(Boolean) });
+}
+
+function startDetails() {
+  if (!document.querySelector("script[id^=details-]")) return;
+  const main = document.querySelector("main");
+  main.classList.add("has-details");
+  for (const row of all("tr[data-subject]", main)) row.tabIndex = 0;
+  main.addEventListener("click", ({ target }) => {
+    if (getSelection().isCollapsed) openDetails(target);
+  });
+  main.addEventListener("keydown", (event) => {
+    if (event.key !== "Enter" || !event.target.matches("tr")) return;
+    event.preventDefault();
+    openDetails(event.target);
+  });
+  dialog.addEventListener("click", ({ target, offsetX }) => {
+    if (target === dialog && offsetX < 0) dialog.close(); // on the page behind it
+  });
+  dialog.addEventListener("close", () => {
+    if (!dialog.open && state.has("of")) setState({ of: [], in: [] });
+  });
+  onKeys(["of", "in"], showDetails);
+}

@@ -1,0 +1,38 @@
+// Lays the page out for paper: every section open, tables scaled to fit, and long charts cut
+// between their rows, each piece under its own header.
+
+const ROWS_ON_A_SHEET = 40;
+
+function drawForPaper(figure) {
+  const box = figure.querySelector(".drawing");
+  const whole = drawingOf(figure, box.clientWidth);
+  const names = all(".row", whole).map((row) => row.dataset.subject);
+  const pieces = [];
+  for (let first = 0; first < names.length; first += ROWS_ON_A_SHEET) {
+    const piece = new Set(names.slice(first, first + ROWS_ON_A_SHEET));
+    pieces.push(drawingOf(figure, box.clientWidth, (name) => piece.has(name)));
+  }
+  box.replaceChildren(...(pieces.length > 1 ? pieces : [whole]));
+}
+
+function startPrinting() {
+  let folded = [];
+  addEventListener("beforeprint", () => {
+    hideTip();
+    document.body.classList.add("printing");
+    folded = all("details:not([open])");
+    for (const section of folded) section.open = true;
+    for (const header of all("thead")) header.style.translate = "";
+    const tables = all("main table");
+    const scales = tables.map((table) => table.parentElement.clientWidth / (table.offsetWidth + 4));
+    tables.forEach((table, index) => (table.style.zoom = Math.min(1, scales[index])));
+    staleFigures.clear();
+    fittingFigures(document.querySelector("main")).filter((figure) => !figure.hidden).forEach(drawForPaper);
+  });
+  addEventListener("afterprint", () => {
+    document.body.classList.remove("printing");
+    for (const section of folded) section.open = false;
+    for (const table of all("main table")) table.style.zoom = "";
+    redrawFigures();
+  });
+}

@@ -1,0 +1,91 @@
+// The tables across tasks and across sizes.
+
+#include <algorithm>
+
+#include "absl/strings/str_cat.h"
+#include "results/document/columns.h"
+#include "results/document/wording.h"
+#include "results/report/sections.h"
+
+namespace ablate {
+
+DocumentSection SummarySection(const Report& report) {
+  using Row = const VariantSummary&;
+  std::vector<Column<VariantSummary>> columns = {
+      SubjectColumn("variant", &VariantSummary::variant),
+      {{"mean rank"},
+       [](Row row) { return TableCell{FormatFixed(row.mean_rank, 1), row.mean_rank}; }},
+      {{"tables"}, [](Row row) { return CountCell(row.tables); }}};
+  for (const Verdict verdict :
+       {Verdict::kBetter, Verdict::kWorse, Verdict::kEquivalent, Verdict::kInconclusive}) {
+    columns.push_back({{std::string(VerdictName(verdict))}, [&report, verdict](Row row) {
+                         if (row.variant == report.baseline) return TableCell();
+                         return CountCell(row.verdicts.contains(verdict) ? row.verdicts.at(verdict)
+                                                                         : 0);
+                       }});
+  }
+  columns.insert(
+      columns.end(),
+      {{{"time"},
+        [](Row row) {
+          return TableCell{row.relative_time ? FormatFixed(*row.relative_time, 2) + "×" : "",
+                           row.relative_time};
+        }},
+       {{"Pareto", false}, [](Row row) { return TableCell{row.on_pareto_front ? "front" : ""}; }}});
+  return {.title = "Across tasks",
+          .paragraphs = {absl::StrCat(
+              "Verdicts are counted over the tables",
+              std::ranges::any_of(
+                  report.tables,
+                  [](const ReportTable& table) { return table.task.solved_at.has_value(); })
+                  ? ", and a task that both sides solve on every seed counts as equivalent."
+                  : ".",
+              report.timing_machine.empty()
+                  ? ""
+                  : " Time is step time against the baseline's. A variant on the "
+                    "Pareto front is faster, by more than the noise, than all that rank better.")},
+          .table = Tabulate(report.summary, columns)};
+}
+
+DocumentSection CorrelationSection(const Report& report) {
+  using Row = const TaskCorrelation&;
+  return {
+      .title = "Does the ranking transfer?",
+      .minor = true,
+      .paragraphs = {"Spearman's correlation between the rankings of two tasks: 1 is the same "
+                     "order, 0 no relation. With few variants it is a rough guide."},
+      .table = Tabulate<TaskCorrelation>(
+          report.correlations, {TextColumn("task", &TaskCorrelation::first),
+                                TextColumn("other task", &TaskCorrelation::second),
+                                {{"variants"}, [](Row pair) { return CountCell(pair.variants); }},
+                                {{"correlation [95%]"}, [](Row pair) {
+                                   return TableCell{CorrelationText(pair), pair.rho};
+                                 }}})};
+}
+
+DocumentSection SizeSection(const Report& report) {
+  using Row = const SizeTrend&;
+  std::vector<Column<SizeTrend>> columns = {TextColumn("task", &SizeTrend::task),
+                                            SubjectColumn("variant", &SizeTrend::variant)};
+  for (const std::string& size : report.sizes) {
+    columns.push_back({{size}, [&size](Row trend) {
+                         return trend.deltas.contains(size)
+                                    ? TableCell{FormatSigned(trend.deltas.at(size), 3),
+                                                trend.deltas.at(size)}
+                                    : TableCell();
+                       }});
+  }
+  columns.insert(
+      columns.end(),
+      {{{"change [95%]"}, [](Row trend) { return DifferenceCell(trend.change, 3); }},
+       {{"gain", false}, [](Row trend) { return TableCell{std::string(trend.Name())}; }}});
+  return {.title = "Across sizes",
+          .paragraphs =
+              {"The difference from the baseline at each size, and its change from the "
+               "smallest size to the largest. A gain grows if the variant does better against "
+               "the baseline when larger, fades if it does worse, and holds if the change is "
+               "within the margin."},
+          .table = Tabulate(report.size_trends, columns)};
+}
+
+}  // namespace ablate

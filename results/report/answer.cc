@@ -1,0 +1,216 @@
+// What a report opens with: what helps, by how much, at what cost and how surely.
+
+#include <algorithm>
+#include <cmath>
+#include <span>
+
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
+#include "results/document/wording.h"
+#include "results/report/outcome.h"
+#include "results/report/sections.h"
+
+namespace ablate {
+namespace {
+
+using Sentences = std::vector<std::string>;
+using Standings = std::span<const Standing>;
+
+constexpr size_t kMaxRunnersUp = 3;
+
+std::string Tasks(const std::vector<Outcome>& outcomes) {
+  std::vector<std::string> tasks;
+  tasks.reserve(outcomes.size());
+  for (const Outcome& outcome : outcomes) tasks.push_back(outcome.OnTask());
+  return ListInProse(tasks);
+}
+
+double MeanSeconds(const ReportRow& row) {
+  double seconds = 0;
+  for (const RunResult& run : row.runs)
+    seconds += run.seconds / static_cast<double>(row.runs.size());
+  return seconds;
+}
+
+std::string CostClause(const Outcome& outcome) {
+  if (const auto changes = CostChanges(*outcome.row); !changes.empty()) {
+    return ", with " + ListInProse(changes);
+  }
+  if (!outcome.table->task.external) return ", at about the same cost";
+  const double ratio = MeanSeconds(*outcome.row) / MeanSeconds(*outcome.table->Baseline());
+  return std::isnormal(ratio)
+             ? absl::StrCat(", in runs that took ", FormatFixed(ratio, 2), " times as long")
+             : "";
+}
+
+// "lowers loss on text by 0.047 (95% interval 0.008 to 0.085, 4 seeds), with 16% more time"
+std::string Effect(const Outcome& outcome) {
+  const ReportTable& table = *outcome.table;
+  const Judgement& judgement = *outcome.row->judgement;
+  const std::string seeds = Counted(judgement.seeds, outcome.confirmation ? "fresh seed" : "seed");
+  if (!judgement.delta) {
+    return absl::StrCat("trains on ", table.Title(), " where the baseline diverges (", seeds, ")");
+  }
+  const auto gain = [&](double delta) {
+    return FormatFixed(table.Gain(delta) + 0.0, DecimalsOf(table));
+  };
+  std::string interval;
+  if (judgement.interval) {
+    const auto [low, high] = *judgement.interval;
+    const bool rises = table.task.higher_is_better;
+    interval = absl::StrCat("95% interval ", gain(rises ? low : high), " to ",
+                            gain(rises ? high : low), ", ");
+  }
+  return absl::StrCat(table.task.higher_is_better ? "raises " : "lowers ", table.task.metric,
+                      " on ", table.Title(), " by ", gain(*judgement.delta), " (", interval, seeds,
+                      ")", CostClause(outcome));
+}
+
+std::string OverfitWarning(const Outcome& outcome) {
+  const ReportRow* baseline = outcome.table->Baseline();
+  const ReportRow& row = baseline != nullptr && baseline->overfit ? *baseline : *outcome.row;
+  return absl::StrCat("On ", outcome.table->Title(), ", ", row.variant, " was at its best at step ",
+                      row.overfit->step,
+                      " and is scored at its last, so verdicts there may reverse ",
+                      outcome.table->task.external ? "if the trainer stops at its best step."
+                                                   : "with `training.score_at: best`.");
+}
+
+std::optional<Outcome> FirstOverfit(Standings standings) {
+  for (const Standing& standing : standings) {
+    for (const Outcome& outcome : standing.outcomes) {
+      if (outcome.row != nullptr && outcome.Overfits()) return outcome;
+    }
+  }
+  return std::nullopt;
+}
+
+// The leader's largest win, and whatever stands against it.
+Sentences OnLeader(const Standing& leader, Sentences& rest) {
+  std::vector<Outcome> wins = leader.With(Verdict::kBetter);
+  const std::vector<Outcome> harms = leader.Harms();
+  const Outcome best = wins.front();
+  wins.erase(wins.begin());
+  if (!wins.empty()) rest.push_back(absl::StrCat("It is also better on ", Tasks(wins), "."));
+  const std::string opening =
+      best.Overfits() ? leader.variant + " is ahead, but overfitting may be why: it "
+      : harms.empty()
+          ? leader.variant + " helps: it "
+          : absl::StrCat("No variant helps without a loss elsewhere. ", leader.variant, " ");
+  Sentences sentences = {absl::StrCat(opening, Effect(best),
+                                      harms.empty() ? "" : ", but hurts on " + Tasks(harms), ".")};
+  if (best.Overfits()) sentences.push_back(OverfitWarning(best));
+  return sentences;
+}
+
+void AddRunnersUp(Standings standings, Sentences& rest) {
+  const auto helps = [](const Standing& one) { return !one.With(Verdict::kBetter).empty(); };
+  const auto count = static_cast<size_t>(std::ranges::count_if(standings, helps));
+  for (const Standing& standing : standings.first(std::min(count, kMaxRunnersUp))) {
+    const std::vector<Outcome> harms = standing.Harms();
+    rest.push_back(absl::StrCat(standing.variant, " helps on ",
+                                Tasks(standing.With(Verdict::kBetter)),
+                                harms.empty() ? "" : " but hurts on " + Tasks(harms), "."));
+  }
+}
+
+// With no winner: the open row that leans furthest the right way.
+std::string OnNoWinner(Standings standings, const std::string& baseline) {
+  std::optional<Outcome> nearest;
+  bool judged = false;
+  bool open = false;
+  for (const Standing& standing : standings) {
+    for (const Outcome& outcome : standing.outcomes) {
+      judged |= outcome.row != nullptr && outcome.row->judgement.has_value();
+      if (!outcome.Is(Verdict::kInconclusive)) continue;
+      open = true;
+      if (outcome.row->at_floor || outcome.Margins() <= (nearest ? nearest->Margins() : 0))
+        continue;
+      nearest = outcome;
+    }
+  }
+  if (!judged) return absl::StrCat("No variant has a verdict against ", baseline, ".");
+  if (!open) return absl::StrCat("No variant is better than ", baseline, ".");
+  const std::string opening = absl::StrCat("No variant is shown to be better than ", baseline, ".");
+  if (!nearest) return opening;
+  return absl::StrCat(opening, " The nearest is ", nearest->row->variant, ", which ",
+                      Effect(*nearest), "; that may be chance.");
+}
+
+// Each variant counts once, under the first of these that holds on some task.
+std::string Tally(Standings standings) {
+  std::vector<std::string> kinds = {"better on some task", "worse or diverged and never better",
+                                    "not settled", "no better and no worse", "without a verdict"};
+  std::vector<int64_t> counts(kinds.size());
+  for (const Standing& one : standings) {
+    ++counts[!one.With(Verdict::kBetter).empty()         ? 0
+             : !one.Harms().empty()                      ? 1
+             : !one.With(Verdict::kInconclusive).empty() ? 2
+             : !one.With(Verdict::kEquivalent).empty()   ? 3
+                                                         : 4];
+  }
+  Sentences parts;
+  for (size_t i = 0; i < kinds.size(); ++i) {
+    if (counts[i] > 0)
+      parts.push_back(absl::StrCat(counts[i], counts[i] == 1 ? " is " : " are ", kinds[i]));
+  }
+  return absl::StrCat("Of ", standings.size(), " variants, ", absl::StrJoin(parts, "; "), ".");
+}
+
+std::string OnBaselineAlone(const Standing& baseline) {
+  Sentences scores;
+  for (const auto& [table, row, confirmation] : baseline.outcomes) {
+    if (row == nullptr || !row->mean) continue;
+    scores.push_back(absl::StrCat(table->task.metric, " ",
+                                  FormatFixed(*row->mean, DecimalsOf(*table)), " on ",
+                                  table->Title()));
+  }
+  return absl::StrCat("There is no variant to compare; ", baseline.variant,
+                      scores.empty() ? " has no score" : " reaches " + ListInProse(scores), ".");
+}
+
+}  // namespace
+
+std::vector<std::string> AnswerOf(const Report& report) {
+  const std::vector<Standing> all = StandingsOf(report);
+  if (all.empty()) return {"There are no results."};
+  const Standings variants = Standings(all).subspan(all.front().variant == report.baseline ? 1 : 0);
+  std::vector<std::string> unlearned;
+  int64_t pending = 0;
+  for (const ReportTable& table : report.tables) {
+    if (table.NothingLearned()) unlearned.push_back(table.Title());
+    pending += std::ranges::count(table.rows, RowStatus::kPending, &ReportRow::status);
+  }
+  Sentences first;
+  Sentences rest;
+  const bool learned = unlearned.size() < report.tables.size();
+  bool warned = false;
+  if (learned && variants.empty()) {
+    first = {OnBaselineAlone(all.front())};
+  } else if (learned && variants.front().With(Verdict::kBetter).empty()) {
+    first = {OnNoWinner(variants, report.baseline)};
+  } else if (learned) {
+    first = OnLeader(variants.front(), rest);
+    warned = first.size() > 1;
+    AddRunnersUp(variants.subspan(1), rest);
+  }
+  if (learned && variants.size() > 1) rest.push_back(Tally(variants));
+  if (!unlearned.empty()) {
+    (learned ? rest : first)
+        .push_back(absl::StrCat("Nothing learned ", ListInProse(unlearned),
+                                ": every score, the baseline's included, is at the floor, so the "
+                                "variants cannot be compared there."));
+  }
+  if (const std::optional<Outcome> overfit = FirstOverfit(all); overfit && !warned) {
+    first.push_back(OverfitWarning(*overfit));
+  }
+  if (pending > 0) {
+    first.push_back(
+        absl::StrCat(Counted(pending, "row"), pending == 1 ? " is" : " are", " not finished."));
+  }
+  Sentences paragraphs = {absl::StrJoin(first, " ")};
+  if (!rest.empty()) paragraphs.push_back(absl::StrJoin(rest, " "));
+  return paragraphs;
+}
+
+}  // namespace ablate

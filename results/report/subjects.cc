@@ -1,0 +1,113 @@
+// Each row as a subject of the page: what the filter knows of it, and what a click on it opens.
+
+#include <algorithm>
+#include <array>
+#include <optional>
+
+#include "absl/strings/ascii.h"
+#include "absl/strings/str_cat.h"
+#include "results/document/columns.h"
+#include "results/document/wording.h"
+#include "results/report/outcome.h"
+#include "results/report/sections.h"
+
+namespace ablate {
+namespace {
+
+// A citation that ends "arXiv 2002.05202" links there.
+Link PaperLink(const std::string& paper) {
+  constexpr std::string_view kMark = "arXiv ";
+  const size_t mark = paper.rfind(kMark);
+  const std::string id = mark == std::string::npos ? "" : paper.substr(mark + kMark.size());
+  const bool linked = !id.empty() && id.find_first_not_of("0123456789.v") == std::string::npos;
+  return {"Paper: " + paper, linked ? "https://arxiv.org/abs/" + id : ""};
+}
+
+DocumentSection VerdictDetails(const Report& report, const Outcome& outcome) {
+  const ReportRow& row = *outcome.row;
+  DocumentSection section;
+  std::string verdict = outcome.Word();
+  verdict.front() = absl::ascii_toupper(verdict.front());
+  if (outcome.delta()) {
+    absl::StrAppend(&verdict, ": ", outcome.Difference(), " in ", outcome.table->task.metric,
+                    " over ", Counted(JudgedSeeds(row), "seed"));
+  }
+  if (const auto costs = CostChanges(row); !costs.empty())
+    verdict += ", with " + ListInProse(costs);
+  section.paragraphs = {absl::StrCat(verdict, row.detail.empty() ? "" : ": ", row.detail, ".")};
+  for (const std::string& note : row.notes) section.notes.push_back("Note: " + note + ".");
+  if (const auto about = report.variants.find(row.variant); about != report.variants.end()) {
+    if (!about->second.summary.empty()) section.paragraphs.push_back(about->second.summary);
+    for (const std::string& paper : about->second.papers) section.links.push_back(PaperLink(paper));
+  }
+  return section;
+}
+
+DocumentSection SeedDetails(const ReportTable& table, const ReportRow& row) {
+  using Row = const RunResult&;
+  const int decimals = DecimalsOf(table);
+  const ReportRow* baseline = row.is_baseline ? nullptr : table.Baseline();
+  const auto base = [&](Row run) -> std::optional<double> {
+    if (baseline == nullptr) return std::nullopt;
+    const auto same = std::ranges::find(baseline->runs, run.seed, &RunResult::seed);
+    return same != baseline->runs.end() ? same->score : std::nullopt;
+  };
+  DocumentSection section = {
+      .title = "Seeds",
+      .table = Tabulate<RunResult>(
+          row.runs,
+          {{{"seed"}, [](Row run) { return CountCell(run.seed); }},
+           {{table.task.metric}, [&](Row run) { return TableCell{SeedText(run, decimals)}; }},
+           {{"baseline"},
+            [&](Row run) { return TableCell{base(run) ? FormatFixed(*base(run), decimals) : ""}; }},
+           {{"difference"}, [&](Row run) {
+              return TableCell{
+                  run.score && base(run) ? FormatSigned(*run.score - *base(run), decimals) : ""};
+            }}})};
+  AddSeedCurves(table, row, section.charts);
+  return section;
+}
+
+// Empty where costs are unknown.
+std::string CostTag(const ReportTable& table, const ReportRow& row) {
+  if (table.task.external || row.is_baseline || !row.in_family) return "";
+  const std::array ratios = {row.cost.time.value_or(1), row.cost.flops.value_or(1),
+                             row.cost.parameters.value_or(1)};
+  return std::ranges::max(ratios) > 1   ? "costlier"
+         : std::ranges::min(ratios) < 1 ? "cheaper"
+                                        : "same";
+}
+
+Subject SubjectOf(const Report& report, const Outcome& outcome) {
+  const ReportRow& row = *outcome.row;
+  Subject subject = {.scope = outcome.Scope(),
+                     .name = row.variant,
+                     .pinned = row.is_baseline,
+                     .tags = {{"verdict", outcome.Word()}, {"cost", CostTag(*outcome.table, row)}},
+                     .details = {VerdictDetails(report, outcome)}};
+  if (const ReportRow* baseline = outcome.table->Baseline()) {
+    DocumentSection changes = {.title = "What it changes",
+                               .table = ChangedSettings(row, *baseline)};
+    if (!changes.table.rows.empty()) subject.details.push_back(std::move(changes));
+  }
+  if (!row.runs.empty()) subject.details.push_back(SeedDetails(*outcome.table, row));
+  return subject;
+}
+
+}  // namespace
+
+void AddSubjects(const Report& report, Document& page) {
+  for (const auto* tables : {&report.tables, &report.confirmations}) {
+    for (const ReportTable& table : *tables) {
+      for (const ReportRow& row : table.rows) {
+        page.subjects.push_back(SubjectOf(report, {&table, &row, tables == &report.confirmations}));
+      }
+    }
+  }
+  std::vector<chart::KeyEntry> verdicts = OutcomeKey(report);
+  for (chart::KeyEntry& entry : verdicts) entry.text.erase(0, entry.text.find(' ') + 1);
+  page.subject_noun = "variant";
+  page.facets = {{"verdict", verdicts}, {"cost", {{"cheaper"}, {"same"}, {"costlier"}}}};
+}
+
+}  // namespace ablate
