@@ -24,6 +24,11 @@ double StepFlops(const Model& model, const StepCase& step_case) {
   return EstimateCost(model, step_case.training, step_case.batches[0], 1).flops_per_step;
 }
 
+double ForwardFlops(const Model& model, const StepCase& step_case) {
+  const Cost cost = EstimateCost(model, step_case.training, step_case.batches[0], 1);
+  return (cost.flops_per_step - cost.optimizer_flops) / 3;
+}
+
 }  // namespace
 
 Workload TrainingWorkload(const StepCase& step_case, int threads, Profile* profile) {
@@ -52,7 +57,7 @@ Workload ScoringWorkload(const StepCase& step_case, int threads) {
   const auto inference = std::make_shared<Inference>(*model, threads);
   const Batch& batch = step_case.batches[0];
   Workload workload = {.run = [model, inference, &batch] { inference->Predict(batch); },
-                       .flops = StepFlops(*model, step_case) / 3,
+                       .flops = ForwardFlops(*model, step_case),
                        .tokens = batch.rows() * batch.input.length};
   workload.run();
   workload.bytes = inference->bytes();
@@ -68,7 +73,7 @@ Workload DecodingWorkload(const StepCase& step_case, int threads) {
   const int64_t length = prompts.input.length;
   Workload workload = {
       .run = [model, inference, prompts, length] { inference->Generate(prompts, length, kNoEnd); },
-      .flops = StepFlops(*model, step_case) / 3,
+      .flops = ForwardFlops(*model, step_case),
       .tokens = prompts.rows() * length};
   workload.run();
   workload.bytes = inference->bytes();

@@ -16,6 +16,7 @@ struct Outputs {
   std::vector<float> losses;      // for each position; 0 where unscored
   std::vector<float> class_loss;  // in their place, if the row has one target
   std::vector<float> auxiliary;   // in training
+  bool has_loss_ahead = false;    // which may depend on later targets, and so is not among them
 
   // What a decoder must know after `positions` tokens.
   Outputs Prefix(int64_t positions) const;

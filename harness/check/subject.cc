@@ -90,6 +90,7 @@ std::vector<Outputs> Subject::Observe(const Batch& batch, Mode mode, int64_t fir
   for (int64_t row = 0; row < batch.rows(); ++row) {
     const float* first = h.data() + row * h.dim(1) * h.dim(2);
     rows[row].width = h.dim(2);
+    rows[row].has_loss_ahead = static_cast<bool>(forward.losses.ahead);
     rows[row].states.assign(first, first + forward.states.lengths.data()[row] * h.dim(2));
     if (per_position) rows[row].losses.resize(batch.input.lengths[row]);
     for (const Tensor& loss : forward.auxiliary) rows[row].auxiliary.push_back(loss.data()[row]);

@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <array>
 #include <cmath>
 #include <iostream>
@@ -11,6 +12,7 @@
 #include "absl/strings/str_replace.h"
 #include "base/json.h"
 #include "harness/cli/command.h"
+#include "harness/formula/function.h"
 #include "harness/model/registry.h"
 #include "harness/probe/registry.h"
 #include "harness/suite/suite.h"
@@ -34,6 +36,7 @@ struct Entry {
   std::string settings;                 // of a variant
   std::string paper;                    // likewise
   std::string cost;                     // of a suite
+  std::string group;                    // of an op
 };
 
 std::string FlowYaml(const Node& node) {
@@ -58,6 +61,19 @@ std::string SettingsOf(const NamedVariant& variant) {
   }
   const std::string text = FlowYaml(settings);
   return text.substr(1, text.size() - 2);
+}
+
+// "cat(tensors, dim=0), concat"; "x.shape"; "x[...]".
+std::string Spelling(const formula::FunctionInfo& function) {
+  const std::string_view name = function.names.front();
+  const std::string_view list = function.signature.substr(function.signature.rfind('('));
+  std::string text = name == "[]"     ? "x[...]"
+                     : name[0] == '.' ? absl::StrCat("x", name)
+                                      : absl::StrCat(name, list);
+  for (const std::string_view alias : std::span(function.names).subspan(1)) {
+    absl::StrAppend(&text, ", ", alias[0] == '.' ? "x" : "", alias);
+  }
+  return text;
 }
 
 absl::StatusOr<std::vector<Entry>> Entries(std::string_view what) {
@@ -87,6 +103,13 @@ absl::StatusOr<std::vector<Entry>> Entries(std::string_view what) {
     for (const ScheduleKind& kind : ScheduleKinds()) {
       entries.push_back(
           {std::string(kind.name), std::string(kind.summary), "schedule", kind.options});
+    }
+  } else if (what == "ops") {
+    for (const formula::FunctionInfo& function : formula::Functions()) {
+      if (function.summary.empty()) continue;
+      entries.push_back({.name = Spelling(function),
+                         .summary = std::string(function.summary),
+                         .group = std::string(function.group)});
     }
   } else if (what == "probes") {
     for (const ProbeKind& kind : ProbeKinds()) {
@@ -119,6 +142,7 @@ std::string AsJson(const std::vector<Entry>& entries) {
   for (const Entry& entry : entries) {
     Json json = Json::Object{{"name", entry.name}, {"summary", entry.summary}};
     if (!entry.slot.empty()) json.Set("slot", entry.slot);
+    if (!entry.group.empty()) json.Set("group", entry.group);
     if (!entry.settings.empty()) json.Set("settings", entry.settings);
     if (!entry.paper.empty()) json.Set("paper", entry.paper);
     if (!entry.cost.empty()) json.Set("cost", entry.cost);
@@ -159,10 +183,36 @@ DocumentSection WithOptions(const Entry& entry) {
                column("Default", &OptionSpec::fallback), column("Meaning", &OptionSpec::doc)})};
 }
 
+std::vector<DocumentSection> Language(const std::vector<Entry>& ops) {
+  std::vector<DocumentSection> sections = {
+      {.title = "Syntax",
+       .paragraphs = {
+           "A formula is Python with PyTorch's names and meaning: assignments, then a result with "
+           "or without `return`. The operators are `+ - * / // % ** @`, comparisons and `& | ~`, "
+           "and shapes broadcast. There are no loops and no `if`.",
+           "A function may be written `mean(x, -1)`, `x.mean(-1)` or `torch.mean(x, dim=-1)`; "
+           "`F.`, `math.` and `self.` may stand before a name too.",
+           "The numbers are `width`, `ffn_width`, `heads`, `kv_heads`, `head_width`, `layers`, "
+           "`layer`, `batch`, `length`, `max_length`, `causal`, `pi` and `inf`. `ablate list "
+           "components` gives the tensors of each slot."}}};
+  for (auto first = ops.begin(); first != ops.end();) {
+    const auto last = std::ranges::find_if(
+        first, ops.end(), [&](const Entry& op) { return op.group != first->group; });
+    sections.push_back({.title = first->group,
+                        .table = Tabulate(std::vector(first, last),
+                                          std::vector{TextColumn("Function", &Entry::name),
+                                                      TextColumn("Meaning", &Entry::summary)})});
+    first = last;
+  }
+  return sections;
+}
+
 Document AsDocument(std::string_view what, const std::vector<Entry>& entries, bool detailed) {
   Document document = {.title = absl::StrCat("Built-in ", what)};
   if (what == "variants" || what == "suites") {
     document.sections.push_back(Overview(entries, detailed));
+  } else if (what == "ops") {
+    document.sections = Language(entries);
   } else {
     for (const Entry& entry : entries) document.sections.push_back(WithOptions(entry));
   }
@@ -186,9 +236,10 @@ absl::Status List(const Arguments& arguments) {
 
 const bool kRegistered = RegisterCommand({
     .name = "list",
-    .summary = "List the built-in variants, components, optimizers, task kinds, probes or suites.",
+    .summary =
+        "List the built-in variants, components, ops, optimizers, task kinds, probes or suites.",
     .flags = {{"WHAT", FlagType::kText, "What to list.", "",
-               "variants|components|optimizers|tasks|probes|suites", true},
+               "variants|components|ops|optimizers|tasks|probes|suites", true},
               {"--format", FlagType::kText, "How to print it.", "text", "text|md|json"}},
     .examples = {"ablate list variants", "ablate list components --format md",
                  "ablate list suites --format json"},

@@ -77,6 +77,7 @@ def write_data(folder):
     (folder / "scores.csv").write_text("variant,seed,value\n" + "".join(scores))
     (folder / "train.py").write_text("import random\nprint('val loss', 1 + random.random())\n")
     (folder / "mine.yaml").write_text(blocks(ROOT / "docs/external.md", "yaml")[0])
+    (folder / "config.json").write_text('{"model_type": "llama", "num_key_value_heads": 8}')
     (folder / "bin").mkdir()
     (folder / "bin/python").symlink_to(sys.executable)
 

@@ -52,7 +52,7 @@ class SharedExperts final : public FeedForward {
     shared_down_ = Linear(own / "down", shared, width, Role::kFeedForwardOut);
     shared_activation_ = own.WithWidth(shared).Make<Activation>("activation");
     if (options.Bool("weigh_shared")) shared_weight_ = Linear(own / "weight", width, 1);
-    if (options.Real("bias_step") > 0) {
+    if (options.Real("bias_step") > 0 && chosen_ < experts_) {
       biases_ = (site / "router")
                     .Declare("bias", {experts_},
                              Init::Constant(0).MovedBySign(options.Real("bias_step")));

@@ -24,6 +24,11 @@ class Reader {
   Reader(const Node& given, const ComponentKind& kind) : given_(given), kind_(kind) {}
 
   absl::StatusOr<Options> Read() {
+    for (const Node& option : given_.children) {
+      if (!option.IsNull() || option.key.find_first_of(")=") == std::string::npos) continue;
+      return option.Error(absl::StrCat("inside { }, YAML ends a formula at the comma before '",
+                                       option.key, "'; put the formula in quotes"));
+    }
     ABSL_RETURN_IF_ERROR(ReadConstants());
     ABSL_ASSIGN_OR_RETURN(const std::span<const Node> parameters, Declarations("parameters"));
     for (const Node& parameter : parameters) ABSL_RETURN_IF_ERROR(ReadParameter(parameter));

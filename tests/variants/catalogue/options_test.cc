@@ -19,6 +19,8 @@ constexpr TaskShape kShape = {.vocabulary = 40, .max_length = kLength};
 constexpr std::string_view kSize =
     "{architecture: encoder_decoder, layers: 3, width: 16, ffn_width: 24}";
 
+constexpr std::string_view kDecoderSize = "{layers: 3, width: 16, ffn_width: 24}";
+
 // The training objective on a fixed batch. None if the model cannot be built.
 std::optional<float> Fingerprint(const ModelConfig& config) {
   const absl::StatusOr<std::unique_ptr<Model>> built = Model::Build(config, kShape);
@@ -34,7 +36,7 @@ std::optional<float> Fingerprint(const ModelConfig& config) {
     batch.input.tokens.push_back(t * t % kShape.vocabulary);
     batch.targets.push_back(t * 7 % kShape.vocabulary);
   }
-  batch.source = batch.input;
+  if (config.architecture == Architecture::kEncoderDecoder) batch.source = batch.input;
 
   Arena arena;
   const Pass pass(arena, {});
@@ -45,7 +47,7 @@ std::optional<float> Fingerprint(const ModelConfig& config) {
 
 // Some are out of the option's range.
 std::vector<Node> ValuesToTry(const OptionSpec& option, const Node* current) {
-  std::vector<std::string> texts = {"2", "0.5", "3", "8", "32"};
+  std::vector<std::string> texts = {"2", "0.5", "3", "8", "32", "0"};
   if (option.type == OptionType::kBool) texts = {"true", "false"};
   if (!option.choices.empty()) texts = absl::StrSplit(option.choices, '|');
   std::vector<Node> values;
@@ -63,7 +65,11 @@ std::vector<Node> ValuesToTry(const OptionSpec& option, const Node* current) {
 
 // The places in `model` that choose this kind.
 std::vector<Choice*> Uses(const ComponentKind& kind, ModelConfig& model) {
-  std::vector<Choice*> uses = {&model.components[static_cast<size_t>(kind.slot)]};
+  std::vector<Choice*> uses;
+  if (kind.slot != Slot::kHook) uses.push_back(&model.components[static_cast<size_t>(kind.slot)]);
+  for (HookChoice& hook : model.hooks) {
+    if (kind.slot == Slot::kHook) uses.push_back(&hook.choice);
+  }
   for (LayerChoice& rule : model.by_layer) {
     if (rule.slot == kind.slot) uses.push_back(&rule.choice);
   }
@@ -89,12 +95,21 @@ std::optional<ModelConfig> ChangedBy(const ComponentKind& kind, const OptionSpec
   return std::nullopt;
 }
 
-// The named variants, and then the baseline with each component in its slot.
+// The named variants, some models whose options need each other, and then the baseline with each
+// component in its slot.
 std::vector<ModelConfig> Hosts() {
   std::vector<ModelConfig> hosts;
   for (const std::string& name : AllVariants())
-    hosts.push_back(ResolveVariant(name, kSize).value());
+    for (const std::string_view size : {kSize, kDecoderSize})
+      hosts.push_back(ResolveVariant(name, size).value());
+  for (const char* model :
+       {"mixer: {bias: true}, cross_attention: {bias: true}",
+        "position: {kind: rope, stretch: 4, fast_period: 4, slow_period: 64}"}) {
+    hosts.push_back(
+        ResolveVariant("vanilla", absl::StrCat("{", model, ", ", kSize.substr(1))).value());
+  }
   for (const ComponentKind& kind : ComponentKinds()) {
+    if (kind.slot == Slot::kHook || kind.compile != nullptr) continue;
     const absl::StatusOr<Options> defaults = Options::Parse({}, kind.options, kind.name);
     hosts.push_back(hosts[0]);
     hosts.back().components[static_cast<size_t>(kind.slot)] = {std::string(kind.name),
@@ -107,6 +122,7 @@ TEST(EveryOption, HasAnEffectAndLeavesTheModelValid) {
   const std::vector<ModelConfig> hosts = Hosts();
   int options = 0;
   for (const ComponentKind& kind : ComponentKinds()) {
+    if (kind.compile != nullptr) continue;  // formulas have their own tests
     for (const OptionSpec& option : kind.options) {
       SCOPED_TRACE(absl::StrCat(SlotName(kind.slot), " ", kind.name, ", option ", option.name));
       std::optional<ModelConfig> changed;

@@ -139,7 +139,7 @@ TEST(Attention, LaterLayersAverageTheirValuesWithTheFirst) {
 TEST(Attention, RefusesWhatCannotWork) {
   ExpectRefusal("vanilla", "{mixer: {kv_heads: 3}}", kRejected, "must divide");
   ExpectRefusal("vanilla", "{mixer: {kv_heads: 1.5}}", kRejected, "a count, or a share");
-  ExpectRefusal("vanilla", "{mixer: {window: 0}}", kRejected, "a count, or a share");
+  ExpectRefusal("vanilla", "{mixer: {window: 2.5}}", kRejected, "a count, or a share");
   ExpectRefusal("value_residual", "{layers: 1}", kNotApplicable, "second layer");
 }
 
