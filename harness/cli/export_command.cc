@@ -44,6 +44,13 @@ absl::StatusOr<RunChoice> ChooseRun(const Arguments& arguments) {
                         Chosen(arguments, "task", plan, &PlanCell::task));
   ABSL_ASSIGN_OR_RETURN(choice.sizes.emplace_back(),
                         Chosen(arguments, "size", plan, &PlanCell::size));
+  for (const PlanCell& cell : plan.cells) {
+    if (cell.variant == choice.variants[0] && cell.task == choice.tasks[0] &&
+        cell.size == choice.sizes[0] && !cell.reason.empty()) {
+      return absl::FailedPreconditionError(
+          absl::StrCat(cell.variant, " has no runs: ", cell.reason));
+    }
+  }
   if (arguments.Has("--seed")) choice.seed = arguments.Int("--seed");
   return choice;
 }

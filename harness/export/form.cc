@@ -6,6 +6,7 @@
 #include <string>
 #include <utility>
 
+#include "absl/base/no_destructor.h"
 #include "absl/log/check.h"
 #include "absl/status/status_macros.h"
 #include "absl/strings/str_cat.h"
@@ -127,6 +128,12 @@ absl::Status RequireLanguageModel(const Model& model) {
       lack, ", and only decoders and encoder-decoders from tokens to tokens can be exported"));
 }
 
+absl::StatusOr<PatchStack> DefaultStack() {
+  ABSL_ASSIGN_OR_RETURN(const VariantCatalogue catalogue, VariantCatalogue::BuiltIn());
+  const Node root = Node::Text(catalogue.variants().front().name);
+  return catalogue.Stack(root, root);
+}
+
 // Where transformers' channel `index` stands in ours.
 int64_t Interleaved(int64_t index, const TensorLink& link) {
   if (link.rotary_width == 0) return index;
@@ -140,9 +147,8 @@ int64_t Interleaved(int64_t index, const TensorLink& link) {
 absl::StatusOr<std::unique_ptr<Model>> BuildFromConfig(std::string_view config,
                                                        const TaskShape& shape) {
   constexpr std::string_view kFile = "config.json";
-  ABSL_ASSIGN_OR_RETURN(const VariantCatalogue catalogue, VariantCatalogue::BuiltIn());
-  const Node root = Node::Text(catalogue.variants().front().name);
-  ABSL_ASSIGN_OR_RETURN(PatchStack stack, catalogue.Stack(root, root));
+  static const absl::NoDestructor kDefaultStack(DefaultStack());
+  ABSL_ASSIGN_OR_RETURN(PatchStack stack, *kDefaultStack);
   ModelImports imports("", {{std::string(kFile), std::string(config)}});
   stack.imports = &imports;
   stack.suite.model["from"] = {

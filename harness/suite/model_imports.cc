@@ -5,6 +5,7 @@
 #include "absl/status/status_macros.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
+#include "absl/strings/str_replace.h"
 #include "base/files.h"
 #include "base/json.h"
 #include "base/text_encoding.h"
@@ -17,6 +18,15 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr size_t kMaxFieldsShown = 8;
+
+// JSON is YAML, whose reader knows the line of each value. But that takes much that is not JSON,
+// and no escaped surrogates, which stand only in texts that we ignore.
+absl::StatusOr<Node> ParseConfig(std::string_view text, std::string_view file) {
+  if (const absl::Status json = Json::Parse(text).status(); !json.ok()) {
+    return absl::InvalidArgumentError(absl::StrCat(file, ": ", json.message()));
+  }
+  return ParseYaml(absl::StrReplaceAll(text, {{"\\ud", "\\u1"}, {"\\uD", "\\u1"}}), file);
+}
 
 absl::StatusOr<const ModelFamily*> FamilyOf(const Node& config) {
   std::vector<std::string> types;
@@ -124,8 +134,7 @@ absl::StatusOr<std::string> ReadConfig(const Node& from, const std::string& fold
 }  // namespace
 
 absl::StatusOr<ImportedModel> ImportModel(std::string_view text, std::string_view file) {
-  // JSON is YAML, whose reader knows the line of each value.
-  ABSL_ASSIGN_OR_RETURN(Node config, ParseYaml(text, file));
+  ABSL_ASSIGN_OR_RETURN(Node config, ParseConfig(text, file));
   ImportedModel imported;
   ABSL_ASSIGN_OR_RETURN(imported.family, FamilyOf(config));
   if (config.Find("model_type")->text == imported.family->outer_type) {

@@ -146,7 +146,11 @@ absl::StatusOr<ModelConfig> ResolveSizes(const PatchStack& stack, const Imported
 
 absl::Status ResolveTraining(const PatchStack& stack, const Patch& flat, Setup& setup) {
   TrainingConfig& training = setup.training;
-  const TrainingConfig usual;
+  TrainingConfig usual;  // what the suite has where it is silent
+  if (const std::string_view kind = KindOf(stack.suite.optimizer); !kind.empty()) {
+    usual.optimizer.kind = kind;
+  }
+  if (const auto defaults = OptimizerOf(usual).defaults) defaults(usual);
   ABSL_RETURN_IF_ERROR(ResolvePart("optimizer", flat.optimizer, training.optimizer));
   if (const auto defaults = OptimizerOf(training).defaults) defaults(training);
   ABSL_RETURN_IF_ERROR(ResolvePart("schedule", flat.schedule, training.schedule));

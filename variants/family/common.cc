@@ -3,6 +3,8 @@
 #include <cmath>
 #include <utility>
 
+#include "absl/strings/str_cat.h"
+
 namespace ablate {
 namespace {
 
@@ -41,7 +43,8 @@ int64_t Columns(const Model& model, std::string_view matrix, int64_t fallback) {
 }
 
 int64_t HiddenWidth(const Model& model) {
-  return Columns(model, "decoder.0.feed_forward.up.weight", model.config().ffn_width);
+  const int64_t layer = FirstLayerWith(model, Slot::kFeedForward, "gated");
+  return Columns(model, InLayer(layer, "feed_forward.up.weight"), model.config().ffn_width);
 }
 
 double TableScale(const Model& model, Slot slot) {
@@ -52,8 +55,20 @@ bool TiesOutput(const Model& model) {
   return ComponentOf(model, Slot::kEmbedding)["tie_output"] != false;
 }
 
-double LinkTables(const Model& model, std::string_view table, std::vector<TensorLink>& links) {
-  const double scale = TableScale(model, Slot::kEmbedding);
+int64_t FirstLayerWith(const Model& model, Slot slot, std::string_view kind) {
+  for (int64_t layer = 0; layer < model.config().layers; ++layer) {
+    if (ComponentOf(model, slot, layer)["kind"] == kind) return layer;
+  }
+  return 0;
+}
+
+std::string InLayer(int64_t layer, std::string_view name) {
+  return absl::StrCat("decoder.", layer, ".", name);
+}
+
+double LinkTables(const Model& model, std::string_view table, std::vector<TensorLink>& links,
+                  double their_scale) {
+  const double scale = TableScale(model, Slot::kEmbedding) / their_scale;
   links.push_back({std::string(table), {"embedding.table"}, scale});
   if (TiesOutput(model)) return 1 / scale;
   links.push_back({"lm_head.weight", {"embedding.output_table"}});

@@ -28,8 +28,16 @@ double TableScale(const Model& model, Slot slot);
 bool TiesOutput(const Model& model);
 
 // The links of a decoder's tables. Ours may be scaled on the way in and not on the way out, so this
-// returns the factor for the final norm that makes up for it.
-double LinkTables(const Model& model, std::string_view table, std::vector<TensorLink>& links);
+// returns the factor for the final norm that makes up for it. `their_scale` multiplies their
+// inputs.
+double LinkTables(const Model& model, std::string_view table, std::vector<TensorLink>& links,
+                  double their_scale = 1);
+
+// The first layer that has this kind in the slot, or else layer 0.
+int64_t FirstLayerWith(const Model& model, Slot slot, std::string_view kind);
+
+// "decoder.LAYER.NAME"
+std::string InLayer(int64_t layer, std::string_view name);
 
 // ModelFamily::normalize, for what every family absorbs or ignores.
 void NormalizeCommon(Slot slot, const Model& model, Json& component);

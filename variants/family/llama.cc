@@ -24,6 +24,16 @@ constexpr Traits kTraits[] = {
      151936},
 };
 
+constexpr Module kAttention[] = {
+    {"self_attn.q_proj", "mixer.query", true}, {"self_attn.k_proj", "mixer.key", true},
+    {"self_attn.v_proj", "mixer.value"},       {"self_attn.o_proj", "mixer.out"},
+    {"self_attn.q_norm", "mixer.query", true}, {"self_attn.k_norm", "mixer.key", true},
+};
+
+constexpr Module kFeedForward[] = {{"mlp.gate_proj", "feed_forward.gate"},
+                                   {"mlp.up_proj", "feed_forward.up"},
+                                   {"mlp.down_proj", "feed_forward.down"}};
+
 // Key heads are a share, so that they follow a suite's own `heads`.
 Json ReadAttention(const Traits& traits, ConfigFields& fields, int64_t heads, double epsilon) {
   Json mixer = Object{{"kind", "attention"}};
@@ -59,19 +69,20 @@ ModelDescription Read(const Traits& traits, ConfigFields& fields) {
   if (traits.model_type == "llama" && width % heads != 0) {
     fields.Refuse("num_attention_heads", "it must divide hidden_size");
   }
+  const int64_t head_width =
+      fields.Count("head_dim", traits.head_dim > 0 ? traits.head_dim : width / heads);
   const double epsilon = fields.Real("rms_norm_eps", traits.epsilon, 1e-30, 1);
   Json keys = Object{
       {"architecture", "decoder"},
       {"layers", fields.Count("num_hidden_layers", traits.layers, 1, 1024)},
       {"width", width},
       {"heads", heads},
-      {"head_width",
-       fields.Count("head_dim", traits.head_dim > 0 ? traits.head_dim : width / heads)},
+      {"head_width", head_width},
       {"ffn_width", fields.Count("intermediate_size", traits.intermediate_size)},
       {"embedding", Object{{"kind", "table"},
                            {"scaled", false},
                            {"tie_output", fields.Bool("tie_word_embeddings", traits.tied)}}},
-      {"position", ReadRope(fields, traits.rope)},
+      {"position", ReadRope(fields, traits.rope, head_width)},
       {"norm", Object{{"kind", "rmsnorm"}, {"epsilon", epsilon}}},
       {"mixer", ReadAttention(traits, fields, heads, epsilon)},
       {"feed_forward",
@@ -90,8 +101,9 @@ ModelDescription Read(const Traits& traits, ConfigFields& fields) {
 
 Json Write(const Traits& traits, const Model& model) {
   const ModelConfig& sizes = model.config();
+  const int64_t attending = FirstLayerWith(model, Slot::kMixer, "attention");
   const int64_t key_width =
-      Columns(model, "decoder.0.mixer.key.weight", sizes.heads * sizes.head_width);
+      Columns(model, InLayer(attending, "mixer.key.weight"), sizes.heads * sizes.head_width);
   const int64_t key_heads = std::max<int64_t>(1, key_width / sizes.head_width);
   Json config = Object{{"num_hidden_layers", sizes.layers},
                        {"hidden_size", sizes.width},
@@ -115,47 +127,51 @@ Json Write(const Traits& traits, const Model& model) {
 
 void Normalize(Slot slot, const Model& model, Json& component) {
   NormalizeCommon(slot, model, component);
+  if (slot == Slot::kPosition && component["kind"] == "rope") {
+    component.Set("share", static_cast<double>(TurningChannels(model)) / model.config().head_width);
+  }
   if (slot != Slot::kMixer) return;
   Clear(component, {"kv_heads"});
   component.Set("window", WindowOf(model, component));
 }
 
-std::vector<TensorLink> Links(const Model& model) {
-  std::vector<TensorLink> links;
-  const double final_factor = LinkTables(model, "model.embed_tokens.weight", links);
-  links.push_back({"model.norm.weight", {"decoder.final_norm.gain"}, final_factor});
-  const int64_t turned = model.config().head_width;
-  const struct {
-    std::string_view theirs, ours;
-    int64_t rotary_width = 0;
-  } modules[] = {
-      {"input_layernorm", "mixer.residual.norm"},
-      {"self_attn.q_proj", "mixer.query", turned},
-      {"self_attn.k_proj", "mixer.key", turned},
-      {"self_attn.v_proj", "mixer.value"},
-      {"self_attn.o_proj", "mixer.out"},
-      {"self_attn.q_norm", "mixer.query", turned},
-      {"self_attn.k_norm", "mixer.key", turned},
-      {"post_attention_layernorm", "feed_forward.residual.norm"},
-      {"mlp.gate_proj", "feed_forward.gate"},
-      {"mlp.up_proj", "feed_forward.up"},
-      {"mlp.down_proj", "feed_forward.down"},
-  };
-  for (int64_t layer = 0; layer < model.config().layers; ++layer) {
-    for (const auto& module : modules) {
-      const auto link = [&](std::string_view their_end, std::string_view our_end) {
-        const std::string ours = absl::StrCat("decoder.", layer, ".", module.ours, our_end);
-        if (FindParameter(model, ours) == nullptr) return;
-        links.push_back(
-            {.theirs = absl::StrCat("model.layers.", layer, ".", module.theirs, their_end),
-             .ours = {ours},
-             .transposed = true,
-             .rotary_width = module.rotary_width});
-      };
-      const bool is_norm = module.theirs.ends_with("norm");
-      link(".weight", is_norm ? ".gain" : ".weight");
-      if (!is_norm) link(".bias", ".bias");
+void LinkModules(const Model& model, int64_t layer, std::span<const Module> modules,
+                 double gain_shift, std::vector<TensorLink>& links) {
+  for (const Module& module : modules) {
+    const auto link = [&](std::string_view their_end, std::string_view our_end, double shift) {
+      const std::string ours = InLayer(layer, absl::StrCat(module.ours, our_end));
+      if (FindParameter(model, ours) == nullptr) return;
+      links.push_back(
+          {.theirs = absl::StrCat("model.layers.", layer, ".", module.theirs, their_end),
+           .ours = {ours},
+           .transposed = true,
+           .rotary_width = module.rotated ? model.config().head_width : 0,
+           .turning = TurningChannels(model),
+           .shift = shift});
+    };
+    if (module.theirs.ends_with("norm")) {
+      link(".weight", ".gain", gain_shift);
+    } else {
+      link(".weight", ".weight", 0);
+      link(".bias", ".bias", 0);
     }
+  }
+}
+
+std::vector<TensorLink> Links(const Model& model, std::span<const Module> norms, double gain_shift,
+                              double table_scale) {
+  std::vector<TensorLink> links;
+  const double final_factor = LinkTables(model, "model.embed_tokens.weight", links, table_scale);
+  links.push_back({.theirs = "model.norm.weight",
+                   .ours = {"decoder.final_norm.gain"},
+                   .factor = final_factor,
+                   .shift = gain_shift});
+  for (int64_t layer = 0; layer < model.config().layers; ++layer) {
+    LinkModules(model, layer, norms, gain_shift, links);
+    if (ComponentOf(model, Slot::kMixer, layer)["kind"] == "attention") {
+      LinkModules(model, layer, kAttention, gain_shift, links);
+    }
+    LinkModules(model, layer, kFeedForward, gain_shift, links);
   }
   return links;
 }
@@ -164,7 +180,8 @@ namespace {
 
 const bool kRegistered = std::ranges::all_of(kTraits, [](const Traits& traits) {
   return RegisterFamily({traits.model_type, traits.model_class, std::bind_front(Read, traits),
-                         std::bind_front(Write, traits), Normalize, Links});
+                         std::bind_front(Write, traits), Normalize,
+                         [](const Model& model) { return Links(model, kPreNorms); }});
 });
 
 }  // namespace

@@ -2,6 +2,7 @@
 #define VARIANTS_FAMILY_LLAMA_H_
 
 #include <cstdint>
+#include <span>
 #include <string_view>
 #include <vector>
 
@@ -40,8 +41,23 @@ ModelDescription Read(const Traits& traits, ConfigFields& fields);
 Json Write(const Traits& traits, const Model& model);
 void Normalize(Slot slot, const Model& model, Json& component);
 
-// For those of Llama's tensors that the model has.
-std::vector<TensorLink> Links(const Model& model);
+// A norm or a linear layer, by its names within a layer.
+struct Module {
+  std::string_view theirs, ours;
+  bool rotated = false;  // its outputs are heads that rope turns
+};
+
+inline constexpr Module kPreNorms[] = {{"input_layernorm", "mixer.residual.norm"},
+                                       {"post_attention_layernorm", "feed_forward.residual.norm"}};
+
+// For the tensors of those modules that the layer has. `gain_shift` is added to a norm's gains.
+void LinkModules(const Model& model, int64_t layer, std::span<const Module> modules,
+                 double gain_shift, std::vector<TensorLink>& links);
+
+// For the tables, the final norm, and each layer's `norms`, attention and gated feed-forward.
+// `table_scale` multiplies their input table.
+std::vector<TensorLink> Links(const Model& model, std::span<const Module> norms,
+                              double gain_shift = 0, double table_scale = 1);
 
 }  // namespace ablate::llama
 

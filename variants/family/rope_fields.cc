@@ -8,8 +8,13 @@
 #include "absl/strings/str_cat.h"
 
 namespace ablate {
+namespace {
 
-Json ReadRope(ConfigFields& fields, const RopeTraits& traits) {
+constexpr std::string_view kShareField = "partial_rotary_factor";
+
+}  // namespace
+
+Json ReadRope(ConfigFields& fields, const RopeTraits& traits, int64_t head_width) {
   fields.Ignore({"rope_parameters"});
   const std::string_view group = fields.Has("rope_scaling") ? "rope_scaling" : traits.parameters;
   const auto in = [&](std::string_view name) { return absl::StrCat(group, ".", name); };
@@ -20,10 +25,17 @@ Json ReadRope(ConfigFields& fields, const RopeTraits& traits) {
   const double base = fields.Real("rope_theta", traits.base, 1, 1e30);
   Json rope =
       Json::Object{{"kind", "rope"}, {"base", fields.Real(in("rope_theta"), base, 1, 1e30)}};
-  for (const std::string& name :
-       {std::string("partial_rotary_factor"), in("partial_rotary_factor")}) {
-    if (!traits.partial && fields.Real(name, 1, 0, 1) != 1) {
-      fields.Refuse(name, "this family turns whole heads", "position");
+  const std::string share_field =
+      fields.Has(in(kShareField)) ? in(kShareField) : std::string(kShareField);
+  fields.Ignore({kShareField});
+  if (const double share = fields.Real(share_field, traits.share, 0, 1); share != 1) {
+    const auto turning = static_cast<int64_t>(head_width * share);
+    if (traits.share == 1) {
+      fields.Refuse(share_field, "this family turns whole heads", "position");
+    } else if (turning == 0 || turning % 2 != 0) {
+      fields.Refuse(share_field, "it must leave whole pairs of channels to turn", "position");
+    } else {
+      rope.Set("share", static_cast<double>(turning) / head_width);
     }
   }
   const std::string type_field = in(fields.Has(in("rope_type")) ? "rope_type" : "type");
@@ -41,6 +53,11 @@ Json ReadRope(ConfigFields& fields, const RopeTraits& traits) {
   rope.Set("fast_period", length / required("high_freq_factor", 1e-9));
   rope.Set("slow_period", length / required("low_freq_factor", 1e-9));
   return rope;
+}
+
+int64_t TurningChannels(const Model& model) {
+  const double share = ComponentOf(model, Slot::kPosition)["share"].number().value_or(1);
+  return std::max<int64_t>(2, std::lround(model.config().head_width * share) / 2 * 2);
 }
 
 void WriteRope(const Model& model, Json& config) {

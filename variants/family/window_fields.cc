@@ -13,13 +13,17 @@ constexpr const char* kSliding = "sliding_attention";
 constexpr const char* kFull = "full_attention";
 
 // Counted from 1.
-Json::Array SlidingLayers(ConfigFields& fields, int64_t layers) {
-  const int64_t full_layers = fields.Count("max_window_layers", 28, 0);
-  std::vector<std::string> types = fields.Texts("layer_types");
-  if (!fields.Has("layer_types")) {
-    types.assign(std::min(full_layers, layers), kFull);
+Json::Array SlidingLayers(Windows form, ConfigFields& fields, int64_t layers) {
+  std::vector<std::string> types;
+  if (form == Windows::kPeriodic) {
+    fields.Ignore({"_sliding_window_pattern"});
+    const int64_t period = fields.Count("sliding_window_pattern", 6);
+    for (int64_t i = 1; i <= layers; ++i) types.emplace_back(i % period == 0 ? kFull : kSliding);
+  } else {
+    types.assign(std::min(fields.Count("max_window_layers", 28, 0), layers), kFull);
     types.resize(layers, fields.Bool("use_sliding_window", false) ? kSliding : kFull);
   }
+  if (fields.Has("layer_types")) types = fields.Texts("layer_types");
   if (std::ssize(types) != layers) fields.Refuse("layer_types", "it must have one for each layer");
   Json::Array sliding;
   for (size_t i = 0; i < types.size(); ++i) {
@@ -41,10 +45,11 @@ void ReadWindows(Windows form, ConfigFields& fields, Json& keys) {
   if (form == Windows::kAllLayers && fields.Has("layer_types")) {
     fields.Refuse("layer_types", "this family has one window for all layers");
   }
-  if (form == Windows::kByLayer) {
+  if (form != Windows::kAllLayers) {
     const int64_t layers = *keys["layers"].integer();
-    const Json::Array sliding = SlidingLayers(fields, layers);
-    on = fields.Bool("use_sliding_window", false) && on && !sliding.empty();
+    const Json::Array sliding = SlidingLayers(form, fields, layers);
+    on &= !sliding.empty();
+    if (form == Windows::kByLayer) on &= fields.Bool("use_sliding_window", false);
     if (on && std::ssize(sliding) < layers) {
       keys.Set("by_layer", Json::Array{Json::Object{{"layers", sliding},
                                                     {"mixer", Json::Object{{"window", window}}}}});
@@ -67,8 +72,11 @@ void WriteWindows(Windows form, const Model& model, Json& config) {
     types.Append(own.is_null() ? kFull : kSliding);
   }
   config.Set("sliding_window", window);
-  if (form != Windows::kByLayer) return;
-  config.Set("use_sliding_window", !window.is_null());
+  if (form == Windows::kAllLayers) return;
+  if (form == Windows::kByLayer) config.Set("use_sliding_window", !window.is_null());
+  if (form == Windows::kPeriodic && window.is_null()) {  // its mask is made even if unused
+    config.Set("sliding_window", model.task().max_length);
+  }
   config.Set("layer_types", types);
 }
 

@@ -12,6 +12,7 @@ enum class Windows : uint8_t {
   kNone,
   kAllLayers,  // sliding_window
   kByLayer,    // with use_sliding_window, and layer_types or max_window_layers
+  kPeriodic,   // with layer_types or sliding_window_pattern
 };
 
 // Adds the window to the `mixer` of `keys`, or a rule for the layers that have it.

@@ -66,6 +66,11 @@ TEST(From, RefusesByNameWhatItCannotHonour) {
            {R"({"model_type": "gpt2", "attn_pdrop": 0})", "attn_pdrop"},
            {R"({"model_type": "t5", "num_decoder_layers": 2})", "num_decoder_layers = 2"},
            {R"({"model_type": "qwen2", "num_attention_heads": 14})", "num_key_value_heads"},
+           {R"({"model_type": "qwen3_next", "attention_bias": true})", "attention_bias = true"},
+           {R"({"model_type": "qwen3_next", "output_router_logits": true})", "a balance loss"},
+           {R"({"model_type": "qwen3_next", "layer_types": ["x"]})", "one for each layer"},
+           {R"({"model_type": "gemma3", "text_config": {"attn_logit_softcapping": 50}})",
+            "attn_logit_softcapping = 50"},
            {R"({"model_type": "bert"})", "model_type 'bert' is not supported"},
            {"[]", "it has no model_type"},
        }) {
@@ -83,6 +88,12 @@ TEST(From, ASuitesOwnKeyLiftsTheRefusalOfItsField) {
 TEST(From, NotesFieldsThatAreNoPartOfTheFamily) {
   const Suite suite = From(R"({"model_type": "llama", "num_layers": 2})").value();
   EXPECT_THAT(suite.tasks[0].setups[0][0].notes, testing::ElementsAre(HasSubstr("num_layers")));
+}
+
+TEST(From, ReadsAnyJsonAndNothingElse) {
+  EXPECT_TRUE(From(R"({"model_type":"gpt2","id2label":{"0":"\ud83d\ude00"}})").ok());
+  EXPECT_THAT(From("{\"model_type\": \"gpt2\",\n// small\n\"n_layer\": 2}").status().message(),
+              HasSubstr("line 2"));
 }
 
 TEST(From, RepeatsOrCutsThePatternOfWindows) {
@@ -139,7 +150,15 @@ TEST(Export, WritesFilesThatReadBackWithTheSameLogits) {
            {"llama+sliding_window", "", "mistral"},
            {"llama", "mixer: {bias: true, out_bias: false}", "qwen2"},
            {"llama+qk_norm", "by_layer: [{layers: 1, mixer: {window: 2}}]", "qwen3"},
+           {"qwen3", "", "qwen3"},
+           {"qwen3_next", "", "qwen3_next"},
+           {"gemma3", "", "gemma3_text"},
+           {"olmo2", "", "olmo2"},
            {"t5", kPaired, "t5"},
+           {"rmsnorm",
+            "architecture: encoder_decoder, embedding: {scaled: false}, feed_forward: {bias: "
+            "false}",
+            "t5"},
            {"t5+geglu+tied_inputs", kPaired, "t5"},
        }) {
     SCOPED_TRACE(variant);
@@ -159,7 +178,7 @@ TEST(Export, WritesFilesThatReadBackWithTheSameLogits) {
       std::vector<float> values(places.size());
       weights.tensors.at(link.theirs).CopyTo(values);
       for (size_t i = 0; i < places.size(); ++i) {
-        again->parameters().values()[places[i]] = values[i] / link.factor;
+        again->parameters().values()[places[i]] = (values[i] - link.shift) / link.factor;
       }
     }
     EXPECT_THAT(Logits(*again), testing::Pointwise(testing::FloatNear(1e-4), Logits(*model)));
@@ -173,7 +192,8 @@ TEST(Export, NamesThePartThatHasNoForm) {
            {"gpt2+gqa", "", "gpt2, but mixer.kv_heads is 0.5, not none"},
            {"gpt2", "head_width: 6", "head_width is not width / heads"},
            {"gpt2", "final_norm: false", "final_norm is false"},
-           {"gpt2", "by_layer: [{layers: 2, activation: relu}]", "activation is relu, not gelu"},
+           {"learned_position", "by_layer: [{layers: 2, activation: gelu}]",
+            "activation is gelu, not relu"},
            {"llama", "by_layer: [{layers: 2, mixer: {kv_heads: 1}}]", "decoder.1.mixer.key.weight"},
            {"t5+untied_embeddings", "architecture: encoder_decoder", "embedding.tie_inputs"},
            {"t5", "architecture: encoder", "its architecture is encoder"},

@@ -17,11 +17,13 @@ import torch
 import transformers
 from safetensors.torch import save_file
 from torch import Tensor
+from transformers.models.llama.modeling_llama import LlamaMLP
 from transformers.models.switch_transformers import modeling_switch_transformers as switch
 
 VOCABULARY, WIDTH, HEADS, FFN, LAYERS, EXPERTS = 40, 24, 4, 36, 2, 4
 HEAD_WIDTH = WIDTH // HEADS
 BLOOM_HEADS = 6  # no power of two, for ALiBi's second series of slopes
+RANK, ROTARY_WIDTH = 7, 4  # of DeepSeek's attention
 BALANCE = 0.5  # heavy, so that its gradient shows beside the task's
 INPUT_LENGTHS = (135, 50)  # beyond a tile of attention, and T5's last bucket
 SOURCE_LENGTHS = (77, 133)
@@ -77,6 +79,68 @@ def experts_layout(read: Read) -> Layout:
             yield f"{ours}.experts.{name}", torch.stack(each)
 
 
+def decoder_layout(read: Read, layer_layout: Callable[[Read], Layout]) -> Layout:
+    """A model with Llama's tables and norms, whose layers' other parts `layer_layout` names."""
+
+    def below(prefix: str) -> Read:
+        return lambda name: read(f"{prefix}.{name}")
+
+    yield "embedding.table", read("model.embed_tokens.weight")
+    yield "embedding.output_table", read("lm_head.weight")
+    yield "decoder.final_norm.gain", read("model.norm.weight")
+    for i in range(LAYERS):
+        own = below(f"model.layers.{i}")
+        yield f"decoder.{i}.mixer.residual.norm.gain", own("input_layernorm.weight")
+        yield f"decoder.{i}.feed_forward.residual.norm.gain", own("post_attention_layernorm.weight")
+        yield f"decoder.{i}.mixer.out.weight", own("self_attn.o_proj.weight").T
+        for name, tensor in layer_layout(own):
+            yield f"decoder.{i}.{name}", tensor
+
+
+def gated_layout(read: Read, ours: str, theirs: str) -> Layout:
+    for name in ("gate", "up", "down"):
+        yield f"{ours}.{name}.weight", read(f"{theirs}.{name}_proj.weight").T
+
+
+def deepseek_layer(read: Read) -> Layout:
+    def by_head(name: str, **rows: int) -> Layout:
+        parts = read(f"self_attn.{name}.weight").unflatten(0, (HEADS, -1))
+        for ours, part in zip(rows, parts.split(list(rows.values()), 1), strict=True):
+            yield f"mixer.{ours}.weight", part.flatten(0, 1).T
+
+    latent, rotary_key = read("self_attn.kv_a_proj_with_mqa.weight").split([RANK, ROTARY_WIDTH])
+    yield "mixer.latent.weight", latent.T
+    yield "mixer.latent.gain", read("self_attn.kv_a_layernorm.weight")
+    yield "mixer.rotary_key.weight", rotary_key.T
+    yield "mixer.query_latent.weight", read("self_attn.q_a_proj.weight").T
+    yield "mixer.query_latent.gain", read("self_attn.q_a_layernorm.weight")
+    yield from by_head("q_b_proj", query=HEAD_WIDTH, rotary_query=ROTARY_WIDTH)
+    yield from by_head("kv_b_proj", key=HEAD_WIDTH, value=HEAD_WIDTH)
+    gate, up = read("mlp.experts.gate_up_proj").mT.chunk(2, -1)
+    yield "feed_forward.experts.gate", gate
+    yield "feed_forward.experts.up", up
+    yield "feed_forward.experts.down", read("mlp.experts.down_proj").mT
+    yield from affine(
+        "feed_forward.router", read("mlp.gate.weight").T, read("mlp.gate.e_score_correction_bias")
+    )
+    yield from gated_layout(read, "feed_forward.shared", "mlp.shared_experts")
+
+
+def gpt_oss_layer(read: Read) -> Layout:
+    def paired(rows: Tensor) -> Tensor:
+        """Their rope turns channels m and m + half together, and ours 2m and 2m + 1."""
+        return rows.unflatten(0, (-1, 2, HEAD_WIDTH // 2)).transpose(1, 2).flatten(0, 2)
+
+    for name in ("query", "key", "value"):
+        weight, bias = (read(f"self_attn.{name[0]}_proj.{part}") for part in ("weight", "bias"))
+        if name != "value":
+            weight, bias = paired(weight), paired(bias)
+        yield from affine(f"mixer.{name}", weight.T, bias)
+    yield "mixer.out.bias", read("self_attn.o_proj.bias")
+    yield "mixer.hooks.sink.sinks", read("self_attn.sinks")
+    yield from gated_layout(read, "feed_forward", "mlp")
+
+
 def no_layout(_read: Read) -> Layout:
     yield from ()
 
@@ -84,7 +148,8 @@ def no_layout(_read: Read) -> Layout:
 def build(config: Any) -> Any:
     if config.is_encoder_decoder:
         return transformers.AutoModelForSeq2SeqLM.from_config(config)
-    return transformers.AutoModelForCausalLM.from_config(config)
+    # Its grouped products need wider rows than ours.
+    return transformers.AutoModelForCausalLM.from_config(config, experts_implementation="eager")
 
 
 def configs() -> Iterator[tuple[str, str, dict[str, Any]]]:
@@ -123,6 +188,30 @@ def configs() -> Iterator[tuple[str, str, dict[str, Any]]]:
     window = {"use_sliding_window": True, "sliding_window": 17, "max_window_layers": 1}
     yield "qwen2", "qwen2", common | window
     yield "qwen3", "qwen3", common | {"head_dim": 8, "rms_norm_eps": 0.01}
+    yield "olmo2", "olmo2", common | {"pad_token_id": None}
+
+    rope = {"rope_theta": 300.0, "rope_local_base_freq": 20.0}
+    rope |= {"rope_scaling": {"rope_type": "linear", "factor": 2.0}}
+    window = {"sliding_window": 11, "sliding_window_pattern": 2}
+    gemma = {"head_dim": 8, "query_pre_attn_scalar": 5, "final_logit_softcapping": 3.0}
+    yield "gemma3", "gemma3_text", common | rope | window | gemma | {"pad_token_id": None}
+
+    delta = {"linear_num_key_heads": 2, "linear_num_value_heads": 4, "linear_conv_kernel_dim": 3}
+    delta |= {"linear_key_head_dim": 5, "linear_value_head_dim": 3}
+    experts = {"num_experts": EXPERTS, "num_experts_per_tok": 2, "moe_intermediate_size": 5}
+    layers = {"num_hidden_layers": 3, "full_attention_interval": 2, "mlp_only_layers": [2]}
+    sizes = {"head_dim": 16, "shared_expert_intermediate_size": 7}
+    yield "qwen3_next", "qwen3_next", common | delta | experts | layers | sizes
+
+    rope = {"rope_type": "default", "rope_theta": 1e4}
+    sizes = {"head_dim": HEAD_WIDTH, "sliding_window": 13}
+    yield "gpt_oss", "gpt_oss", common | sizes | {"rope_parameters": rope, "rms_norm_eps": 1e-6}
+
+    latent = {"kv_lora_rank": RANK, "q_lora_rank": 9, "qk_rope_head_dim": ROTARY_WIDTH}
+    latent |= {"qk_nope_head_dim": HEAD_WIDTH, "v_head_dim": HEAD_WIDTH}
+    experts = {"n_routed_experts": EXPERTS, "num_experts_per_tok": 2, "moe_intermediate_size": 6}
+    experts |= {"n_group": 1, "topk_group": 1, "first_k_dense_replace": 0}
+    yield "deepseek_v3", "deepseek_v3", common | latent | experts | {"num_key_value_heads": HEADS}
 
 
 def counts() -> Iterator[dict[str, Any]]:
@@ -137,6 +226,16 @@ def counts() -> Iterator[dict[str, Any]]:
         "mistral": (llama, tiny_llama),
         "qwen2": (llama, tiny_llama),
         "qwen3": (llama, tiny_llama | {"head_dim": 32}),
+        "olmo2": (llama, tiny_llama),
+        "gemma3_text": (llama, tiny_llama | {"head_dim": 64}),
+        "qwen3_next": (
+            llama | {"linear_num_key_heads": 14, "linear_num_value_heads": 28},
+            tiny_llama
+            | {"head_dim": 64, "linear_key_head_dim": 32, "linear_value_head_dim": 32}
+            | {"linear_num_key_heads": 7, "linear_num_value_heads": 14}
+            | {"moe_intermediate_size": 64, "shared_expert_intermediate_size": 64}
+            | {"full_attention_interval": 3},  # the last layer keeps attention
+        ),
         "t5": (
             {"d_ff": 1024, "d_kv": 32, "num_decoder_layers": 24, "feed_forward_proj": "gated-gelu"},
             {"d_ff": 128, "d_kv": 8, "num_decoder_layers": 3},
@@ -167,7 +266,9 @@ def randomize(model: Any) -> None:
         for name, weight in model.named_parameters():
             is_gain = weight.dim() == 1 and name.endswith("weight")
             is_table = "relative_attention_bias" in name or name == "shared.weight"
-            weight.normal_(1 if is_gain else 0, 1 if is_table else 0.2)
+            weight.normal_(1 if is_gain else 0, 1 if is_table or "sinks" in name else 0.2)
+            if name.endswith(("A_log", "dt_bias")):
+                weight.normal_(-1.5, 1)  # memories from a few tokens to the whole row
 
 
 def draw(lengths: tuple[int, int]) -> tuple[Tensor, Tensor]:
@@ -177,7 +278,8 @@ def draw(lengths: tuple[int, int]) -> tuple[Tensor, Tensor]:
 
 
 def watch_routers(model: Any) -> list[Tensor]:
-    """The list that gets each router's balance loss, by their formula on each row's tokens."""
+    """The list that gets each router's balance loss on each row's tokens: Switch's by their
+    formula, and for DeepSeek the term whose gradient is each expert's excess load."""
     losses: list[Tensor] = []
 
     def watch(router: Any, lengths: tuple[int, int]) -> None:
@@ -185,11 +287,19 @@ def watch_routers(model: Any) -> list[Tensor]:
             for row, length in zip(logits.view(len(lengths), -1, EXPERTS), lengths, strict=True):
                 shares = row[None, :length].softmax(-1)
                 loss = switch.load_balancing_loss_func(shares, shares.argmax(-1))
-                losses.append(loss / len(lengths))
+                losses.append(BALANCE * loss / len(lengths))
 
         router.register_forward_hook(record)
 
+    def record_loads(router: Any, _inputs: Any, outputs: tuple[Tensor, ...]) -> None:
+        rows = outputs[2].unflatten(0, (len(INPUT_LENGTHS), -1))
+        for row, length in zip(rows, INPUT_LENGTHS, strict=True):
+            loads = row[:length].flatten().bincount(minlength=EXPERTS).float()
+            losses.append(router.e_score_correction_bias @ (loads - loads.mean()) / len(rows))
+
     for name, module in model.named_modules():
+        if hasattr(module, "e_score_correction_bias"):
+            module.register_forward_hook(record_loads)
         if name.endswith("router.classifier"):
             watch(module, SOURCE_LENGTHS if name.startswith("encoder") else INPUT_LENGTHS)
     return losses
@@ -215,7 +325,7 @@ def run(model: Any) -> dict[str, Tensor]:
         labels = tokens.masked_fill(~mask, UNSCORED)
         targets = torch.nn.functional.pad(labels[:, 1:], (0, 1), value=UNSCORED)
         output = model(input_ids=tokens, attention_mask=mask.long(), labels=labels)
-    objective = output.loss + BALANCE * sum(balance_losses)
+    objective = output.loss + sum(balance_losses)
     objective.backward()
     return tensors | {
         "targets": targets.clamp(min=-1),
@@ -223,6 +333,42 @@ def run(model: Any) -> dict[str, Tensor]:
         "loss": output.loss,
         "objective": objective,
     }
+
+
+def as_saved(name: str, tensor: Tensor) -> Layout:
+    """Under the names of a checkpoint, which has a tensor for each expert."""
+    module, _, last = name.rpartition(".")
+    if not module.endswith("experts"):
+        yield name.replace(".mlp.w", ".DenseReluDense.w"), tensor  # Switch's dense layers are T5's
+        return
+    parts = last.removesuffix("_proj").split("_")
+    for expert, stacked in enumerate(tensor):
+        for part, matrix in zip(parts, stacked.chunk(len(parts)), strict=True):
+            yield f"{module}.{expert}.{part}_proj.weight", matrix
+
+
+def adapt(name: str, model: Any) -> None:
+    if name == "bloom":
+        model.transformer.word_embeddings_layernorm = torch.nn.Identity()  # no part of ALiBi
+    if name == "t5_gated":  # untied, as the checkpoints of version 1.1 are
+        model.lm_head.weight = torch.nn.Parameter(model.shared.weight.clone())
+        model.config.tie_word_embeddings = False
+    if name == "gpt_oss":  # its attention, with Llama's feed-forward
+        model.config.mlp_bias = False
+        for layer in model.model.layers:
+            layer.mlp = LlamaMLP(model.config)
+            layer.mlp.register_forward_hook(lambda _module, _inputs, output: (output, None))
+    if name == "deepseek_v3":
+        for layer in model.model.layers:
+            layer.mlp.gate.e_score_correction_bias = torch.nn.Parameter(torch.zeros(EXPERTS))
+
+
+LAYOUTS: dict[str, Callable[[Read], Layout]] = {
+    "bloom": bloom_layout,
+    "switch": experts_layout,
+    "deepseek_v3": lambda read: decoder_layout(read, deepseek_layer),
+    "gpt_oss": lambda read: decoder_layout(read, gpt_oss_layer),
+}
 
 
 def fixture(model: Any, layout: Callable[[Read], Layout]) -> dict[str, Tensor]:
@@ -239,8 +385,8 @@ def fixture(model: Any, layout: Callable[[Read], Layout]) -> dict[str, Tensor]:
     for name, gradient in layout(lambda theirs: weights[theirs].grad):
         tensors[f"gradient/{name}"] = gradient
     for name, weight in left.items():
-        as_in_t5 = name.replace(".mlp.w", ".DenseReluDense.w")  # Switch's dense layers
-        tensors |= {f"weight/{as_in_t5}": weight, f"gradient/{as_in_t5}": weight.grad}
+        for kind, tensor in (("weight", weight), ("gradient", weight.grad)):
+            tensors |= {f"{kind}/{saved}": part for saved, part in as_saved(name, tensor)}
     return {name: value.detach().float().contiguous().clone() for name, value in tensors.items()}
 
 
@@ -249,12 +395,12 @@ def main() -> None:
     for name, model_type, fields in configs():
         tokens = {"vocab_size": VOCABULARY, "bos_token_id": 1, "eos_token_id": 2}
         model = build(transformers.AutoConfig.for_model(model_type, **tokens, **fields))
-        if name == "bloom":
-            model.transformer.word_embeddings_layernorm = torch.nn.Identity()  # no part of ALiBi
-        layout = {"bloom": bloom_layout, "switch": experts_layout}.get(name, no_layout)
+        adapt(name, model)
         torch.manual_seed(0)
         metadata = {"config": model.config.to_json_string()}
-        save_file(fixture(model, layout), folder / f"{name}.safetensors", metadata)
+        save_file(
+            fixture(model, LAYOUTS.get(name, no_layout)), folder / f"{name}.safetensors", metadata
+        )
     lines = ",\n".join(json.dumps(entry) for entry in counts())
     (folder / "counts.json").write_text(f"[\n{lines}\n]\n")
 

@@ -47,7 +47,9 @@ class HuggingFace : public testing::TestWithParam<Case> {
       const PlacedTensor placed = Place(link, *model_);
       ASSERT_EQ(placed.shape, fixture_.tensors.at("weight/" + link.theirs).shape) << link.theirs;
       const std::vector<float> theirs = Floats("weight/" + link.theirs);
-      for (size_t i = 0; i < theirs.size(); ++i) values[placed.places[i]] = theirs[i] / link.factor;
+      for (size_t i = 0; i < theirs.size(); ++i) {
+        values[placed.places[i]] = (theirs[i] - link.shift) / link.factor;
+      }
       loaded += std::ssize(theirs);
     }
     ASSERT_EQ(loaded, model_->parameters().count());
@@ -76,7 +78,7 @@ class HuggingFace : public testing::TestWithParam<Case> {
       links_ = std::ranges::find(ModelFamilies(), "t5", &ModelFamily::model_type)->links(*model_);
       std::erase_if(links_,
                     [&](const auto& link) { return !FindParameter(*model_, link.ours[0]); });
-    } else if (name != "bloom") {
+    } else if (!fixture_.tensors.contains("weight/embedding.table")) {
       links_ = FindForm(*model_).value().family->links(*model_);
     }
     for (const ParameterStore::Entry& entry : model_->parameters().entries()) {
@@ -147,7 +149,7 @@ TEST_P(HuggingFace, GivesTheSameLossAndGradients) {
   const Pages gradients(parameters.buffer_size());
   Pass pass(arena_, {.differentiate = true});
   parameters.Bind(gradients.floats().data());
-  Context context = {.training = true};
+  Context context = {.training = model_->config().dropout == 0};  // the fixtures drop nothing
   const Objective objective = model_->Loss(batch_, {batch_.rows(), batch_.CountScored()}, context);
   pass.Backward(objective.total);
 
@@ -167,13 +169,16 @@ const auto kNameOfCase = [](const auto& info) { return info.param.fixture; };
 INSTANTIATE_TEST_SUITE_P(Presets, HuggingFace,
                          testing::Values(Case{"t5", "hf_t5"}, Case{"gpt2", "gpt2"},
                                          Case{"llama", "llama"}, Case{"llama_grouped", "llama+gqa"},
-                                         Case{"bloom", "gpt2+alibi"}, Case{"switch", "hf_switch"}),
+                                         Case{"bloom", "gpt2+alibi"}, Case{"switch", "hf_switch"},
+                                         Case{"deepseek_v3", "hf_deepseek_v3"},
+                                         Case{"gpt_oss", "hf_gpt_oss"}),
                          kNameOfCase);
 
 INSTANTIATE_TEST_SUITE_P(FromConfig, HuggingFace,
                          testing::Values(Case{"t5"}, Case{"t5_gated"}, Case{"gpt2"}, Case{"llama"},
                                          Case{"llama3"}, Case{"mistral"}, Case{"qwen2"},
-                                         Case{"qwen3"}),
+                                         Case{"qwen3"}, Case{"qwen3_next"}, Case{"gemma3"},
+                                         Case{"olmo2"}),
                          kNameOfCase);
 
 }  // namespace

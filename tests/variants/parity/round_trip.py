@@ -32,11 +32,18 @@ CASES: list[tuple[str, dict[str, Any] | None, str]] = [
     ("mistral", {"sliding_window": 7}, "vanilla"),
     ("qwen2", WINDOWS | {"num_key_value_heads": 16, "tie_word_embeddings": True}, "vanilla"),
     ("qwen3", {"hidden_size": 2048, "num_key_value_heads": 16}, "vanilla"),
+    ("qwen3_next", {"num_experts": 4, "num_experts_per_tok": 2}, "vanilla"),
+    ("gemma3_text", {"sliding_window": 5, "sliding_window_pattern": 2}, "vanilla"),
+    ("olmo2", {}, "vanilla"),
     ("t5", {}, "vanilla"),
     ("t5", {"feed_forward_proj": "gated-gelu"}, "tied_inputs"),
     ("gpt2", None, "nanogpt"),
     ("llama", None, "rope+rmsnorm+swiglu"),
     ("mistral", None, "llama+sliding_window"),
+    ("qwen3", None, "qwen3"),
+    ("qwen3_next", None, "qwen3_next"),
+    ("gemma3_text", None, "gemma3"),
+    ("olmo2", None, "olmo2"),
     ("t5", None, "t5"),
 ]
 
