@@ -34,7 +34,7 @@ jobs:
           key: toolchain-${{ hashFiles('tools/toolchain/*.txt') }}
 
       - name: Install the toolchain
-        run: for name in bazel libraries vega austen; do tools/toolchain/prefix "$name"; done
+        run: for name in bazel libraries arrow austen; do tools/toolchain/prefix "$name"; done
 
       # Now, since Bazel will put its outputs in the same folder.
       - if: steps.toolchain.outputs.cache-hit != 'true'

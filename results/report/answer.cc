@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <span>
+#include <utility>
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
@@ -16,7 +17,7 @@ namespace {
 using Sentences = std::vector<std::string>;
 using Standings = std::span<const Standing>;
 
-constexpr size_t kMaxRunnersUp = 3;
+constexpr size_t kMaxRunnersUp = 2;
 
 std::string Tasks(const std::vector<Outcome>& outcomes) {
   std::vector<std::string> tasks;
@@ -139,8 +140,13 @@ std::string OnNoWinner(Standings standings, const std::string& baseline) {
 
 // Each variant counts once, under the first of these that holds on some task.
 std::string Tally(Standings standings) {
-  std::vector<std::string> kinds = {"better on some task", "worse or diverged and never better",
-                                    "not settled", "no better and no worse", "without a verdict"};
+  // In the singular and the plural.
+  const std::vector<std::pair<std::string_view, std::string_view>> kinds = {
+      {"helps on some task", "help on some task"},
+      {"only hurts", "only hurt"},
+      {"is not settled", "are not settled"},
+      {"is no better or worse", "are no better or worse"},
+      {"has no verdict", "have no verdict"}};
   std::vector<int64_t> counts(kinds.size());
   for (const Standing& one : standings) {
     ++counts[!one.With(Verdict::kBetter).empty()         ? 0
@@ -152,9 +158,10 @@ std::string Tally(Standings standings) {
   Sentences parts;
   for (size_t i = 0; i < kinds.size(); ++i) {
     if (counts[i] > 0)
-      parts.push_back(absl::StrCat(counts[i], counts[i] == 1 ? " is " : " are ", kinds[i]));
+      parts.push_back(
+          absl::StrCat(counts[i], " ", counts[i] == 1 ? kinds[i].first : kinds[i].second));
   }
-  return absl::StrCat("Of ", standings.size(), " variants, ", absl::StrJoin(parts, "; "), ".");
+  return absl::StrCat("Of ", standings.size(), " variants, ", ListInProse(parts), ".");
 }
 
 std::string OnBaselineAlone(const Standing& baseline) {

@@ -59,6 +59,17 @@ void AddFront(const std::set<std::string>& front, chart::Plot& plot) {
   }
 }
 
+// Where one disaster would flatten the rest, plots differences on a scale that shrinks large ones.
+void CompressAroundBaseline(const ReportTable& table, chart::Plot& plot) {
+  const auto [low, high] = std::ranges::minmax(plot.dots, {}, &chart::Dot::y);
+  const std::optional<double> base = table.Baseline()->mean;
+  if (!base || table.rule.margin <= 0 || high.y - low.y <= 20 * table.rule.margin) return;
+  for (chart::Dot& dot : plot.dots) dot.y -= *base;
+  plot.y.name = absl::StrCat(plot.y.name, " minus the baseline's");
+  plot.y.remark = "logarithmic away from zero";
+  plot.y.linear_within = 2 * table.rule.margin;
+}
+
 void AddTradeoff(const ReportTable& table, std::vector<Chart>& charts) {
   chart::Plot plot = {
       .x = {.name = "ms per step"}, .y = MetricAxis(table), .baseline = table.Baseline()->variant};
@@ -70,6 +81,7 @@ void AddTradeoff(const ReportTable& table, std::vector<Chart>& charts) {
     if (row->on_pareto_front) front.insert(row->variant);
   }
   if (plot.dots.size() < 2) return;
+  CompressAroundBaseline(table, plot);
   AddFront(front, plot);
   charts.push_back(
       {"Quality against speed", std::string(kParetoCaption), "scatter", std::move(plot)});

@@ -22,7 +22,7 @@ struct Look {
 
 constexpr auto kLooks = std::to_array<Look>({{"better", "▲", Tone::kGood},
                                              {"worse", "▼", Tone::kBad},
-                                             {"equivalent", "=", Tone::kNeutral},
+                                             {"equivalent", "≈", Tone::kNeutral},
                                              {"both solve", "✓", Tone::kNeutral},
                                              {"inconclusive", "?", Tone::kMuted},
                                              {"diverged", "×", Tone::kBad},

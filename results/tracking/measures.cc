@@ -54,7 +54,10 @@ std::optional<double> Measure::Typical() const {
 std::string Measure::Format(std::optional<double> value) const {
   if (!value) return "";
   if (kind == MeasureKind::kMemory) return FormatPrefixed(*value) + "B";
-  return absl::StrFormat("%.4g%s", *value, kind == MeasureKind::kSpeed ? " ms" : "");
+  if (kind == MeasureKind::kQuality) return absl::StrFormat("%.4g", *value);
+  if (*value < 1e-3) return absl::StrFormat("%.4g ns", *value * 1e6);
+  return *value < 0.1 ? absl::StrFormat("%.4g µs", *value * 1e3)
+                      : absl::StrFormat("%.4g ms", *value);
 }
 
 absl::StatusOr<std::vector<Measure>> LoadMeasures(const std::string& path) {

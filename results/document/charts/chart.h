@@ -26,7 +26,8 @@ struct Axis {
   std::string remark;  // follows the name on the axis
   bool logarithmic = false;
   bool reversed = false;
-  std::optional<Range> range;      // by default, that of the data
+  std::optional<Range> range;  // by default, that of the data
+  double linear_within = 0;    // if set, the scale is logarithmic beyond this distance from zero
   std::vector<std::string> names;  // if any, they stand for the values 0, 1, 2 and so on
 };
 

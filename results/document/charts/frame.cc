@@ -34,6 +34,7 @@ Scale ScaleOf(const Axis& axis, const std::set<double>& values, Range pixels) {
   const Range range =
       axis.range.value_or(values.empty() ? Range{} : Range{*values.begin(), *values.rbegin()});
   if (axis.reversed) pixels = {pixels.high, pixels.low};
+  if (axis.linear_within > 0) return Scale::Compressed(range, axis.linear_within, pixels);
   return axis.logarithmic && range.low > 0 ? Scale::Logarithmic(range, pixels)
                                            : Scale::Linear(range, pixels);
 }

@@ -157,7 +157,7 @@ std::string AllDots(const Plot& plot, const Frame& frame, Labeller& labeller) {
     baseline = Group(Class("dot baseline") + Attribute("data-subject", dot.subject),
                      absl::StrCat(Line(frame.across.low, y, frame.across.high, y, Class("dashed")),
                                   Line(x, frame.down.low, x, frame.down.high, Class("dashed")),
-                                  Circle(x, y, 6, Class("ring") + Attribute("data-tip", dot.tip)),
+                                  Circle(x, y, 6.5, Class("ring") + Attribute("data-tip", dot.tip)),
                                   labeller.Label(dot.subject, x, y, "halo strong")));
   }
   for (const chart::Dot& dot : plot.dots) labeller.Reserve(frame.x(dot.x), frame.y(dot.y));
@@ -167,7 +167,8 @@ std::string AllDots(const Plot& plot, const Frame& frame, Labeller& labeller) {
     const double y = frame.y(dot.y);
     dots += Group(
         Class(absl::StrCat("dot ", ToneClass(dot.tone))) + Attribute("data-subject", dot.subject),
-        Circle(x, y, 4, Attribute("data-tip", dot.tip)) + labeller.Label(dot.subject, x, y, ""));
+        Circle(x, y, 4, Attribute("data-tip", dot.tip)) +
+            labeller.Label(dot.subject, x, y, "halo"));
   }
   return dots + baseline;
 }

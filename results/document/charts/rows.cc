@@ -96,7 +96,7 @@ std::string ColumnTitle(const chart::Grid::Column& column, Range room, double to
 }
 
 std::string GridCell(const chart::Grid::Cell& cell, Range room, double pitch) {
-  const std::string tint = absl::StrFormat(R"( fill-opacity="%.2f")", 0.3 * cell.strength);
+  const std::string tint = absl::StrFormat(R"( fill-opacity="%.2f")", 0.24 * cell.strength);
   return Group(
       absl::StrCat(Class(absl::StrCat("cell ", ToneClass(cell.tone))),
                    cell.scope.empty() ? "" : Attribute("data-scope", cell.scope),
@@ -123,7 +123,8 @@ Drawing Draw(const chart::Forest& forest, double width) {
                                                           {across.high + 10, width})));
   }
   chart::Forms title = {forest.axis};
-  if (compressed) title.insert(title.begin(), forest.axis + ", logarithmic away from zero");
+  if (compressed)
+    title = {forest.axis + ", logarithmic away from zero", forest.axis + ", log scale"};
   std::string header = FittedText(0, 9, "", title, {0, width});
   std::string backdrop = Rect({x(-forest.margin), x(forest.margin)}, {0, 1}, Class("band neutral"));
   for (const double tick : x.Ticks(48)) {
@@ -157,7 +158,9 @@ Drawing Draw(const chart::Grid& grid, double width) {
   Drawing drawing = stack.Finish(right, top, header, "");
   std::vector<LegendEntry> legend;
   legend.reserve(grid.key.size());
-  for (const auto& [text, tone] : grid.key) legend.push_back({text, std::string(ToneClass(tone))});
+  for (const auto& [text, tone] : grid.key) {
+    legend.push_back({.text = text, .classes = std::string(ToneClass(tone)), .dotted = false});
+  }
   AddLegend(legend, drawing);
   return drawing;
 }

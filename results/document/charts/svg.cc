@@ -117,7 +117,8 @@ void AddLegend(std::span<const LegendEntry> entries, Drawing& drawing) {
     }
     items += Group(absl::StrCat(Class("key " + entry.classes), Translation(x, y),
                                 entry.is_subject ? Attribute("data-subject", entry.text) : ""),
-                   Circle(6, 0, 4.5) + Text(15, 0, Class("plain"), text));
+                   entry.dotted ? Circle(6, 0, 4.5) + Text(15, 0, Class("plain"), text)
+                                : Text(0, 0, "", text));
     x += width;
   }
   drawing.body += Group(Class("legend") + Translation(0, drawing.height), items);

@@ -47,6 +47,7 @@ struct LegendEntry {
   std::string text;
   std::string classes;  // "faint" hides it until the page gives its subject a colour
   bool is_subject = false;
+  bool dotted = true;  // or else the text itself has the colour
 };
 // Goes below all that `drawing` holds.
 void AddLegend(std::span<const LegendEntry> entries, Drawing& drawing);

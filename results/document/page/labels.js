@@ -46,12 +46,14 @@ function thinTicks(svg, width) {
 
 // The baseline's name goes first, and may cover other dots.
 function placeLabels(svg, left, right) {
+  const crowded = all(".dot", svg).length > 20; // then only a name right beside its dot is clear
   const taken = [];
   const place = (label) => {
     const [x, y] = ["x", "y"].map((name) => Number(label.getAttribute(name)));
     const width = widthOf(label);
-    const places = [[8, 0], [-8 - width, 0], [-width / 2, -12], [-width / 2, 13], [4, 14], [-4 - width, 14]];
-    for (const [dx, dy] of places) {
+    const beside = [[9, 0], [-9 - width, 0]];
+    const around = [-12, 14].flatMap((dy) => [-width / 2, -4, 4 - width].map((dx) => [dx, dy]));
+    for (const [dx, dy] of crowded && !label.matches(".strong") ? beside : [...beside, ...around]) {
       const box = { left: x + dx, right: x + dx + width, top: y + dy - 10, bottom: y + dy + 2 };
       if (box.left < left || box.right > right || taken.some((other) => overlap(box, other))) continue;
       taken.push(box);

@@ -7,7 +7,7 @@ const translationOf = (element) => numbersOf(element.getAttribute("transform"));
 function stretchOf(svg, width) {
   const [left, right] = numbersOf(svg.dataset.plot);
   const from = [0, left, right, svg.viewBox.baseVal.width];
-  const to = [0, Math.min(left, 0.33 * width), width - Math.min(from[3] - right, 0.33 * width), width];
+  const to = [0, Math.min(left, 0.33 * width), width - Math.min(from[3] - right, 0.26 * width), width];
   return (x) => {
     const piece = x < left ? 0 : x <= right ? 1 : 2;
     const share = (x - from[piece]) / (from[piece + 1] - from[piece]);
@@ -72,7 +72,9 @@ function colourFaintSeries(svg) {
 function refitted(source, width, keep) {
   const svg = source.cloneNode(true);
   for (const mark of all("[data-subject]", svg)) {
-    if (!keep(mark.dataset.subject)) mark.remove();
+    if (keep(mark.dataset.subject)) continue;
+    if (mark.matches(".dot")) svg.querySelector(".guide")?.remove(); // the front of all the dots
+    mark.remove();
   }
   const stretch = stretchOf(source, width);
   moveMarks(svg, stretch);

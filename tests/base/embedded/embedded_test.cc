@@ -18,7 +18,6 @@ TEST(EmbeddedTest, ListsFilesByPrefixInOrderWithTheirContent) {
 
 TEST(EmbeddedTest, FindsFilesOfOtherRepositoriesByWholePath) {
   EXPECT_NE(FindEmbeddedFile("absl/status/status.h"), nullptr);
-  EXPECT_NE(FindEmbeddedFile("vega/vega-lite.min.js"), nullptr);
   EXPECT_EQ(FindEmbeddedFile("absl/status"), nullptr);
 }
 
