@@ -1,9 +1,12 @@
 #include "harness/bench/shapes.h"
 
+#include <string>
+
 #include "absl/status/status_macros.h"
 #include "absl/strings/str_format.h"
 #include "base/random.h"
 #include "harness/model/model.h"
+#include "harness/suite/suite.h"
 #include "harness/suite/variants.h"
 
 namespace ablate {
@@ -17,18 +20,25 @@ Sequences RandomTokens(const BenchShape& shape, Random random) {
   return result;
 }
 
+absl::StatusOr<Setup> SetupOf(std::string_view variant, const BenchShape& shape,
+                              std::string_view architecture, std::string_view suite) {
+  const std::string model = absl::StrFormat(
+      "{architecture: %s, layers: %d, width: %d, heads: %d, head_width: %d, ffn_width: %d}",
+      architecture, shape.layers, shape.width, shape.heads, shape.width / shape.heads,
+      4 * shape.width);
+  const std::string training = absl::StrFormat("{batch: %d}", shape.batch);
+  if (suite.empty()) return ResolveSetup(variant, model, training);
+  ABSL_ASSIGN_OR_RETURN(const Suite loaded,
+                        LoadSuite(suite, {.variants = {std::string(variant)},
+                                          .sets = {"model=" + model, "training=" + training}}));
+  return loaded.tasks.front().setups.front().back();
+}
+
 }  // namespace
 
 absl::StatusOr<StepCase> MakeBenchCase(std::string_view variant, const BenchShape& shape,
-                                       std::string_view architecture) {
-  ABSL_ASSIGN_OR_RETURN(
-      const Setup setup,
-      ResolveSetup(
-          variant,
-          absl::StrFormat("{architecture: %s, layers: %d, width: %d, heads: %d, "
-                          "ffn_width: %d}",
-                          architecture, shape.layers, shape.width, shape.heads, 4 * shape.width),
-          absl::StrFormat("{batch: %d}", shape.batch)));
+                                       std::string_view architecture, std::string_view suite) {
+  ABSL_ASSIGN_OR_RETURN(const Setup setup, SetupOf(variant, shape, architecture, suite));
   const TaskShape task = {.vocabulary = shape.vocabulary, .max_length = shape.length};
   ABSL_RETURN_IF_ERROR(Model::Build(setup.model, task).status());
 

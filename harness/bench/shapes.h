@@ -24,9 +24,9 @@ inline constexpr std::array<BenchShape, 4> kBenchShapes = {{
 }};
 
 // A variant at a shape, on random tokens, named "variant/shape". FailedPrecondition if the variant
-// has no meaning in `architecture`.
+// has no meaning in `architecture`. A `suite` gives its variants and its baseline, but no size.
 absl::StatusOr<StepCase> MakeBenchCase(std::string_view variant, const BenchShape& shape,
-                                       std::string_view architecture);
+                                       std::string_view architecture, std::string_view suite = "");
 
 }  // namespace ablate
 

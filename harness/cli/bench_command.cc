@@ -11,6 +11,7 @@
 #include "harness/bench/shapes.h"
 #include "harness/bench/step_profile.h"
 #include "harness/cli/command.h"
+#include "harness/suite/suite.h"
 #include "harness/suite/variants.h"
 
 namespace ablate {
@@ -20,8 +21,9 @@ namespace {
 absl::Status AddCases(const std::string& variant, BenchShape shape, const Arguments& arguments,
                       std::vector<StepCase>& cases) {
   const auto add = [&](std::string_view suffix) -> absl::Status {
-    ABSL_ASSIGN_OR_RETURN(StepCase next,
-                          MakeBenchCase(variant, shape, arguments.Text("--architecture")));
+    ABSL_ASSIGN_OR_RETURN(
+        StepCase next,
+        MakeBenchCase(variant, shape, arguments.Text("--architecture"), arguments.Text("--suite")));
     next.name += suffix;
     next.training.shards = arguments.Int("--shards");
     if (std::ranges::count(cases, next.name, &StepCase::name) == 0) cases.push_back(next);
@@ -38,9 +40,17 @@ absl::Status AddCases(const std::string& variant, BenchShape shape, const Argume
   return absl::OkStatus();
 }
 
+absl::StatusOr<std::vector<std::string>> ChooseVariants(const Arguments& arguments) {
+  if (arguments.Has("--variants") || !arguments.Has("--suite"))
+    return ExpandAll(arguments.Texts("--variants"));
+  ABSL_ASSIGN_OR_RETURN(const Suite suite, LoadSuite(arguments.Text("--suite")));
+  std::vector<std::string> names(suite.variants.size());
+  std::ranges::transform(suite.variants, names.begin(), &SuiteVariant::name);
+  return names;
+}
+
 absl::StatusOr<std::vector<StepCase>> ChooseCases(const Arguments& arguments) {
-  ABSL_ASSIGN_OR_RETURN(const std::vector<std::string> variants,
-                        ExpandAll(arguments.Texts("--variants")));
+  ABSL_ASSIGN_OR_RETURN(const std::vector<std::string> variants, ChooseVariants(arguments));
   std::vector<StepCase> cases;
   for (const std::string& shape_name : arguments.Texts("--shapes")) {
     const BenchShape& shape = *std::ranges::find(kBenchShapes, shape_name, &BenchShape::name);
@@ -109,6 +119,7 @@ const bool kRegistered = RegisterCommand(
      .flags =
          {
              {"--variants", FlagType::kList, "Variants, or all.", "vanilla"},
+             {"--suite", FlagType::kText, "Take the variants and the baseline from this suite."},
              {"--shapes", FlagType::kList, "Sizes of model and batch.", "tiny,small",
               "tiny|small|long|medium"},
              {"--measure", FlagType::kList, "What to time; limit is oneDNN's best product.",
