@@ -12,6 +12,7 @@
 
 #include "absl/status/status_macros.h"
 #include "absl/strings/str_cat.h"
+#include "absl/strings/strip.h"
 
 namespace ablate {
 namespace {
@@ -19,9 +20,13 @@ namespace {
 constexpr std::string_view kUtf8Mark = "\xEF\xBB\xBF";
 constexpr size_t kNowhere = std::string_view::npos;
 
+absl::Status ErrorAt(int64_t line, std::string_view file, std::string_view cause) {
+  return absl::InvalidArgumentError(
+      absl::StrCat(file, ":", line, ": ", cause, "; save the file as UTF-8 text"));
+}
+
 absl::Status ErrorAfter(std::string_view before, std::string_view file, std::string_view cause) {
-  return absl::InvalidArgumentError(absl::StrCat(file, ":", std::ranges::count(before, '\n') + 1,
-                                                 ": ", cause, "; save the file as UTF-8 text"));
+  return ErrorAt(std::ranges::count(before, '\n') + 1, file, cause);
 }
 
 // The length of the part that is valid.
@@ -60,14 +65,21 @@ std::string_view WideEncoding(std::string_view bytes) {
   return name != nullptr && IsWide(name) ? name : "";
 }
 
-absl::StatusOr<std::string> Convert(std::string_view bytes, const std::string& encoding,
-                                    std::string_view file) {
+// Gives `sink` the text in UTF-8, until it returns false.
+absl::Status Convert(std::string_view bytes, const std::string& encoding, std::string_view file,
+                     absl::FunctionRef<bool(std::string_view)> sink) {
+  constexpr size_t kBlockBytes = 1 << 16;
+  if (encoding.empty()) {
+    for (size_t at = 0; at < bytes.size() && sink(bytes.substr(at, kBlockBytes));)
+      at += kBlockBytes;
+    return absl::OkStatus();
+  }
   UErrorCode error = U_ZERO_ERROR;
   const icu::LocalUConverterPointer from(ucnv_open(encoding.c_str(), &error));
   const icu::LocalUConverterPointer to(ucnv_open("UTF-8", &error));
   ucnv_setToUCallBack(from.getAlias(), UCNV_TO_U_CALLBACK_STOP, nullptr, nullptr, nullptr, &error);
-  std::string text;
-  std::array<char, 1 << 16> block;
+  int64_t line = 1;
+  std::array<char, kBlockBytes> block;
   std::array<UChar, 1 << 10> pivot;
   UChar* pivot_source = pivot.data();
   UChar* pivot_target = pivot.data();
@@ -77,12 +89,14 @@ absl::StatusOr<std::string> Convert(std::string_view bytes, const std::string& e
     ucnv_convertEx(to.getAlias(), from.getAlias(), &output, block.end(), &input, limit,
                    pivot.data(), &pivot_source, &pivot_target, pivot.end(), false, limit == end,
                    &error);
-    text.append(block.data(), output);
-    if (U_SUCCESS(error) && limit == end) return text;
+    line += std::count(block.data(), output, '\n');
+    if (!sink({block.data(), output}) || (U_SUCCESS(error) && limit == end)) {
+      return absl::OkStatus();
+    }
     if (error == U_BUFFER_OVERFLOW_ERROR) error = U_ZERO_ERROR;
   }
-  text.append(std::count(pivot_source, pivot_target, u'\n'), '\n');  // read, but not yet written
-  return ErrorAfter(text, file, absl::StrCat("neither UTF-8 nor valid ", encoding));
+  line += std::count(pivot_source, pivot_target, u'\n');  // read, but not yet written
+  return ErrorAt(line, file, absl::StrCat("neither UTF-8 nor valid ", encoding));
 }
 
 // Empty for UTF-8.
@@ -104,35 +118,59 @@ absl::StatusOr<std::string_view> DetectEncoding(std::string_view bytes, std::str
   return ErrorAfter(bytes.substr(0, unassigned), file, "neither UTF-8 nor valid Windows-1252");
 }
 
-// A carriage return alone ends a line only in a file with no line feed.
-void UnifyLineEnds(std::string& text) {
-  size_t kept = text.find('\r');
-  if (kept == kNowhere) return;
-  if (text.find('\n') == kNowhere) {
-    std::ranges::replace(text, '\r', '\n');
-    return;
-  }
-  for (size_t i = kept; i < text.size(); ++i) {
-    while (text[i] == '\n' && kept > 0 && text[kept - 1] == '\r') --kept;
-    text[kept++] = text[i];
-  }
-  text.resize(kept);
-}
-
 }  // namespace
 
+absl::StatusOr<std::string> DecodeInBlocks(std::string_view bytes, std::string_view file,
+                                           absl::FunctionRef<void(std::string_view)> sink) {
+  ABSL_ASSIGN_OR_RETURN(const std::string_view detected, DetectEncoding(bytes, file));
+  std::string encoding(detected);
+  // A carriage return alone ends a line only in a file with no line feed.
+  bool has_line_feed = false;
+  ABSL_RETURN_IF_ERROR(Convert(bytes, encoding, file, [&](std::string_view block) {
+    has_line_feed = block.find('\n') != kNowhere;
+    return !has_line_feed;
+  }));
+
+  std::string lines;
+  size_t returns = 0;  // held back until it is known whether a line feed follows
+  int64_t line = 1;
+  bool binary = false;
+  bool first = true;
+  ABSL_RETURN_IF_ERROR(Convert(bytes, encoding, file, [&](std::string_view block) {
+    if (std::exchange(first, false)) absl::ConsumePrefix(&block, kUtf8Mark);
+    binary = block.find('\0') != kNowhere;
+    block = block.substr(0, block.find('\0'));
+    lines.clear();
+    while (!block.empty()) {
+      const std::string_view run = block.substr(0, block.find('\r'));
+      block.remove_prefix(run.size());
+      if (!run.empty()) {
+        if (!run.starts_with('\n')) lines.append(returns, '\r');
+        returns = 0;
+        lines += run;
+      }
+      if (!absl::ConsumePrefix(&block, "\r")) break;
+      if (has_line_feed) {
+        ++returns;
+      } else {
+        lines += '\n';
+      }
+    }
+    line += std::ranges::count(lines, '\n');
+    sink(lines);
+    return !binary;
+  }));
+  if (binary) return ErrorAt(line, file, "binary data (a zero byte)");
+  sink(std::string(returns, '\r'));
+  return encoding;
+}
+
 absl::StatusOr<DecodedText> DecodeText(std::string bytes, std::string_view file) {
-  ABSL_ASSIGN_OR_RETURN(const std::string_view encoding, DetectEncoding(bytes, file));
-  DecodedText decoded = {.text = std::move(bytes), .converted_from = std::string(encoding)};
-  std::string& text = decoded.text;
-  if (!encoding.empty()) {
-    ABSL_ASSIGN_OR_RETURN(text, Convert(text, decoded.converted_from, file));
-  }
-  if (text.starts_with(kUtf8Mark)) text.erase(0, kUtf8Mark.size());
-  UnifyLineEnds(text);
-  if (const size_t zero = text.find('\0'); zero != kNowhere) {
-    return ErrorAfter(std::string_view(text).substr(0, zero), file, "binary data (a zero byte)");
-  }
+  const std::string original = std::move(bytes);
+  DecodedText decoded;
+  ABSL_ASSIGN_OR_RETURN(
+      decoded.converted_from,
+      DecodeInBlocks(original, file, [&](std::string_view block) { decoded.text += block; }));
   return decoded;
 }
 

@@ -5,6 +5,7 @@
 #include <string>
 #include <string_view>
 
+#include "absl/functional/function_ref.h"
 #include "absl/status/statusor.h"
 
 namespace ablate {
@@ -15,9 +16,13 @@ struct DecodedText {
 };
 
 // Turns a file as people save it into text: UTF-8, UTF-16 or UTF-32, else Windows-1252, with any
-// line ends. Move `bytes` in: UTF-8 is cleaned where it lies, with no copy. Binary data and damaged
-// or mixed encodings are InvalidArgument, naming `file` and the line.
+// line ends. Binary data and damaged or mixed encodings are InvalidArgument, naming `file` and the
+// line.
 absl::StatusOr<DecodedText> DecodeText(std::string bytes, std::string_view file);
+
+// The same, a block at a time, for text that should not be held whole. Returns `converted_from`.
+absl::StatusOr<std::string> DecodeInBlocks(std::string_view bytes, std::string_view file,
+                                           absl::FunctionRef<void(std::string_view)> sink);
 
 bool IsUtf8(std::string_view bytes);
 

@@ -145,11 +145,11 @@ std::optional<Head> FindFirstRow(std::string_view text, std::string_view file) {
   return head;
 }
 
-absl::StatusOr<std::vector<DataRow>> ReadBody(const Head& head, bool header,
-                                              std::span<const size_t> places) {
+absl::Status ReadBody(const Head& head, bool header, bool quoting, std::span<const size_t> places,
+                      RowSink sink) {
   RowScanner body = head.body;
+  body.quoting = quoting;
   const size_t width = CountFilled(head.fields);
-  std::vector<DataRow> rows;
   while (!body.rest.empty()) {
     DataRow row{.line = body.line};
     ABSL_ASSIGN_OR_RETURN(const Fields fields, body.TakeRow());
@@ -163,45 +163,76 @@ absl::StatusOr<std::vector<DataRow>> ReadBody(const Head& head, bool header,
                                     "; a value that holds a separator or line break needs quotes"));
     }
     for (const size_t place : places) row.cells.push_back({fields[place]});
-    rows.push_back(std::move(row));
+    ABSL_RETURN_IF_ERROR(sink(row));
   }
-  return rows;
+  return absl::OkStatus();
 }
 
 // Much TSV has no quoting, which shows when quotes would break its rows.
-absl::StatusOr<std::vector<DataRow>> ChooseTsvReading(absl::StatusOr<std::vector<DataRow>> quoted,
-                                                      absl::StatusOr<std::vector<DataRow>> literal,
-                                                      std::string_view file) {
-  if (!literal.ok()) return quoted;
-  if (!quoted.ok()) return literal;
-  if (quoted->size() >= literal->size()) return quoted;
-  const auto joined = std::ranges::mismatch(*quoted, *literal, {}, &DataRow::line, &DataRow::line);
-  return LineError(file, joined.in2->line,
+absl::StatusOr<bool> TsvHasQuoting(const Head& head, bool header) {
+  if (head.body.rest.find('"') == kNone) return false;
+  std::vector<bool> starts_quoted_row;  // by line
+  const absl::Status quoted = ReadBody(head, header, true, {}, [&](const DataRow& row) {
+    starts_quoted_row.resize(row.line + 1);
+    starts_quoted_row.back() = true;
+    return absl::OkStatus();
+  });
+  int64_t joined = 0;  // the first line that is a row only without quoting
+  const absl::Status literal = ReadBody(head, header, false, {}, [&](const DataRow& row) {
+    starts_quoted_row.resize(std::max<size_t>(starts_quoted_row.size(), row.line + 1));
+    if (joined == 0 && !starts_quoted_row[row.line]) joined = row.line;
+    return absl::OkStatus();
+  });
+  if (!literal.ok() || !quoted.ok()) return !literal.ok();
+  if (joined == 0) return true;
+  return LineError(head.body.file, joined,
                    "this line is a row of its own, or part of a quoted field from above; say which "
                    "with `quotes: false` or `quotes: true` under `data`");
 }
 
+// Why `column` is not in the table.
+absl::Status MissingColumn(const Head& head, std::string_view column, bool header,
+                           const absl::Status& cause) {
+  if (header && absl::IsNotFound(cause) && std::ranges::all_of(column, absl::ascii_isdigit)) {
+    return LineError(head.body.file, head.line,
+                     absl::StrCat("no column is named '", column,
+                                  "'; to number the columns of a table that has no header, put "
+                                  "`header: false` under `data`"));
+  }
+  return LineError(head.body.file, head.line, cause.message());
+}
+
 }  // namespace
 
-absl::StatusOr<std::vector<DataRow>> ReadDelimited(std::string_view text, std::string_view file,
-                                                   std::span<const std::string> columns,
-                                                   TableStyle style) {
-  std::optional<Head> head =
+absl::Status ForEachDelimitedRow(std::string_view text, std::string_view file,
+                                 std::span<const std::string> columns, TableStyle style,
+                                 RowSink sink) {
+  const std::optional<Head> head =
       style.header ? FindHeader(text, file, columns) : FindFirstRow(text, file);
   if (!head) return LineError(file, 1, "no table starts in the first lines");
   std::vector<size_t> places;
   for (const std::string& column : columns) {
     const absl::StatusOr<size_t> place = FindColumn(head->fields, column);
-    if (!place.ok()) return LineError(file, head->line, place.status().message());
+    if (!place.ok()) return MissingColumn(*head, column, style.header, place.status());
     if (*place >= CountFilled(head->fields)) return LineError(file, head->line, "unnamed column");
     places.push_back(*place);
   }
-  const auto read = [&](bool quoting) {
-    head->body.quoting = quoting;
-    return ReadBody(*head, style.header, places);
-  };
-  if (style.quotes || head->body.separator != '\t') return read(style.quotes.value_or(true));
-  return ChooseTsvReading(read(true), read(false), file);
+  bool quoting = style.quotes.value_or(true);
+  if (!style.quotes && head->body.separator == '\t' && head->fields.size() > 1) {
+    ABSL_ASSIGN_OR_RETURN(quoting, TsvHasQuoting(*head, style.header));
+  }
+  return ReadBody(*head, style.header, quoting, places, sink);
+}
+
+absl::StatusOr<std::vector<DataRow>> ReadDelimited(std::string_view text, std::string_view file,
+                                                   std::span<const std::string> columns,
+                                                   TableStyle style) {
+  std::vector<DataRow> rows;
+  ABSL_RETURN_IF_ERROR(ForEachDelimitedRow(text, file, columns, style, [&](DataRow& row) {
+    rows.push_back(std::move(row));
+    return absl::OkStatus();
+  }));
+  return rows;
 }
 
 bool HasDelimitedHeader(std::string_view text, std::span<const std::string> columns) {

@@ -18,6 +18,11 @@ absl::StatusOr<std::vector<DataRow>> ReadDelimited(std::string_view text, std::s
                                                    std::span<const std::string> columns,
                                                    TableStyle style = {});
 
+// The same, a row at a time.
+absl::Status ForEachDelimitedRow(std::string_view text, std::string_view file,
+                                 std::span<const std::string> columns, TableStyle style,
+                                 RowSink sink);
+
 // Whether ReadDelimited would find a header.
 bool HasDelimitedHeader(std::string_view text, std::span<const std::string> columns);
 

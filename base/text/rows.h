@@ -8,6 +8,7 @@
 #include <string_view>
 #include <vector>
 
+#include "absl/functional/function_ref.h"
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
 
@@ -25,6 +26,9 @@ struct DataRow {
   int64_t line = 0;
   std::vector<std::vector<std::string>> cells;  // each one value, or in JSON any number
 };
+
+// Takes each row as it is read, and may use it up. An error ends the reading.
+using RowSink = absl::FunctionRef<absl::Status(DataRow& row)>;
 
 // InvalidArgument: "file:line: cause".
 absl::Status LineError(std::string_view file, int64_t line, std::string_view cause);

@@ -72,11 +72,28 @@ bool StartsWithWordCharacter(std::string_view text) {
          !u_hasBinaryProperty(character, UCHAR_IDEOGRAPHIC);
 }
 
+Letter FirstLetter(std::string_view text) {
+  if (text.empty()) return Letter::kNone;
+  if (absl::ascii_isalpha(text.front())) return Letter::kAscii;
+  const UChar32 character = TakeCodePoint(text);
+  if ((U_GET_GC_MASK(character) & U_GC_M_MASK) != 0) return Letter::kMark;
+  if ((U_GET_GC_MASK(character) & U_GC_L_MASK) == 0) return Letter::kNone;
+  const int32_t rule = u_getIntPropertyValue(character, UCHAR_LINE_BREAK);
+  return rule == U_LB_IDEOGRAPHIC || rule == U_LB_COMPLEX_CONTEXT ||
+                 rule == U_LB_CONDITIONAL_JAPANESE_STARTER
+             ? Letter::kUnspaced
+             : Letter::kOther;
+}
+
 std::vector<std::string_view> SplitAtSpaces(std::string_view text) {
   std::vector<std::string_view> words;
   const char* start = text.data();
   while (!text.empty()) {
     const char* here = text.data();
+    if (absl::ascii_isgraph(*here)) {  // most characters, and far faster
+      text.remove_prefix(1);
+      continue;
+    }
     if (!u_isspace(TakeCodePoint(text))) continue;
     if (here != start) words.emplace_back(start, here);
     start = text.data();

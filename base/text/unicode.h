@@ -2,6 +2,7 @@
 #define BASE_TEXT_UNICODE_H_
 
 #include <cstddef>
+#include <cstdint>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -24,6 +25,16 @@ std::string LowerCase(std::string_view text);
 // Whether `text` starts with a letter, a digit, a combining mark or an underscore. Ideographs do
 // not count, as they are written without spaces.
 bool StartsWithWordCharacter(std::string_view text);
+
+// Of the character with which a text starts.
+enum class Letter : uint8_t {
+  kNone,
+  kAscii,
+  kUnspaced,  // of a script with no spaces between words: Chinese, Japanese, Thai and the like
+  kOther,
+  kMark,  // combines with the letter before it
+};
+Letter FirstLetter(std::string_view text);
 
 // Splits at white space of any script, as Python's str.split() does.
 std::vector<std::string_view> SplitAtSpaces(std::string_view text);

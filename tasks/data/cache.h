@@ -5,8 +5,8 @@
 
 namespace ablate {
 
-// Where fetched data and fitted tokenizers are kept: $ABLATE_DATA_CACHE, or else ablate/data in
-// the user's cache folder. It may not exist yet.
+// Where fetched data, converted data and fitted tokenizers are kept: $ABLATE_DATA_CACHE, or else
+// ablate/data in the user's cache folder. It may not exist yet.
 std::string DataCacheFolder();
 
 }  // namespace ablate

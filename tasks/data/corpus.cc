@@ -2,171 +2,158 @@
 
 #include <algorithm>
 #include <cmath>
-#include <filesystem>
 #include <utility>
 
 #include "absl/status/status_macros.h"
 #include "absl/strings/str_cat.h"
-#include "absl/strings/strip.h"
-#include "base/embedded.h"
-#include "base/random.h"
+#include "absl/strings/str_join.h"
 #include "base/sha256.h"
 #include "base/text/unicode.h"
-#include "tasks/data/austen.h"
+#include "tasks/data/documents.h"
+#include "tasks/data/overlap.h"
+#include "tasks/data/token_files.h"
 
 namespace ablate {
 namespace {
 
-// Texts end to end, with a line break after each but the last.
-struct Documents {
-  SharedText text;
-  std::vector<size_t> starts;
-};
+constexpr double kMinNotedOverlap = 0.02;
 
-class DocumentJoiner {
- public:
-  void Add(std::string_view document) {
-    if (document.empty()) return;
-    if (!text_.empty()) text_ += '\n';
-    starts_.push_back(text_.size());
-    text_ += document;
-  }
-  Documents Finish() && { return {SharedText(std::move(text_)), std::move(starts_)}; }
-
- private:
-  std::string text_;
-  std::vector<size_t> starts_;
-};
-
-// Names often sort by topic or date; a fixed shuffle makes the held-out end a fair sample.
-template <typename Files>
-void MixFiles(Files& sorted) {
-  Random(0).Fork("files").Shuffle(sorted);
-}
-
-std::string_view WithoutLicenceBanner(std::string_view header) {
-  constexpr std::string_view kLastWords = "limitations under the License.";
-  const size_t end = header.find(kLastWords);
-  if (end == std::string_view::npos) return header;
-  header.remove_prefix(end + kLastWords.size());
-  while (absl::ConsumePrefix(&header, "\n") || absl::ConsumePrefix(&header, "//\n")) {
-  }
-  return header;
-}
-
-Documents AbseilHeaders() {
-  std::vector<EmbeddedFile> headers = EmbeddedFiles("absl/");
-  MixFiles(headers);
-  DocumentJoiner joiner;
-  for (const EmbeddedFile& header : headers) joiner.Add(WithoutLicenceBanner(header.content));
-  return std::move(joiner).Finish();
-}
-
-// Every file at any depth, but for hidden ones.
-absl::StatusOr<std::vector<std::string>> ListFolder(const std::string& folder) {
-  std::vector<std::string> files;
-  std::error_code error;
-  std::filesystem::recursive_directory_iterator entry(folder, error);
-  for (; !error && entry != end(entry); entry.increment(error)) {
-    std::error_code broken_link;
-    if (entry->path().filename().string().starts_with('.')) {
-      entry.disable_recursion_pending();
-    } else if (entry->is_regular_file(broken_link)) {
-      files.push_back(entry->path().string());
+// Its sections are the text and the starts of each part.
+absl::StatusOr<Converted> ReadParts(const DataSource& source, const CorpusRequest& request) {
+  Converted converted;
+  Json::Array notes;
+  int64_t largest_id = 0;
+  for (const DataPart part : kDataParts) {
+    Documents documents;
+    if (part == kTrainPart || !source.files[part].empty()) {
+      std::vector<std::string> own;
+      ABSL_ASSIGN_OR_RETURN(documents, request.id_limit > 0
+                                           ? ReadTokenFiles(source, part, request.fields,
+                                                            request.id_limit, largest_id, own)
+                                           : ReadDocuments(source, part, request.fields, own));
+      if (documents.text.size() == 0) {
+        return source.written.Error(absl::StrCat(source.files[part][0].path, " holds no text"));
+      }
+      notes.insert(notes.end(), own.begin(), own.end());
     }
+    converted.sections.push_back(documents.text);
+    converted.sections.push_back(documents.starts);
   }
-  if (error) return absl::InvalidArgumentError(absl::StrCat(folder, ": ", error.message()));
-  std::ranges::sort(files);
-  MixFiles(files);
-  return files;
+  converted.facts = Json::Object{{"notes", notes}, {"largest_id", largest_id}};
+  return converted;
 }
 
-absl::StatusOr<Documents> ReadDocuments(const DataSource& source, DataPart part,
-                                        std::vector<std::string>& notes) {
-  if (source.built_in == kAbseilCorpus) return AbseilHeaders();
-  DocumentJoiner joiner;
-  if (source.built_in == kAustenCorpus) {
-    for (const std::string& novel : AustenNovels(part)) joiner.Add(novel);
-    return std::move(joiner).Finish();
-  }
-  std::vector<std::string> files;
-  for (const std::string& path : source.files[part]) {
-    std::error_code error;
-    if (source.set == nullptr && std::filesystem::is_directory(path, error)) {
-      ABSL_ASSIGN_OR_RETURN(const std::vector<std::string> listed, ListFolder(path));
-      files.insert(files.end(), listed.begin(), listed.end());
-    } else {
-      files.push_back(path);
-    }
-  }
-  for (const std::string& file : files) {
-    ABSL_ASSIGN_OR_RETURN(SharedText text, source.Read(file, notes));
-    if (files.size() == 1) return Documents{std::move(text), {0}};  // spares a copy
-    joiner.Add(text.view());
-  }
-  if (constexpr size_t kMaxNotes = 5; notes.size() > kMaxNotes + 1) {
-    notes[kMaxNotes] = absl::StrCat(notes.size() - kMaxNotes, " more files are not UTF-8");
-    notes.resize(kMaxNotes + 1);
-  }
-  return std::move(joiner).Finish();
-}
-
-// Where to cut `share` of the documents off before `end`: at the nearest start of a file, unless
-// that changes the part's size by more than half.
-size_t CutPoint(const Documents& documents, size_t end, double share) {
-  const auto size = static_cast<double>(documents.text.view().size());
+// Where to cut `share` of the documents off before `end`: at the nearest start of one, unless that
+// changes the part's size by more than half.
+size_t CutPoint(const Documents& documents, size_t end, double share, bool ids) {
+  const auto size = static_cast<double>(documents.text.size());
   const double ideal = std::max(0.0, static_cast<double>(end) - share * size);
-  const auto distance = [ideal](size_t start) {
+  const auto distance = [ideal](uint64_t start) {
     return std::abs(static_cast<double>(start) - ideal);
   };
-  const size_t nearest = std::ranges::min(documents.starts, {}, distance);
+  const std::span<const uint64_t> starts = documents.starts.As<uint64_t>();
+  const auto offset = static_cast<size_t>(ideal);
+  const auto after = std::ranges::upper_bound(starts, offset);
+  const uint64_t nearest =
+      after != starts.end() && distance(*after) < distance(after[-1]) ? *after : after[-1];
   if (distance(nearest) <= share * size / 2) return nearest;
-  return CharacterBoundary(documents.text.view(), static_cast<size_t>(ideal));
+  return ids ? offset - offset % sizeof(int32_t) : CharacterBoundary(documents.text.view(), offset);
 }
 
-void CutMissingParts(const Documents& documents, const DataSource& source, Corpus& corpus) {
-  size_t end = documents.text.view().size();
+void CutMissingParts(const Documents& documents, const DataSource& source, bool ids,
+                     Corpus& corpus) {
+  const std::span<const uint64_t> starts = documents.starts.As<uint64_t>();
+  size_t end = documents.text.size();
   for (const DataPart part : {kTestPart, kValidationPart}) {
     if (source.shares[part] == 0) continue;
-    const size_t cut = CutPoint(documents, end, source.shares[part]);
+    const size_t cut = CutPoint(documents, end, source.shares[part], ids);
     corpus.parts[part] = documents.text.Part(cut, end);
     end = cut;
-    if (documents.starts.size() > 1 && !std::ranges::binary_search(documents.starts, cut)) {
-      corpus.notes.push_back(absl::StrCat("the files are too few to hold out whole ones, so the ",
-                                          kDataPartNames[part], " split starts within a file"));
+    if (starts.size() > 1 && !std::ranges::binary_search(starts, cut)) {
+      const std::string_view unit =
+          starts.size() > source.files[kTrainPart].size() ? "record" : "file";
+      corpus.notes.push_back(absl::StrCat("the ", unit,
+                                          "s are too few to hold out whole ones, so the ",
+                                          kDataPartNames[part], " split starts within a ", unit));
     }
   }
   corpus.parts[kTrainPart] = documents.text.Part(0, end);
 }
 
-}  // namespace
+// What takes a pass over all the splits: their hash, and notes on what any two share.
+Converted Examine(const Corpus& corpus, bool may_overlap, bool ids) {
+  std::string hashes = ids ? "ids" : "";
+  for (const SharedText& part : corpus.parts) hashes += Sha256(part.view());
+  Json::Array notes;
+  for (const auto& [part, other] : {std::pair(kTestPart, kTrainPart),
+                                    {kValidationPart, kTrainPart},
+                                    {kTestPart, kValidationPart}}) {
+    if (!may_overlap) break;
+    const double share = SharedShare(corpus.parts[part].view(), corpus.parts[other].view(), ids);
+    if (share < kMinNotedOverlap) continue;
+    notes.emplace_back(absl::StrCat("about ", std::lround(100 * share), "% of the ",
+                                    kDataPartNames[part], " text also occurs word for word in ",
+                                    kDataPartNames[other],
+                                    other == kTrainPart ? ", so its score rewards memorising"
+                                                        : ", so tuning flatters its score"));
+  }
+  return {.facts = Json::Object{{"hash", Sha256(hashes)}, {"notes", notes}}};
+}
 
-absl::StatusOr<Corpus> LoadCorpus(const DataSource& source) {
-  if (source.format != DataFormat::kText && source.format != DataFormat::kDetect) {
+absl::Status CheckRequest(const DataSource& source, const CorpusRequest& request) {
+  const bool ids = request.id_limit > 0;
+  const bool is_ours = source.set != nullptr || !source.built_in.empty();
+  if (source.format == DataFormat::kLabelFirst || source.format == DataFormat::kAligned ||
+      (is_ours && source.format != DataFormat::kText)) {
     return source.written.Error("this task needs running text, and the data holds examples");
   }
-  Corpus corpus{.notes = source.Notes()};
-  for (const DataPart part : {kTrainPart, kValidationPart, kTestPart}) {
-    if (part != kTrainPart && source.files[part].empty()) continue;
-    std::vector<std::string> conversions;
-    ABSL_ASSIGN_OR_RETURN(const Documents documents, ReadDocuments(source, part, conversions));
-    corpus.notes.insert(corpus.notes.end(), conversions.begin(), conversions.end());
-    if (documents.text.view().empty()) {
-      return source.written.Error(absl::StrCat(source.files[part].front(), " holds no text"));
-    }
-    corpus.parts[part] = documents.text;
-    if (part == kTrainPart) CutMissingParts(documents, source, corpus);
+  if (source.format == DataFormat::kText && (ids || !request.fields.empty())) {
+    return source.written.Error(ids ? "`tokenizer: tokens` needs token ids, and the data is text"
+                                    : "`text` names a field, and running text has none");
   }
-  std::string hashes;
-  for (const SharedText& part : corpus.parts) hashes += Sha256(part.view());
-  corpus.hash = Sha256(hashes);
+  if (!ids && (source.format == DataFormat::kTokens16 || source.format == DataFormat::kTokens32)) {
+    return source.written.Error(
+        "this `format` is that of token ids, which need `tokenizer: tokens`");
+  }
+  if (source.held_out_in_train.empty()) return absl::OkStatus();
+  return source.written.Error(absl::StrCat(
+      source.held_out_in_train,
+      " is both trained on and held out, so its score would measure memorising; name it once, or "
+      "give only `path` to have the splits cut from it"));
+}
+
+}  // namespace
+
+absl::StatusOr<Corpus> LoadCorpus(const DataSource& source, const CorpusRequest& request) {
+  ABSL_RETURN_IF_ERROR(CheckRequest(source, request));
+  const bool ids = request.id_limit > 0;
+  ABSL_ASSIGN_OR_RETURN(const Converted read,
+                        source.Convert(absl::StrCat("corpus ", request.id_limit, " ",
+                                                    absl::StrJoin(request.fields, "\t")),
+                                       [&] { return ReadParts(source, request); }));
+  Corpus corpus{.parts = {read.sections[0], read.sections[2], read.sections[4]},
+                .notes = source.notes,
+                .largest_id = *read.facts["largest_id"].integer()};
+  for (std::string& note : read.Notes()) corpus.notes.push_back(std::move(note));
+  CutMissingParts({read.sections[0], read.sections[1]}, source, ids, corpus);
+
+  const bool is_users = source.set == nullptr && source.built_in.empty();
+  ABSL_ASSIGN_OR_RETURN(const Converted examined,
+                        DeriveOnce(read.folder,
+                                   absl::StrCat("splits ", corpus.parts[kTrainPart].size(), " ",
+                                                corpus.parts[kValidationPart].size(), " ",
+                                                corpus.parts[kTestPart].size()),
+                                   [&] { return Examine(corpus, is_users, ids); }));
+  for (std::string& note : examined.Notes()) corpus.notes.push_back(std::move(note));
+  corpus.hash = *examined.facts["hash"].string();
+  corpus.cache_folder = examined.folder;
   return corpus;
 }
 
 size_t WordBoundary(std::string_view text, size_t offset) {
   constexpr size_t kMaxWordBytes = 64;
   if (offset == 0 || offset >= text.size()) return std::min(offset, text.size());
-  const size_t gap = text.substr(offset - 1, kMaxWordBytes).find_first_of(" \n");
+  const size_t gap = text.substr(offset - 1, kMaxWordBytes).find_first_of(" \n\xFF");
   return gap == std::string_view::npos ? CharacterBoundary(text, offset) : offset + gap;
 }
 

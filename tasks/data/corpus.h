@@ -3,6 +3,7 @@
 
 #include <array>
 #include <cstddef>
+#include <cstdint>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -13,16 +14,22 @@
 
 namespace ablate {
 
-// Running text in three splits.
+// Running text, or token ids as int32_t, in three splits.
 struct Corpus {
   std::array<SharedText, 3> parts;  // by DataPart; validation may be empty
   std::string hash;
   std::vector<std::string> notes;
+  std::string cache_folder;  // for DeriveOnce, on what follows from `parts`
+  int64_t largest_id = 0;
 };
 
-// Reads files and folders. A missing split is cut from the end of train, between files if there
-// are enough of them.
-absl::StatusOr<Corpus> LoadCorpus(const DataSource& source);
+struct CorpusRequest {
+  std::vector<std::string> fields;  // of a record, which hold its text; none for the default
+  int64_t id_limit = 0;             // if the files hold token ids, what each must be below
+};
+
+// A missing split is cut from the end of train, between documents if there are enough of them.
+absl::StatusOr<Corpus> LoadCorpus(const DataSource& source, const CorpusRequest& request = {});
 
 // The first start of a word at or soon after `offset`, or failing that of a character.
 size_t WordBoundary(std::string_view text, size_t offset);

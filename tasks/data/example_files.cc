@@ -1,104 +1,22 @@
 #include "tasks/data/example_files.h"
 
 #include <algorithm>
-#include <filesystem>
+#include <set>
+#include <span>
 #include <utility>
 
 #include "absl/status/status_macros.h"
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
-#include "absl/strings/str_split.h"
-#include "absl/strings/strip.h"
 #include "base/text/delimited.h"
 #include "base/text/unicode.h"
-#include "tasks/data/json_rows.h"
+#include "tasks/data/formats.h"
+#include "tasks/data/line_formats.h"
+#include "tasks/data/record_file.h"
 
 namespace ablate {
 namespace {
-
-using Rows = std::vector<DataRow>;
-
-DataFormat FormatOfName(const std::string& path) {
-  const std::string lower = absl::AsciiStrToLower(path);
-  const std::string extension = std::filesystem::path(absl::StripSuffix(lower, ".gz")).extension();
-  if (extension == ".csv" || extension == ".tsv") return DataFormat::kDelimited;
-  if (extension.ends_with("json") || extension == ".jsonl") return DataFormat::kJson;
-  return DataFormat::kDetect;
-}
-
-DataFormat FormatOfContent(std::string_view text, std::span<const std::string> names, bool labels) {
-  const std::string_view start = absl::StripLeadingAsciiWhitespace(text);
-  if (start.starts_with('{') || start.starts_with('[')) return DataFormat::kJson;
-  return !labels || HasDelimitedHeader(text, names) ? DataFormat::kDelimited
-                                                    : DataFormat::kLabelFirst;
-}
-
-// A label, a space or tab, then the text. A label that a tab ends may hold spaces.
-Rows ReadLabelFirst(std::string_view text) {
-  const std::vector<std::string_view> lines = absl::StrSplit(text, '\n');
-  const bool tabbed = std::ranges::all_of(lines, [](std::string_view line) {
-    return line.find('\t') != std::string_view::npos || SplitAtSpaces(line).empty();
-  });
-  Rows rows;
-  for (int64_t i = 0; i < std::ssize(lines); ++i) {
-    const std::vector<std::string_view> words = SplitAtSpaces(lines[i]);
-    if (words.empty()) continue;
-    const size_t cut =
-        tabbed ? lines[i].find('\t') : words[0].data() + words[0].size() - lines[i].data();
-    rows.push_back(
-        {i + 1, {{std::string(lines[i].substr(cut))}, {std::string(lines[i].substr(0, cut))}}});
-  }
-  return rows;
-}
-
-// Line n of each file makes row n.
-absl::StatusOr<Rows> ReadAligned(const DataSource& source, std::span<const std::string> files,
-                                 std::vector<std::string>& notes) {
-  Rows rows;
-  for (const std::string& file : files) {
-    ABSL_ASSIGN_OR_RETURN(const SharedText text, source.Read(file, notes));
-    const std::vector<std::string_view> lines = absl::StrSplit(text.view(), '\n');
-    if (rows.empty()) rows.resize(lines.size());
-    if (lines.size() != rows.size()) {
-      return LineError(file, std::ssize(lines),
-                       absl::StrCat("the file ends here, but ", files[0], " has ", rows.size(),
-                                    " lines; aligned files need the same number"));
-    }
-    for (int64_t i = 0; i < std::ssize(lines); ++i) {
-      rows[i].line = i + 1;
-      rows[i].cells.push_back({std::string(lines[i])});
-    }
-  }
-  std::erase_if(rows, [](const DataRow& row) {
-    return std::ranges::all_of(row.cells,
-                               [](const auto& cell) { return SplitAtSpaces(cell[0]).empty(); });
-  });
-  return rows;
-}
-
-absl::StatusOr<Rows> ReadRows(const DataSource& source, const std::string& file,
-                              const ExampleColumns& columns, std::vector<std::string>& notes) {
-  ABSL_ASSIGN_OR_RETURN(const SharedText text, source.Read(file, notes));
-  if (text.view().empty()) return LineError(file, 1, "the file is empty");
-  std::vector<std::string> names = columns.texts;
-  names.insert(names.end(), columns.answers.begin(), columns.answers.end());
-  if (source.set != nullptr) names = source.set->columns;
-
-  DataFormat format = source.format == DataFormat::kDetect ? FormatOfName(file) : source.format;
-  if (format == DataFormat::kDetect) {
-    format = source.style.header ? FormatOfContent(text.view(), names, columns.labels)
-                                 : DataFormat::kDelimited;
-    if (format == DataFormat::kLabelFirst) {
-      notes.push_back(absl::StrCat(FileName(file), " has no header with ",
-                                   absl::StrJoin(names, " and "),
-                                   ", so each line was read as a label and then a text"));
-    }
-  }
-  if (format == DataFormat::kJson) return ReadJsonRows(text.view(), file, names);
-  if (format == DataFormat::kLabelFirst) return ReadLabelFirst(text.view());
-  return ReadDelimited(text.view(), file, names, source.style);
-}
 
 // Spreadsheets and pandas rewrite 1 as 1.0 or 1,00, and true as TRUE or True.
 std::string CanonicalLabel(std::string label) {
@@ -131,61 +49,177 @@ TextExample ToExample(const DataRow& row, size_t texts, bool labels) {
   return example;
 }
 
-absl::Status AppendExamples(Rows rows, const DataSource& source, const std::string& file,
-                            const ExampleColumns& columns, std::vector<TextExample>& examples,
-                            std::vector<std::string>& notes) {
-  std::vector<int64_t> dropped;
-  for (DataRow& row : rows) {
-    if (source.set != nullptr && source.set->rearrange != nullptr) source.set->rearrange(row);
-    const size_t most_texts = row.cells.size() - 1;
-    const size_t texts = columns.labels || source.set != nullptr
-                             ? most_texts
-                             : std::min(columns.texts.size(), most_texts);
-    TextExample example = ToExample(row, texts, columns.labels);
-    if (columns.labels && example.answers.size() > 1) {
-      return LineError(file, row.line, "this row has several labels, where a class is one");
-    }
-    if (example.answers.empty() || std::ranges::all_of(example.texts, &std::string::empty)) {
-      dropped.push_back(row.line);
-    } else {
-      examples.push_back(std::move(example));
-    }
-  }
-  const std::string_view answer = columns.labels ? "label" : "target";
-  if (dropped.size() == rows.size()) {
-    return LineError(file, 1, absl::StrCat("no row has both a text and a ", answer));
-  }
-  if (!dropped.empty()) {
-    notes.push_back(absl::StrCat(FileName(file), ": dropped ", dropped.size(), " of ", rows.size(),
-                                 " rows for lack of a text or a ", answer, ", the first at line ",
-                                 dropped[0]));
-  }
-  return absl::OkStatus();
+bool IsUnnamedText(const DataFile& file) {
+  return !file.named && FormatOfName(file.path) == DataFormat::kDetect;
 }
+
+// The folders that set the training files apart, if these are texts.
+std::set<std::string> ClassNames(const DataSource& source) {
+  std::set<std::string> names;
+  for (const DataFile& file : source.files[kTrainPart]) {
+    if (IsUnnamedText(file) && !file.class_name.empty()) names.insert(file.class_name);
+  }
+  return names;
+}
+
+class ExampleReader {
+ public:
+  ExampleReader(const DataSource& source, DataPart part, const ExampleColumns& columns,
+                std::vector<std::string>& notes)
+      : source_(source), part_(part), columns_(columns), notes_(notes), writer_(columns.labels) {
+    fields_ = {columns.texts, columns.texts.size(), source.records};
+    fields_.paths.insert(fields_.paths.end(), columns.answers.begin(), columns.answers.end());
+    if (source.set != nullptr) fields_ = {source.set->columns, 1};
+  }
+
+  absl::StatusOr<ExampleList> Read() {
+    const std::span<const DataFile> files = source_.files[part_];
+    ABSL_ASSIGN_OR_RETURN(const bool aligned, AreAligned(files));
+    if (aligned) {
+      ABSL_RETURN_IF_ERROR(AddRows({files[0].path}, [&](RowSink sink) {
+        return ForEachAlignedRow(source_, files, notes_, sink);
+      }));
+    } else if (columns_.labels && source_.format == DataFormat::kDetect &&
+               std::ranges::any_of(files, IsUnnamedText) && ClassNames(source_).size() > 1) {
+      ABSL_RETURN_IF_ERROR(AddClassFolders(files));
+    } else {
+      for (const DataFile& file : files) ABSL_RETURN_IF_ERROR(AddFile(file.path));
+    }
+    ExampleList examples = writer_.Finish();
+    if (examples.empty()) return LineError(files[0].path, 1, NothingIn());
+    return examples;
+  }
+
+ private:
+  std::string_view Answer() const { return columns_.labels ? "label" : "target"; }
+  std::string NothingIn() const { return absl::StrCat("no row has both a text and a ", Answer()); }
+
+  // As opposed to shards, whatever their names.
+  absl::StatusOr<bool> AreAligned(std::span<const DataFile> files) const {
+    const bool listed = files.size() > 1 && std::ranges::all_of(files, &DataFile::named);
+    if (source_.format == DataFormat::kAligned) {
+      if (listed || source_.set != nullptr) return true;
+      return source_.written.Error("aligned files come as a list: [SOURCE, TARGET]");
+    }
+    if (source_.format != DataFormat::kDetect || !source_.style.header || !listed ||
+        HoldsRecords(FormatOfName(files[0].path))) {
+      return false;
+    }
+    std::vector<std::string> unused;
+    ABSL_ASSIGN_OR_RETURN(const auto last,
+                          OpenedFile::Open(source_, files.back().path, source_.format, unused));
+    if (last.format == DataFormat::kParquet) return false;
+    ABSL_ASSIGN_OR_RETURN(const SharedText first, source_.Text(files[0].path, unused));
+    return !(IsJsonLines(first.view()) && IsJsonLines(last.content.view())) &&
+           !HasDelimitedHeader(first.view(), fields_.paths);
+  }
+
+  absl::StatusOr<DataFormat> GuessFormat(const OpenedFile& file) {
+    const std::string_view text = file.content.view();
+    if (!source_.style.header) return DataFormat::kDelimited;
+    const std::string_view start = absl::StripLeadingAsciiWhitespace(text);
+    if (start.starts_with('{') || start.starts_with('[')) return DataFormat::kJson;
+    if (text.empty() || !columns_.labels || HasDelimitedHeader(text, fields_.paths)) {
+      return DataFormat::kDelimited;
+    }
+    const std::string lack =
+        absl::StrCat("has no header with ", absl::StrJoin(fields_.paths, " and "));
+    if (part_ == kTrainPart && StartsWithProse(text)) {
+      return LineError(
+          file.path, 1,
+          absl::StrCat("the file ", lack,
+                       ", and the first words of its lines are too various for labels; "
+                       "name its columns as `text` and `label`, or give its `format`"));
+    }
+    notes_.push_back(absl::StrCat(FileName(file.path), " ", lack,
+                                  ", so each line was read as a label and then a text"));
+    return DataFormat::kLabelFirst;
+  }
+
+  absl::Status AddFile(const std::string& path) {
+    ABSL_ASSIGN_OR_RETURN(OpenedFile file, OpenedFile::Open(source_, path, source_.format, notes_));
+    if (file.format == DataFormat::kDetect) {
+      ABSL_ASSIGN_OR_RETURN(file.format, GuessFormat(file));
+    }
+    return AddRows(file.place(), [&](RowSink sink) {
+      return file.format == DataFormat::kLabelFirst
+                 ? ForEachLabelFirstRow(file.content.view(), sink)
+                 : file.ForEachRow(fields_, source_.style, sink);
+    });
+  }
+
+  absl::Status AddRows(const RowPlace& place, absl::FunctionRef<absl::Status(RowSink)> for_each) {
+    int64_t rows = 0;
+    int64_t dropped = 0;
+    int64_t first_dropped = 0;
+    const PublicSet* set = source_.set;
+    ABSL_RETURN_IF_ERROR(for_each([&](DataRow& row) {
+      if (set != nullptr && set->rearrange != nullptr) set->rearrange(row);
+      size_t texts = row.cells.size() - 1;
+      if (!columns_.labels && set == nullptr) texts = std::min(texts, columns_.texts.size());
+      const TextExample example = ToExample(row, texts, columns_.labels);
+      if (columns_.labels && example.answers.size() > 1) {
+        return place.Error(row.line, "this row has several labels, where a class is one");
+      }
+      ++rows;
+      if (!example.answers.empty() && !std::ranges::all_of(example.texts, &std::string::empty)) {
+        writer_.Add(example);
+      } else if (dropped++ == 0) {
+        first_dropped = row.line;
+      }
+      return absl::OkStatus();
+    }));
+    if (rows > 0 && dropped == rows) return place.Error(1, NothingIn());
+    if (dropped > 0) {
+      notes_.push_back(absl::StrCat(FileName(place.file), ": dropped ", dropped, " of ", rows,
+                                    " rows for lack of a text or a ", Answer(), ", the first at ",
+                                    place.Name(first_dropped)));
+    }
+    return absl::OkStatus();
+  }
+
+  // Each file is a text, and its folder's name is its label.
+  absl::Status AddClassFolders(std::span<const DataFile> files) {
+    if (const auto names = ClassNames(source_); names.contains("train") && names.contains("test")) {
+      return source_.written.Error(
+          "the folders train and test are splits, not classes; give them as `train` and `test`");
+    }
+    std::vector<std::string_view> dropped;
+    for (const DataFile& file : files) {
+      TextExample example{{""}, {CanonicalLabel(CleanValue(file.class_name))}};
+      if (!example.answers[0].empty()) {
+        ABSL_ASSIGN_OR_RETURN(const SharedText text, source_.Text(file.path, notes_));
+        example.texts[0] = CleanValue(text.view());
+      }
+      if (example.texts[0].empty()) {
+        dropped.push_back(FileName(file.path));
+      } else {
+        writer_.Add(example);
+      }
+    }
+    if (!dropped.empty()) {
+      notes_.insert(
+          notes_.begin(),
+          absl::StrCat("dropped ", dropped.size(), " of ", files.size(), " ", kDataPartNames[part_],
+                       " files that are empty or in no class's folder, such as ", dropped[0]));
+    }
+    return absl::OkStatus();
+  }
+
+  const DataSource& source_;
+  DataPart part_;
+  const ExampleColumns& columns_;
+  std::vector<std::string>& notes_;
+  Fields fields_;
+  ExampleList::Writer writer_;
+};
 
 }  // namespace
 
-absl::StatusOr<std::vector<TextExample>> ReadExampleFiles(const DataSource& source,
-                                                          std::span<const std::string> files,
-                                                          const ExampleColumns& columns,
-                                                          std::vector<std::string>& notes) {
-  std::vector<TextExample> examples;
-  if (source.format == DataFormat::kAligned ||
-      (source.format == DataFormat::kDetect && source.style.header && files.size() > 1 &&
-       FormatOfName(files[0]) == DataFormat::kDetect)) {
-    if (source.set == nullptr && files.size() < 2) {
-      return source.written.Error("aligned files come as a list: [SOURCE, TARGET]");
-    }
-    ABSL_ASSIGN_OR_RETURN(Rows rows, ReadAligned(source, files, notes));
-    ABSL_RETURN_IF_ERROR(
-        AppendExamples(std::move(rows), source, files[0], columns, examples, notes));
-    return examples;
-  }
-  for (const std::string& file : files) {
-    ABSL_ASSIGN_OR_RETURN(Rows rows, ReadRows(source, file, columns, notes));
-    ABSL_RETURN_IF_ERROR(AppendExamples(std::move(rows), source, file, columns, examples, notes));
-  }
-  return examples;
+absl::StatusOr<ExampleList> ReadExampleFiles(const DataSource& source, DataPart part,
+                                             const ExampleColumns& columns,
+                                             std::vector<std::string>& notes) {
+  return ExampleReader(source, part, columns, notes).Read();
 }
 
 }  // namespace ablate

@@ -2,10 +2,12 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 #include <utility>
 
 #include "absl/status/status_macros.h"
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_format.h"
 #include "absl/strings/str_join.h"
 #include "base/random.h"
 #include "base/sha256.h"
@@ -14,80 +16,169 @@
 namespace ablate {
 namespace {
 
-using Examples = std::vector<TextExample>;
-
-// Cleaned values hold no tab or line break, so those can separate them.
-uint64_t TextHash(const TextExample& example) {
-  return Random(0).Fork(absl::StrJoin(example.texts, "\t")).Bits();
+// From values on lines of their own, one line with tabs between them.
+std::string OnOneLine(std::string_view lines) {
+  std::string line(lines.substr(0, lines.size() - 1));
+  std::ranges::replace(line, '\n', '\t');
+  return line;
 }
 
-std::vector<uint64_t> SortedDistinctHashes(const Examples& examples) {
-  std::vector<uint64_t> hashes;
-  for (const TextExample& example : examples) hashes.push_back(TextHash(example));
+uint64_t TextHash(const ExampleList& examples, int64_t index) {
+  return Random(0).Fork(OnOneLine(examples.Texts(index))).Bits();
+}
+
+std::vector<uint64_t> SortedDistinctHashes(const ExampleList& examples) {
+  std::vector<uint64_t> hashes(examples.size());
+  for (int64_t i = 0; i < examples.size(); ++i) hashes[i] = TextHash(examples, i);
   std::ranges::sort(hashes);
   hashes.erase(std::ranges::unique(hashes).begin(), hashes.end());
   return hashes;
 }
 
 // The distinct texts with the lowest hashes go to test, and the next to validation.
-void CutMissingParts(const DataSource& source, ExampleSplits& splits) {
-  Examples all = std::exchange(splits.parts[kTrainPart], {});
+void CutMissingParts(const DataSource& source, bool labels, ExampleSplits& splits) {
+  if (source.shares[kValidationPart] == 0 && source.shares[kTestPart] == 0) return;
+  const ExampleList all = splits.parts[kTrainPart];
   const std::vector<uint64_t> hashes = SortedDistinctHashes(all);
   const auto count = [&](DataPart part) -> int64_t {
     if (source.shares[part] == 0) return 0;
     return std::max<int64_t>(1, std::llround(source.shares[part] * std::ssize(hashes)));
   };
-  for (TextExample& example : all) {
-    const int64_t rank = std::ranges::lower_bound(hashes, TextHash(example)) - hashes.begin();
+  const auto is_among_lowest = [&](uint64_t hash, int64_t lowest) {
+    return lowest >= std::ssize(hashes) || hash < hashes[lowest];
+  };
+  using Writer = ExampleList::Writer;
+  std::array<Writer, 3> writers = {Writer(labels), Writer(labels), Writer(labels)};
+  for (int64_t i = 0; i < all.size(); ++i) {
+    const uint64_t hash = TextHash(all, i);
     DataPart part = kTrainPart;
-    if (rank < count(kTestPart) + count(kValidationPart)) part = kValidationPart;
-    if (rank < count(kTestPart)) part = kTestPart;
-    splits.parts[part].push_back(std::move(example));
+    if (is_among_lowest(hash, count(kTestPart) + count(kValidationPart))) part = kValidationPart;
+    if (is_among_lowest(hash, count(kTestPart))) part = kTestPart;
+    writers[part].Add(all[i]);
   }
+  splits.parts[kTrainPart] = writers[kTrainPart].Finish();
   for (const DataPart part : {kValidationPart, kTestPart}) {
     if (count(part) == 0) continue;
+    splits.parts[part] = writers[part].Finish();
     splits.notes.push_back(absl::StrCat("cut ", splits.parts[part].size(), " of ", all.size(),
                                         " training rows as the ", kDataPartNames[part], " split"));
   }
 }
 
 void NoteOverlap(ExampleSplits& splits) {
-  const std::vector<uint64_t> trained = SortedDistinctHashes(splits.parts[kTrainPart]);
-  for (const DataPart part : {kValidationPart, kTestPart}) {
-    const int64_t shared = std::ranges::count_if(splits.parts[part], [&](const TextExample& row) {
-      return std::ranges::binary_search(trained, TextHash(row));
-    });
-    if (shared == 0) continue;
-    splits.notes.push_back(absl::StrCat(shared, " of ", splits.parts[part].size(), " ",
-                                        kDataPartNames[part], " rows also occur in train"));
+  for (const DataPart other : {kTrainPart, kValidationPart}) {
+    const std::vector<uint64_t> hashes = SortedDistinctHashes(splits.parts[other]);
+    for (const DataPart part : {kValidationPart, kTestPart}) {
+      if (part == other) continue;
+      const ExampleList& rows = splits.parts[part];
+      int64_t shared = 0;
+      for (int64_t i = 0; i < rows.size(); ++i) {
+        shared += std::ranges::binary_search(hashes, TextHash(rows, i)) ? 1 : 0;
+      }
+      if (shared == 0) continue;
+      splits.notes.push_back(absl::StrCat(shared, " of ", rows.size(), " ", kDataPartNames[part],
+                                          " rows also occur in ", kDataPartNames[other]));
+    }
   }
 }
 
-// Shuffles even what it keeps whole, so that the first examples are a fair sample.
-void ThinHeldOut(int64_t most, ExampleSplits& splits) {
-  for (const DataPart part : {kValidationPart, kTestPart}) {
-    Examples& examples = splits.parts[part];
-    Random(0).Fork("held out").Shuffle(examples);
-    if (std::ssize(examples) <= most) continue;
-    if (part == kTestPart) {
-      splits.notes.push_back(absl::StrCat("scores are on a fixed ", most, " of the ",
-                                          examples.size(), " test rows (see held_out)"));
+// Scored apart, each reference of a source would count the others as mistakes.
+void GatherReferences(DataPart part, ExampleSplits& splits) {
+  const ExampleList rows = splits.parts[part];
+  std::vector<std::pair<uint64_t, int64_t>> by_source(rows.size());
+  for (int64_t i = 0; i < rows.size(); ++i) by_source[i] = {TextHash(rows, i), i};
+  std::ranges::sort(by_source);
+  const auto disagree = [&](const auto& a, const auto& b) {
+    return a.first == b.first && rows.Answers(a.second) != rows.Answers(b.second);
+  };
+  int64_t others = 0;
+  for (int64_t i = 1; i < rows.size(); ++i)
+    others += disagree(by_source[i - 1], by_source[i]) ? 1 : 0;
+  if (others == 0) return;
+  if (100 * others < rows.size()) {  // a stray repeat, not the data's layout
+    splits.notes.push_back(
+        absl::StrCat(others, " of ", rows.size(), " ", kDataPartNames[part],
+                     " rows repeat a source with another reference; so few are scored apart"));
+    return;
+  }
+
+  ExampleList::Writer writer(/*labels=*/false);
+  for (int64_t i = 0; i < rows.size(); ++i) {
+    const uint64_t hash = TextHash(rows, i);
+    auto same = std::ranges::lower_bound(by_source, std::pair(hash, int64_t{0}));
+    if (same->second != i) continue;
+    TextExample example = rows[i];
+    while (++same != by_source.end() && same->first == hash) {
+      TextExample other = rows[same->second];
+      for (std::string& answer : other.answers) {
+        if (std::ranges::count(example.answers, answer) > 0) continue;
+        example.answers.push_back(std::move(answer));
+      }
     }
-    examples.resize(most);
+    writer.Add(example);
+  }
+  splits.parts[part] = writer.Finish();
+  splits.notes.push_back(absl::StrCat("the ", rows.size(), " ", kDataPartNames[part], " rows have ",
+                                      splits.parts[part].size(),
+                                      " sources; each is scored once, against all its references"));
+}
+
+// Shuffles even what it keeps whole, so that the first examples are a fair sample.
+void ThinHeldOut(int64_t most, bool labels, ExampleSplits& splits) {
+  for (const DataPart part : {kValidationPart, kTestPart}) {
+    const ExampleList all = splits.parts[part];
+    std::vector<int64_t> order(all.size());
+    std::iota(order.begin(), order.end(), 0);
+    Random(0).Fork("held out").Shuffle(order);
+    ExampleList::Writer writer(labels);
+    for (int64_t i = 0; i < std::min(most, all.size()); ++i) writer.Add(all[order[i]]);
+    splits.parts[part] = writer.Finish();
+    if (part == kTestPart && all.size() > most) {
+      splits.notes.push_back(absl::StrCat("scores are on a fixed ", most, " of the ", all.size(),
+                                          " test rows (see held_out)"));
+    }
   }
 }
 
 std::string ContentHash(const ExampleSplits& splits) {
   std::string hashes;
-  for (const Examples& part : splits.parts) {
-    std::string content;
-    for (const TextExample& example : part) {
-      absl::StrAppend(&content, absl::StrJoin(example.texts, "\t"), "\n",
-                      absl::StrJoin(example.answers, "\t"), "\n");
+  for (const ExampleList& part : splits.parts) {
+    Spool content;
+    for (int64_t i = 0; i < part.size(); ++i) {
+      content.Append(
+          absl::StrCat(OnOneLine(part.Texts(i)), "\n", OnOneLine(part.Answers(i)), "\n"));
     }
-    hashes += Sha256(content);
+    hashes += Sha256(content.Finish().view());
   }
   return Sha256(hashes);
+}
+
+absl::StatusOr<Converted> ReadSplits(const DataSource& source, const ExampleColumns& columns) {
+  ExampleSplits splits;
+  for (const DataPart part : kDataParts) {
+    if (source.files[part].empty()) continue;
+    std::vector<std::string> notes;
+    ABSL_ASSIGN_OR_RETURN(splits.parts[part], ReadExampleFiles(source, part, columns, notes));
+    Abridge(notes);
+    splits.notes.insert(splits.notes.end(), notes.begin(), notes.end());
+  }
+  const int64_t rows = splits.parts[kTrainPart].size();
+  CutMissingParts(source, columns.labels, splits);
+  if (splits.parts[kTrainPart].empty()) {
+    return source.written.Error(
+        absl::StrCat("the data has ", rows,
+                     " examples, with too few distinct texts to hold some out and train"));
+  }
+  NoteOverlap(splits);
+  if (!columns.labels) {
+    for (const DataPart part : {kValidationPart, kTestPart}) GatherReferences(part, splits);
+  }
+  Converted converted{
+      .facts = Json::Object{{"hash", ContentHash(splits)}, {"notes", Json::ArrayOf(splits.notes)}}};
+  for (const ExampleList& part : splits.parts) {
+    for (const SharedText& section : part.Sections()) converted.sections.push_back(section);
+  }
+  return converted;
 }
 
 }  // namespace
@@ -97,22 +188,26 @@ absl::StatusOr<ExampleSplits> LoadExamples(const DataSource& source, const Examp
   if (source.format == DataFormat::kText) {
     return source.written.Error("this task needs examples, and the data is running text");
   }
+  if (source.format == DataFormat::kTokens16 || source.format == DataFormat::kTokens32) {
+    return source.written.Error("this task needs examples, and the data is token ids");
+  }
   if (source.set != nullptr && columns.labels && source.set->format == DataFormat::kJson) {
     return source.written.Error("this set has texts for answers, not labels; use seq2seq");
   }
-  ExampleSplits splits{.notes = source.Notes()};
-  for (const DataPart part : {kTrainPart, kValidationPart, kTestPart}) {
-    if (source.files[part].empty()) continue;
-    ABSL_ASSIGN_OR_RETURN(splits.parts[part],
-                          ReadExampleFiles(source, source.files[part], columns, splits.notes));
+  const std::string recipe =
+      absl::StrFormat("examples %d %a %a\n%s\n%s", columns.labels, source.shares[kValidationPart],
+                      source.shares[kTestPart], absl::StrJoin(columns.texts, "\t"),
+                      absl::StrJoin(columns.answers, "\t"));
+  ABSL_ASSIGN_OR_RETURN(const Converted read,
+                        source.Convert(recipe, [&] { return ReadSplits(source, columns); }));
+  ExampleSplits splits{
+      .hash = *read.facts["hash"].string(), .notes = source.notes, .cache_folder = read.folder};
+  for (std::string& note : read.Notes()) splits.notes.push_back(std::move(note));
+  for (const DataPart part : kDataParts) {
+    splits.parts[part] =
+        ExampleList(std::span(read.sections).subspan(part * ExampleList::kSections));
   }
-  CutMissingParts(source, splits);
-  if (splits.parts[kTrainPart].empty()) {
-    return source.written.Error("the data has too few distinct rows to hold some out and train");
-  }
-  NoteOverlap(splits);
-  splits.hash = ContentHash(splits);
-  ThinHeldOut(most_held_out, splits);
+  ThinHeldOut(most_held_out, columns.labels, splits);
   return splits;
 }
 

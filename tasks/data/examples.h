@@ -7,16 +7,10 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
+#include "tasks/data/example_list.h"
 #include "tasks/data/source.h"
 
 namespace ablate {
-
-struct TextExample {
-  std::vector<std::string> texts;    // one, or the members of a pair
-  std::vector<std::string> answers;  // a label, or one or more references
-
-  bool operator==(const TextExample&) const = default;
-};
 
 // Which columns of a table hold what.
 struct ExampleColumns {
@@ -26,13 +20,15 @@ struct ExampleColumns {
 };
 
 struct ExampleSplits {
-  std::array<std::vector<TextExample>, 3> parts;  // by DataPart; validation may be empty
+  std::array<ExampleList, 3> parts;  // by DataPart; validation may be empty
   std::string hash;
   std::vector<std::string> notes;
+  std::string cache_folder;  // for DeriveOnce, on what follows from train
 };
 
 // Reads examples in any format. A missing split is cut from train by a hash of the texts, so equal
-// texts stay together. Each held-out split is then thinned to a fixed `most_held_out` examples.
+// texts stay together. Held-out rows that give one source several references become one example.
+// Each held-out split is then thinned to a fixed `most_held_out` examples.
 absl::StatusOr<ExampleSplits> LoadExamples(const DataSource& source, const ExampleColumns& columns,
                                            int64_t most_held_out);
 

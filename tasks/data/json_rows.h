@@ -1,20 +1,16 @@
 #ifndef TASKS_DATA_JSON_ROWS_H_
 #define TASKS_DATA_JSON_ROWS_H_
 
-#include <span>
-#include <string>
 #include <string_view>
-#include <vector>
 
-#include "absl/status/statusor.h"
-#include "base/text/rows.h"
+#include "absl/status/status.h"
+#include "tasks/data/fields.h"
 
 namespace ablate {
 
-// Reads `columns` from JSON Lines or from a JSON array of objects. A missing key or a null leaves
-// its cell empty, and a list gives it several values. `file` is for errors.
-absl::StatusOr<std::vector<DataRow>> ReadJsonRows(std::string_view text, std::string_view file,
-                                                  std::span<const std::string> columns);
+// Reads JSON Lines or a JSON array of objects, a record at a time. `file` is for errors.
+absl::Status ForEachJsonRow(std::string_view text, std::string_view file, const Fields& fields,
+                            RowSink sink);
 
 }  // namespace ablate
 

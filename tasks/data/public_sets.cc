@@ -64,6 +64,7 @@ const std::vector<PublicSet>& PublicSets() {
                  {kTestPart, "data/task1/raw/test_2016_flickr.de.gz", 22890,
                   "9204244e408ccb38d2a55cfcd344df15005fc42a07a6e55ca6c52b6ababb8cc8"}},
        .format = DataFormat::kAligned},
+      Novels(),
       {.name = "scan",
        .summary = "Commands to action sequences, split at random.",
        .credit = "Lake and Baroni (2018)",

@@ -1,6 +1,7 @@
 #ifndef TASKS_DATA_PUBLIC_SETS_H_
 #define TASKS_DATA_PUBLIC_SETS_H_
 
+#include <array>
 #include <cstdint>
 #include <string>
 #include <string_view>
@@ -10,9 +11,23 @@
 
 namespace ablate {
 
-enum class DataFormat : uint8_t { kDetect, kText, kDelimited, kJson, kLabelFirst, kAligned };
+enum class DataFormat : uint8_t {
+  kDetect,
+  kText,
+  kDelimited,
+  kJson,
+  kLabelFirst,
+  kAligned,
+  kParquet,
+  kTokens,
+  kTokens16,
+  kTokens32
+};
 
 enum DataPart : uint8_t { kTrainPart, kValidationPart, kTestPart };
+
+inline constexpr std::array<std::string_view, 3> kDataPartNames = {"train", "validation", "test"};
+inline constexpr std::array kDataParts = {kTrainPart, kValidationPart, kTestPart};
 
 struct PublicFile {
   DataPart part;
@@ -42,6 +57,8 @@ struct PublicSet {
   std::string Address(const PublicFile& file) const;
   std::string MirrorPath(const PublicFile& file) const;  // "folder/name"
 };
+
+PublicSet Novels();
 
 // Sorted by name.
 const std::vector<PublicSet>& PublicSets();

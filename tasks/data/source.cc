@@ -8,12 +8,13 @@
 #include "absl/status/status_macros.h"
 #include "absl/strings/str_cat.h"
 #include "base/names.h"
+#include "tasks/data/compression.h"
 #include "tasks/data/fetch.h"
 
 namespace ablate {
 namespace {
 
-constexpr std::array<OptionSpec, 7> kDataKeys = {{
+constexpr std::array<OptionSpec, 8> kDataKeys = {{
     {"path", OptionType::kTextList, "", "All the data."},
     {"train", OptionType::kTextList, "", "The training split."},
     {"validation", OptionType::kTextList, "", "The validation split."},
@@ -21,7 +22,8 @@ constexpr std::array<OptionSpec, 7> kDataKeys = {{
     {.name = "format",
      .type = OptionType::kText,
      .doc = "Overrides what the file's name and content suggest.",
-     .choices = "text|csv|tsv|json|jsonl|label_first|aligned"},
+     .choices = "text|csv|tsv|json|jsonl|parquet|label_first|aligned|uint16|uint32"},
+    {"records", OptionType::kText, "", "The path to nested records, as in data.paragraphs.qas."},
     {"header", OptionType::kBool, "true", "Whether a table names its columns."},
     {"quotes", OptionType::kBool, "", "Whether quotes enclose a table's fields."},
 }};
@@ -30,6 +32,9 @@ DataFormat FormatNamed(std::string_view name) {
   if (name == "text") return DataFormat::kText;
   if (name == "csv" || name == "tsv") return DataFormat::kDelimited;
   if (name == "json" || name == "jsonl") return DataFormat::kJson;
+  if (name == "parquet") return DataFormat::kParquet;
+  if (name == "uint16") return DataFormat::kTokens16;
+  if (name == "uint32") return DataFormat::kTokens32;
   return name == "aligned" ? DataFormat::kAligned : DataFormat::kLabelFirst;
 }
 
@@ -44,30 +49,33 @@ bool Exists(const std::string& path) {
   return std::filesystem::exists(path, error);
 }
 
-absl::Status AddFiles(const Options& keys, std::string_view key, const std::string& folder,
-                      std::vector<std::string>& files) {
-  if (!keys.Has(key)) return absl::OkStatus();
-  for (const std::string& path : keys.Texts(key)) {
-    files.push_back(Resolve(path, folder));
-    if (path.empty() || !Exists(files.back())) {
-      return keys.Error(key, absl::StrCat("there is no file or folder '", files.back(), "'"));
-    }
-  }
+absl::Status AddFiles(const std::string& path, DataPart part, DataSource& source) {
+  ABSL_ASSIGN_OR_RETURN(const std::vector<DataFile> files,
+                        ListFiles(path, source.format != DataFormat::kText, source.notes));
+  source.files[part].insert(source.files[part].end(), files.begin(), files.end());
   return absl::OkStatus();
 }
 
 absl::Status ReadMapping(const std::string& folder, DataSource& source) {
   ABSL_ASSIGN_OR_RETURN(const Options keys, Options::Parse(source.written, kDataKeys, "data"));
-  ABSL_RETURN_IF_ERROR(AddFiles(keys, "path", folder, source.files[kTrainPart]));
-  for (size_t part = 0; part < kDataPartNames.size(); ++part) {
-    ABSL_RETURN_IF_ERROR(AddFiles(keys, kDataPartNames[part], folder, source.files[part]));
+  if (keys.Has("format")) source.format = FormatNamed(keys.Text("format"));
+  if (keys.Has("records")) source.records = keys.Text("records");
+  source.style.header = keys.Bool("header");
+  if (keys.Has("quotes")) source.style.quotes = keys.Bool("quotes");
+  for (const DataPart part : kDataParts) {
+    const std::string_view key =
+        part == kTrainPart && keys.Has("path") ? "path" : kDataPartNames[part];
+    if (!keys.Has(key)) continue;
+    for (const std::string& path : keys.Texts(key)) {
+      if (path.empty()) return keys.Error(key, "there is no file or folder ''");
+      const absl::Status added = AddFiles(Resolve(path, folder), part, source);
+      if (!added.ok()) return keys.Error(key, added.message());
+    }
   }
   if (keys.Has("path") == keys.Has("train") || source.files[kTrainPart].empty()) {
     return source.written.Error("data needs one of `path` and `train`");
   }
-  if (keys.Has("format")) source.format = FormatNamed(keys.Text("format"));
-  source.style.header = keys.Bool("header");
-  if (keys.Has("quotes")) source.style.quotes = keys.Bool("quotes");
+  source.held_out_in_train = SeparateSplits(source.files, source.notes);
   return absl::OkStatus();
 }
 
@@ -75,23 +83,27 @@ absl::Status ReadMapping(const std::string& folder, DataSource& source) {
 absl::Status ReadName(const std::string& folder, DataSource& source) {
   const std::string& name = source.written.text;
   if (name == kAbseilCorpus) source.built_in = kAbseilCorpus;
-  // A file of this name was read before there was such a corpus, and still is.
-  if (name == kAustenCorpus && !Exists(Resolve(name, folder))) {
+  // A file or folder of either name was read before there was such a corpus, and still is.
+  const bool is_path = !name.empty() && Exists(Resolve(name, folder));
+  if (name == kAustenCorpus && !is_path) {
     source.built_in = kAustenCorpus;
-    source.files.fill({name});
+    source.files.fill({{name}});
   }
-  source.set = FindPublicSet(name);
+  if (name != "novels" || !is_path) source.set = FindPublicSet(name);
   if (!source.built_in.empty()) {
     source.format = DataFormat::kText;
   } else if (source.set != nullptr) {
     source.format = source.set->format;
     for (const PublicFile& file : source.set->files) {
-      source.files[file.part].push_back(source.set->MirrorPath(file));
+      source.files[file.part].push_back({source.set->MirrorPath(file)});
     }
-  } else if (const std::string path = Resolve(name, folder); !name.empty() && Exists(path)) {
-    source.files[kTrainPart].push_back(path);
-  } else if (name.find_first_of("./") != std::string::npos) {
-    return source.written.Error(absl::StrCat("there is no file or folder '", path, "'"));
+    if (source.set->non_commercial) {
+      source.notes.push_back(absl::StrCat(
+          name, " is for non-commercial use only (licence: ", source.set->licence, ")"));
+    }
+  } else if (is_path || name.find_first_of("./*") != std::string::npos) {
+    const absl::Status added = AddFiles(Resolve(name, folder), kTrainPart, source);
+    if (!added.ok()) return source.written.Error(added.message());
   } else {
     std::vector<std::string> names = {std::string(kAbseilCorpus), std::string(kAustenCorpus)};
     for (const PublicSet& set : PublicSets()) names.emplace_back(set.name);
@@ -124,18 +136,51 @@ absl::StatusOr<DataSource> DataSource::FromOptions(const Options& options,
   return source;
 }
 
-absl::StatusOr<SharedText> DataSource::Read(const std::string& file,
-                                            std::vector<std::string>& notes) const {
-  if (set == nullptr) return ReadTextFile(file, notes);
+absl::StatusOr<SharedText> DataSource::Bytes(const std::string& file) const {
+  if (set == nullptr) {
+    ABSL_ASSIGN_OR_RETURN(const SharedText bytes, SharedText::OfFile(file));
+    return Decompress(bytes, file);
+  }
   const auto pinned = std::ranges::find(
       set->files, file, [this](const PublicFile& other) { return set->MirrorPath(other); });
   ABSL_ASSIGN_OR_RETURN(std::string bytes, FetchPublicFile(*set, *pinned));
-  return TextOfBytes(std::move(bytes), file, notes);
+  return Decompress(SharedText(std::move(bytes)), file);
 }
 
-std::vector<std::string> DataSource::Notes() const {
-  if (set == nullptr || !set->non_commercial) return {};
-  return {absl::StrCat(set->name, " is for non-commercial use only (licence: ", set->licence, ")")};
+absl::StatusOr<SharedText> DataSource::Text(const std::string& file,
+                                            std::vector<std::string>& text_notes) const {
+  ABSL_ASSIGN_OR_RETURN(const SharedText bytes, Bytes(file));
+  return TextOfBytes(bytes, file, text_notes);
+}
+
+absl::StatusOr<Converted> DataSource::Convert(std::string recipe, Conversion convert) const {
+  if (!built_in.empty()) return convert();
+  if (set != nullptr) {
+    constexpr int64_t kMinKeptBytes = 8 << 20;
+    int64_t bytes = 0;
+    for (const PublicFile& file : set->files) {
+      absl::StrAppend(&recipe, " ", file.part, file.sha256);
+      bytes += file.bytes;
+    }
+    return bytes < kMinKeptBytes ? convert() : ConvertOnce(recipe, convert);
+  }
+  absl::StrAppend(&recipe, "\n", format, " ", style.header, style.quotes.has_value(),
+                  style.quotes.value_or(false), " ", records);
+  std::vector<std::string> paths;
+  for (const DataPart part : kDataParts) {
+    for (const DataFile& file : files[part]) {
+      absl::StrAppend(&recipe, "\n", part, file.named, file.class_name, "/", FileName(file.path));
+      paths.push_back(file.path);
+    }
+  }
+  return ConvertOnce(recipe, paths, convert);
+}
+
+void Abridge(std::vector<std::string>& notes) {
+  constexpr size_t kMaxNotes = 5;
+  if (notes.size() <= kMaxNotes + 1) return;
+  notes[kMaxNotes] = absl::StrCat(notes.size() - kMaxNotes, " more notes on files are like these");
+  notes.resize(kMaxNotes + 1);
 }
 
 std::vector<OptionSpec> DataOptions(std::string_view share) {

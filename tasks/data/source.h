@@ -9,6 +9,8 @@
 #include "absl/status/statusor.h"
 #include "base/text/rows.h"
 #include "harness/config/options.h"
+#include "tasks/data/converted.h"
+#include "tasks/data/file_lists.h"
 #include "tasks/data/public_sets.h"
 #include "tasks/data/text_file.h"
 
@@ -18,27 +20,33 @@ namespace ablate {
 inline constexpr std::string_view kAbseilCorpus = "abseil";
 inline constexpr std::string_view kAustenCorpus = "austen";
 
-inline constexpr std::array<std::string_view, 3> kDataPartNames = {"train", "validation", "test"};
-
 // What a task's options `data`, `validation_share` and `test_share` ask for.
 struct DataSource {
   Node written;               // the `data` option, for errors
   std::string_view built_in;  // its name, if it is compiled in
   const PublicSet* set = nullptr;
-  std::array<std::vector<std::string>, 3> files;  // by DataPart: paths, or the set's mirror paths
-  std::array<double, 3> shares = {};              // to cut from train, for a part without files
+  std::array<std::vector<DataFile>, 3> files;  // by DataPart; a set's paths are those in a mirror
+  std::array<double, 3> shares = {};           // to cut from train, for a part without files
   DataFormat format = DataFormat::kDetect;
   TableStyle style;
+  std::string records;             // the path to them, if they are nested
+  std::string held_out_in_train;   // a file that is named for both, if any
+  std::vector<std::string> notes;  // what to tell the user before the data is read
 
   // `folder` is that to which paths are relative.
   static absl::StatusOr<DataSource> FromOptions(const Options& options, const std::string& folder);
 
-  // One of `files`, fetched if need be.
-  absl::StatusOr<SharedText> Read(const std::string& file, std::vector<std::string>& notes) const;
+  // The unpacked bytes of one of `files`, fetched if need be.
+  absl::StatusOr<SharedText> Bytes(const std::string& file) const;
+  absl::StatusOr<SharedText> Text(const std::string& file,
+                                  std::vector<std::string>& text_notes) const;
 
-  // What to tell the user about the data before it is read.
-  std::vector<std::string> Notes() const;
+  // ConvertOnce, for a conversion that depends on `recipe` and on this source, less its shares.
+  absl::StatusOr<Converted> Convert(std::string recipe, Conversion convert) const;
 };
+
+// Keeps the first few of notes that many files may each give.
+void Abridge(std::vector<std::string>& notes);
 
 // The specs of those three options. `share` is the default of both shares.
 std::vector<OptionSpec> DataOptions(std::string_view share);

@@ -19,6 +19,19 @@ Words RougeWords(std::string_view text) {
   return WordsOf(lower);
 }
 
+Words RougeWordsOfAnyScript(std::string_view text) {
+  const std::string lower = LowerCase(text);
+  std::string spaced;
+  for (std::string_view rest = lower; !rest.empty();) {
+    const bool kept =
+        FirstLetter(rest) != Letter::kNone || (StartsWithWordCharacter(rest) && rest[0] != '_');
+    const size_t size = CharacterBoundary(rest, 1);
+    spaced += kept ? rest.substr(0, size) : " ";
+    rest.remove_prefix(size);
+  }
+  return WordsOf(spaced);
+}
+
 Words SquadWords(std::string_view text) {
   std::string lower = LowerCase(text);
   std::erase_if(lower, absl::ascii_ispunct);
@@ -82,17 +95,29 @@ double MeanOfBest(std::span<const JudgedText> texts, const PairMetric& metric) {
 
 }  // namespace
 
-double TextMetric(std::string_view name, std::span<const JudgedText> texts) {
+double TextMetric(std::string_view name, std::span<const JudgedText> texts, Script script) {
+  std::vector<JudgedText> spaced;
+  if (script.unspaced && name != "exact_match") {
+    spaced.assign(texts.begin(), texts.end());
+    for (JudgedText& text : spaced) {
+      text.output = script.SpaceOut(text.output);
+      for (std::string& reference : text.references) reference = script.SpaceOut(reference);
+    }
+    texts = spaced;
+  }
   if (name == "bleu") return CorpusBleu(texts);
-  const auto* metric = std::ranges::find(kPairMetrics, name, &PairMetric::name);
-  CHECK(metric != kPairMetrics.end()) << name;
-  return MeanOfBest(texts, *metric);
+  const auto* found = std::ranges::find(kPairMetrics, name, &PairMetric::name);
+  CHECK(found != kPairMetrics.end()) << name;
+  PairMetric metric = *found;
+  if (script.beyond_ascii && metric.tokenize == RougeWords) metric.tokenize = RougeWordsOfAnyScript;
+  return MeanOfBest(texts, metric);
 }
 
-std::map<std::string, double> TextMetrics(std::span<const JudgedText> texts) {
-  std::map<std::string, double> metrics = {{"bleu", CorpusBleu(texts)}};
-  for (const PairMetric& metric : kPairMetrics)
-    metrics.emplace(metric.name, MeanOfBest(texts, metric));
+std::map<std::string, double> TextMetrics(std::span<const JudgedText> texts, Script script) {
+  std::map<std::string, double> metrics = {{"bleu", TextMetric("bleu", texts, script)}};
+  for (const PairMetric& metric : kPairMetrics) {
+    metrics.emplace(metric.name, TextMetric(metric.name, texts, script));
+  }
   return metrics;
 }
 

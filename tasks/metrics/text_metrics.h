@@ -7,6 +7,8 @@
 #include <string_view>
 #include <vector>
 
+#include "tasks/metrics/script.h"
+
 namespace ablate {
 
 struct JudgedText {
@@ -20,10 +22,10 @@ struct JudgedText {
 //   exact_match: equal but for white space.
 //   rouge1, rouge2, rougeL: F-measures, as rouge-score without stemming.
 //   token_f1: as SQuAD, which ignores case, punctuation and articles.
-std::map<std::string, double> TextMetrics(std::span<const JudgedText> texts);
+std::map<std::string, double> TextMetrics(std::span<const JudgedText> texts, Script script = {});
 
 // One of them.
-double TextMetric(std::string_view name, std::span<const JudgedText> texts);
+double TextMetric(std::string_view name, std::span<const JudgedText> texts, Script script = {});
 
 }  // namespace ablate
 

@@ -2,67 +2,36 @@
 // text; an encoder_decoder's decoder reads only the last separator.
 
 #include <algorithm>
-#include <map>
 
+#include "absl/container/flat_hash_map.h"
 #include "absl/status/status_macros.h"
 #include "absl/strings/str_cat.h"
 #include "tasks/common/sampling.h"
+#include "tasks/data/token_files.h"
 #include "tasks/metrics/class_metrics.h"
 #include "tasks/text/example_task.h"
 
 namespace ablate {
 namespace {
 
-// Rarest first, as a misspelt label or an "n/a" becomes a class of its own.
-std::string DescribeClasses(const std::vector<TextExample>& train) {
-  constexpr size_t kMaxShown = 8;
-  const std::vector<AnswerCount> classes = CountAnswers(train);
-  std::string note = absl::StrCat(classes.size(), " classes in train:");
-  for (size_t i = 0; i < std::min(classes.size(), kMaxShown); ++i) {
-    const auto& [rows, label] = classes[i];
-    absl::StrAppend(&note, i > 0 ? ", '" : " '", label, "' (", rows, ")");
-  }
-  return classes.size() > kMaxShown ? note + " and commoner ones" : note;
-}
+constexpr int64_t kMaxEvidentClasses = 20;
 
 class ClassificationTask final : public ExampleTask {
  public:
   ClassificationTask(const TokenizedSplits& splits, const Options& options,
                      const TaskSetting& setting)
       : ExampleTask(splits, options,
-                    {.architecture = setting.architecture, .prediction = Prediction::kClass}) {
-    info_.notes.push_back(DescribeClasses(splits.texts.parts[kTrainPart]));
-    NumberLabels(splits.texts);
-    auto texts = EncodeTexts(splits.texts, options.Int("length") - 1);
-    for (size_t part = 0; part < texts.size(); ++part) {
-      for (size_t i = 0; i < texts[part].size(); ++i) {
-        const int32_t label = labels_[part][i];
-        examples_[part].push_back({.source = std::move(texts[part][i]),
-                                   .input = {kSeparatorToken},
-                                   .targets = {IsTrained(label) ? label : kUnscored}});
-      }
-    }
+                    {.architecture = setting.architecture, .prediction = Prediction::kClass}),
+        length_(options.Int("length")) {}
+
+  absl::Status Prepare(const Options& options) {
+    if (const std::string why = NumberLabels(); !why.empty()) return options.Error("data", why);
+    ABSL_RETURN_IF_ERROR(EncodeSplits(options, absl::StrCat(length_)));
     FitLengths();
     // The test split's own majority, which may not be that of train: no constant does better.
     const Tokens majority(labels_[kTestPart].size(), CommonestToken(labels_[kTestPart]));
     info_.floor = {ClassMetrics(labels_[kTestPart], majority)[info_.metric], "majority class"};
-  }
-
-  // Why these labels cannot be classes, or nothing.
-  std::string Objection() const {
-    const int64_t classes = info_.shape.outputs;
-    const int64_t rows = std::ssize(labels_[kTrainPart]);
-    if (classes < 2) return "every training row has the same label";
-    if (classes > 20 && 2 * classes > rows) {
-      return absl::StrCat(classes, " labels in ", rows,
-                          " training rows are not classes; is `label` the right column?");
-    }
-    for (const DataPart part : {kValidationPart, kTestPart}) {
-      if (!labels_[part].empty() && !IsTrained(std::ranges::min(labels_[part]))) {
-        return absl::StrCat("no ", kDataPartNames[part], " row has a label that occurs in train");
-      }
-    }
-    return "";
+    return absl::OkStatus();
   }
 
   Scores Evaluate(Split split, Predictor& model) const override {
@@ -86,25 +55,73 @@ class ClassificationTask final : public ExampleTask {
  private:
   bool IsTrained(int32_t label) const { return label < info_.shape.outputs; }
 
-  // In order of appearance, so labels that training lacks come last.
-  void NumberLabels(const ExampleSplits& splits) {
-    std::map<std::string, int32_t> ids;
-    for (size_t part = 0; part < labels_.size(); ++part) {
+  EncodedExample Encode(const TextExample& example) const override {
+    const int32_t label = ids_.at(example.answers[0]);
+    EncodedExample encoded;
+    encoded.rows = {{.source = EncodeTexts(example.texts, length_ - 1, encoded.text_cut),
+                     .input = {kSeparatorToken},
+                     .targets = {IsTrained(label) ? label : kUnscored}}};
+    return encoded;
+  }
+
+  std::string_view Label(DataPart part, int64_t row) const {
+    const std::string_view line = texts_.parts[part].Answers(row);
+    return line.substr(0, line.size() - 1);
+  }
+
+  int32_t Number(std::string_view label) {
+    return ids_.try_emplace(label, ids_.size()).first->second;
+  }
+
+  // In order of appearance, so labels that training lacks come last. Returns why they cannot be
+  // classes, or nothing.
+  std::string NumberLabels() {
+    const int64_t rows = texts_.parts[kTrainPart].size();
+    std::vector<std::pair<int64_t, std::string_view>> counts;  // by id
+    for (int64_t row = 0; row < rows && std::ssize(counts) <= kMaxVocabulary; ++row) {
+      const int32_t id = Number(Label(kTrainPart, row));
+      if (id == std::ssize(counts)) counts.emplace_back(0, Label(kTrainPart, row));
+      ++counts[id].first;
+    }
+    const int64_t classes = info_.shape.outputs = std::ssize(counts);
+    if (classes < 2) return "every training row has the same label";
+    if (classes > kMaxVocabulary || (classes > kMaxEvidentClasses && 2 * classes > rows)) {
+      return absl::StrCat(classes, " labels in ", rows,
+                          " training rows are not classes; is `label` the right column?");
+    }
+    NoteClasses(std::move(counts));
+    for (const DataPart part : {kValidationPart, kTestPart}) {
       std::vector<std::string_view> unseen;
-      for (const TextExample& example : splits.parts[part]) {
-        const std::string& label = example.answers[0];
-        labels_[part].push_back(ids.try_emplace(label, ids.size()).first->second);
-        if (part != kTrainPart && !IsTrained(labels_[part].back())) unseen.push_back(label);
+      for (int64_t row = 0; row < texts_.parts[part].size(); ++row) {
+        labels_[part].push_back(Number(Label(part, row)));
+        if (!IsTrained(labels_[part].back())) unseen.push_back(Label(part, row));
       }
-      if (part == kTrainPart) info_.shape.outputs = std::ssize(ids);
       if (unseen.empty()) continue;
+      if (unseen.size() == labels_[part].size()) {
+        return absl::StrCat("no ", kDataPartNames[part], " row has a label that occurs in train");
+      }
       info_.notes.push_back(absl::StrCat(
           unseen.size(), " of ", labels_[part].size(), " ", kDataPartNames[part],
           " rows have a label that train lacks, such as '", unseen[0], "', and count as wrong"));
     }
+    return "";
   }
 
-  std::array<Tokens, 3> labels_;  // by DataPart
+  // Rarest first, as a misspelt label or an "n/a" becomes a class of its own.
+  void NoteClasses(std::vector<std::pair<int64_t, std::string_view>> classes) {
+    constexpr size_t kMaxShown = 8;
+    std::ranges::sort(classes);
+    std::string note = absl::StrCat(classes.size(), " classes in train:");
+    for (size_t i = 0; i < std::min(classes.size(), kMaxShown); ++i) {
+      const auto& [rows, label] = classes[i];
+      absl::StrAppend(&note, i > 0 ? ", '" : " '", label, "' (", rows, ")");
+    }
+    info_.notes.push_back(classes.size() > kMaxShown ? note + " and commoner ones" : note);
+  }
+
+  int64_t length_;
+  absl::flat_hash_map<std::string_view, int32_t> ids_;  // of labels, which lie in `texts_`
+  std::array<Tokens, 3> labels_;                        // by DataPart; none for train
 };
 
 absl::StatusOr<std::unique_ptr<Task>> Load(const Options& options, const TaskSetting& setting) {
@@ -114,7 +131,7 @@ absl::StatusOr<std::unique_ptr<Task>> Load(const Options& options, const TaskSet
   }
   ABSL_ASSIGN_OR_RETURN(const auto splits, LoadTokenizedSplits(columns, options, setting));
   auto task = std::make_unique<ClassificationTask>(splits, options, setting);
-  if (const std::string why = task->Objection(); !why.empty()) return options.Error("data", why);
+  ABSL_RETURN_IF_ERROR(task->Prepare(options));
   return task;
 }
 

@@ -1,7 +1,6 @@
 #include "tasks/text/example_task.h"
 
 #include <algorithm>
-#include <map>
 #include <utility>
 
 #include "absl/status/status_macros.h"
@@ -11,15 +10,7 @@
 namespace ablate {
 namespace {
 
-std::string TrainingText(const ExampleSplits& splits, bool with_answers) {
-  std::string text;
-  for (const TextExample& example : splits.parts[kTrainPart]) {
-    for (const std::string& part : example.texts) absl::StrAppend(&text, part, "\n");
-    if (!with_answers) continue;
-    for (const std::string& answer : example.answers) absl::StrAppend(&text, answer, "\n");
-  }
-  return text;
-}
+constexpr size_t kMaxHeldBytes = 8 << 20;  // of training text whose tokens are kept
 
 // Whether anything had to go.
 bool CutLongestFirst(std::vector<Tokens>& texts, int64_t most) {
@@ -35,7 +26,8 @@ bool CutLongestFirst(std::vector<Tokens>& texts, int64_t most) {
 std::vector<OptionSpec> ExampleOptions(std::vector<OptionSpec> own, std::string_view held_out) {
   own.push_back({"held_out", OptionType::kInt, held_out,
                  "The most examples to score in each held-out split.", 1});
-  return TextOptions(std::move(own), "0.1", "How text becomes tokens; words unless given.");
+  return TextOptions(std::move(own), "0.1",
+                     "words (the default), bytes, characters or sentencepiece.");
 }
 
 absl::StatusOr<TokenizedSplits> LoadTokenizedSplits(const ExampleColumns& columns,
@@ -45,47 +37,45 @@ absl::StatusOr<TokenizedSplits> LoadTokenizedSplits(const ExampleColumns& column
   if (columns.texts.empty() || columns.answers.empty()) {
     return options.values().Error("a list of columns needs at least one");
   }
+  ABSL_ASSIGN_OR_RETURN(const std::string kind, TokenizerKind(options, setting, "words"));
+  if (kind == "tokens") {
+    return options.Error("tokenizer",
+                         "this task reads texts; token ids are for tasks on running text");
+  }
   TokenizedSplits splits;
   ABSL_ASSIGN_OR_RETURN(splits.texts, LoadExamples(source, columns, options.Int("held_out")));
-  for (const std::vector<TextExample>& part : splits.texts.parts) {
+  for (const ExampleList& part : splits.texts.parts) {
     if (!part.empty() && std::ssize(part[0].texts) >= options.Int("length")) {
       return options.Error("length", "length must exceed the number of texts in an example");
     }
   }
-  ABSL_ASSIGN_OR_RETURN(splits.tokenizer,
-                        ObtainTokenizer(options, setting, {.kind = "words"},
-                                        TrainingText(splits.texts, !columns.labels)));
+  ABSL_ASSIGN_OR_RETURN(splits.tokenizer, ObtainTokenizer(options, setting, {.kind = kind},
+                                                          splits.texts.parts[kTrainPart].prose()));
   return splits;
 }
 
-std::vector<AnswerCount> CountAnswers(const std::vector<TextExample>& examples) {
-  std::map<std::string_view, int64_t> counts;
-  for (const TextExample& example : examples) {
-    for (const std::string& answer : example.answers) ++counts[answer];
-  }
-  std::vector<AnswerCount> ranked;
-  ranked.reserve(counts.size());
-  for (const auto& [answer, count] : counts) ranked.emplace_back(count, answer);
-  std::ranges::sort(ranked);
-  return ranked;
-}
-
 ExampleTask::ExampleTask(const TokenizedSplits& splits, const Options& options, Batcher batcher)
-    : TextTask(splits.tokenizer), testing_(batcher), training_(batcher) {
+    : TextTask(splits.tokenizer), texts_(splits.texts), testing_(batcher), training_(batcher) {
   info_.shape.prediction = batcher.prediction;
   info_.metric = options.Text("metric");
   info_.higher_is_better = info_.metric != "loss";
   info_.has_validation = !splits.texts.parts[kValidationPart].empty();
-  info_.training_examples = std::ssize(splits.texts.parts[kTrainPart]);
+  info_.training_examples = texts_.parts[kTrainPart].size();
   info_.data_hash = splits.texts.hash;
   info_.notes = splits.texts.notes;
+  ReviseForSentencePiece(
+      {{texts_.parts[0].prose(), texts_.parts[1].prose(), texts_.parts[2].prose()}},
+      texts_.cache_folder);
 }
 
 Batch ExampleTask::TrainingBatch(Random random, int64_t step, int64_t rows) const {
-  const std::vector<TokenExample>& train = examples_[kTrainPart];
+  const ExampleList& train = texts_.parts[kTrainPart];
+  const bool is_held = std::ssize(examples_[kTrainPart]) == train.CountAnswers();
   std::vector<TokenExample> chosen(rows);
   for (int64_t row = 0; row < rows; ++row) {
-    chosen[row] = train[EpochItem(random, step * rows + row, std::ssize(train))];
+    const int64_t number = EpochItem(random, step * rows + row, train.CountAnswers());
+    const auto [example, answer] = train.FindAnswer(number);
+    chosen[row] = is_held ? examples_[kTrainPart][number] : Encode(train[example]).rows[answer];
   }
   return training_.Pack(chosen);
 }
@@ -94,54 +84,100 @@ std::vector<Batch> ExampleTask::CurveBatches() const {
   return testing_.PackSample(examples_[info_.has_validation ? kValidationPart : kTestPart]);
 }
 
-std::array<std::vector<Tokens>, 3> ExampleTask::EncodeTexts(const ExampleSplits& splits,
-                                                            int64_t most) {
-  std::array<std::vector<Tokens>, 3> encoded;
-  std::array<int64_t, 3> cuts = {};
-  for (size_t part = 0; part < encoded.size(); ++part) {
-    for (const TextExample& example : splits.parts[part]) {
-      std::vector<Tokens> texts;
-      texts.reserve(example.texts.size());
-      for (const std::string& text : example.texts) texts.push_back(tokenizer()->Encode(text));
-      cuts[part] += CutLongestFirst(texts, most - (std::ssize(texts) - 1)) ? 1 : 0;
-      Tokens& joined = encoded[part].emplace_back();
-      for (size_t i = 0; i < texts.size(); ++i) {
-        if (i > 0) joined.push_back(kSeparatorToken);
-        joined.insert(joined.end(), texts[i].begin(), texts[i].end());
-      }
-    }
+Tokens ExampleTask::EncodeTexts(const std::vector<std::string>& texts, int64_t most,
+                                bool& cut) const {
+  std::vector<Tokens> encoded;
+  encoded.reserve(texts.size());
+  for (const std::string& text : texts) encoded.push_back(tokenizer()->Encode(text));
+  cut = CutLongestFirst(encoded, most - (std::ssize(texts) - 1));
+  Tokens joined;
+  for (size_t i = 0; i < encoded.size(); ++i) {
+    if (i > 0) joined.push_back(kSeparatorToken);
+    joined.insert(joined.end(), encoded[i].begin(), encoded[i].end());
   }
-  NoteCuts(cuts, splits, "texts", "length");
+  return joined;
+}
+
+std::vector<int64_t> ExampleTask::TrainingSample() const {
+  const ExampleList& train = texts_.parts[kTrainPart];
+  const size_t bytes = train.prose().size();
+  const int64_t stride =
+      bytes <= kMaxHeldBytes ? 1 : static_cast<int64_t>(4 * bytes / kMaxHeldBytes);
+  std::vector<int64_t> sample;
+  for (int64_t i = 0; i < train.size(); i += stride) sample.push_back(i);
+  return sample;
+}
+
+void ExampleTask::Count(const EncodedExample& encoded, Tally& tally) const {
+  tally.texts_cut += encoded.text_cut ? 1 : 0;
+  tally.targets_cut += encoded.target_cut ? 1 : 0;
+  for (const TokenExample& row : encoded.rows) {
+    tally.longest = std::max(tally.longest, testing_.LengthOf(row));
+    tally.longest_target = std::max(tally.longest_target, std::ssize(row.targets));
+    tally.input_tokens += std::ssize(row.input);
+  }
+}
+
+absl::StatusOr<ExampleTask::Tally> ExampleTask::CountTraining(std::string_view recipe) const {
+  std::string key =
+      absl::StrCat("tally ", recipe, " ", testing_.architecture, " ", tokenizer()->kind());
+  for (const std::string& piece : tokenizer()->pieces()) {
+    absl::StrAppend(&key, "\n", piece, "\n", tokenizer()->splitter().LogProbability(piece));
+  }
+  ABSL_ASSIGN_OR_RETURN(const Converted counted, DeriveOnce(texts_.cache_folder, key, [&] {
+                          const ExampleList& train = texts_.parts[kTrainPart];
+                          Tally tally;
+                          for (int64_t i = 0; i < train.size(); ++i) Count(Encode(train[i]), tally);
+                          Spool bytes;
+                          bytes.Write(tally);
+                          return Converted{.sections = {bytes.Finish()}};
+                        }));
+  return counted.sections[0].As<Tally>()[0];
+}
+
+absl::Status ExampleTask::EncodeSplits(const Options& options, std::string_view recipe) {
   int64_t unknown = 0;
   int64_t all = 0;
-  for (const Tokens& tokens : encoded[kTestPart]) {
-    unknown += std::ranges::count(tokens, kUnknownToken);
-    all += std::ssize(tokens);
+  const auto add = [&](DataPart part, int64_t index) {
+    EncodedExample encoded = Encode(texts_.parts[part][index]);
+    Count(encoded, tallies_[part]);
+    if (part == kTestPart) {
+      unknown += std::ranges::count(encoded.rows[0].source, kUnknownToken);
+      all += std::ssize(encoded.rows[0].source);
+    }
+    std::ranges::move(encoded.rows, std::back_inserter(examples_[part]));
+  };
+  const std::vector<int64_t> sample = TrainingSample();
+  for (const int64_t index : sample) add(kTrainPart, index);
+  if (std::ssize(sample) < texts_.parts[kTrainPart].size()) {
+    ABSL_ASSIGN_OR_RETURN(tallies_[kTrainPart], CountTraining(recipe));
   }
-  NoteUnknownTokens(unknown, all);
-  return encoded;
+  for (const DataPart part : {kValidationPart, kTestPart}) {
+    for (int64_t i = 0; i < texts_.parts[part].size(); ++i) add(part, i);
+  }
+  NoteCuts(&Tally::texts_cut, "texts", "length");
+  ABSL_RETURN_IF_ERROR(CheckUnknownTokens(unknown, all, "tokens", options));
+  NoteCuts(&Tally::targets_cut, "targets", "target_length");
+  return absl::OkStatus();
 }
 
 void ExampleTask::FitLengths(int64_t longest_decoded) {
-  for (size_t part = 0; part < examples_.size(); ++part) {
-    for (const TokenExample& example : examples_[part]) {
-      testing_.longest = std::max(testing_.longest, testing_.LengthOf(example));
-    }
-    if (part == kTrainPart) training_.longest = testing_.longest;
-  }
-  testing_.longest = std::max(testing_.longest, longest_decoded);
+  training_.longest = tallies_[kTrainPart].longest;
+  testing_.longest =
+      std::max(std::ranges::max(tallies_, {}, &Tally::longest).longest, longest_decoded);
   info_.training_length = training_.longest;
   info_.shape.max_length = testing_.longest;
 }
 
-void ExampleTask::NoteCuts(const std::array<int64_t, 3>& cuts, const ExampleSplits& splits,
-                           std::string_view what, std::string_view option) {
-  if (std::ranges::max(cuts) == 0) return;
-  info_.notes.push_back(
-      absl::StrCat(what, " longer than `", option, "` were cut in ", cuts[kTrainPart], " of ",
-                   splits.parts[kTrainPart].size(), " train, ", cuts[kValidationPart], " of ",
-                   splits.parts[kValidationPart].size(), " validation and ", cuts[kTestPart],
-                   " of ", splits.parts[kTestPart].size(), " test rows"));
+void ExampleTask::NoteCuts(int64_t Tally::* cuts, std::string_view what, std::string_view option) {
+  if (std::ranges::max(tallies_, {}, cuts).*cuts == 0) return;
+  const auto share = [&](DataPart part) {
+    return absl::StrCat(tallies_[part].*cuts, " of ", texts_.parts[part].size(), " ",
+                        kDataPartNames[part]);
+  };
+  info_.notes.push_back(absl::StrCat(what, " longer than `", option, "` were cut in ",
+                                     share(kTrainPart), ", ", share(kValidationPart), " and ",
+                                     share(kTestPart), " rows"));
 }
 
 }  // namespace ablate

@@ -6,7 +6,6 @@
 #include <memory>
 #include <string>
 #include <string_view>
-#include <utility>
 #include <vector>
 
 #include "absl/status/statusor.h"
@@ -29,39 +28,61 @@ absl::StatusOr<TokenizedSplits> LoadTokenizedSplits(const ExampleColumns& column
                                                     const Options& options,
                                                     const TaskSetting& setting);
 
-using AnswerCount = std::pair<int64_t, std::string_view>;
+// What a task makes of one example.
+struct EncodedExample {
+  std::vector<TokenExample> rows;  // one for each answer
+  bool text_cut = false;
+  bool target_cut = false;
+};
 
-// Each distinct answer with its count, rarest first.
-std::vector<AnswerCount> CountAnswers(const std::vector<TextExample>& examples);
-
-// A task on a finite set of examples, which it visits in a new order each epoch.
+// A task on a finite set of examples, which it visits in a new order each epoch. A large training
+// split stays mapped as text, and is tokenized as it is drawn.
 class ExampleTask : public TextTask {
  public:
   Batch TrainingBatch(Random random, int64_t step, int64_t rows) const final;
   std::vector<Batch> CurveBatches() const final;
 
  protected:
+  // Over the rows of a split.
+  struct Tally {
+    int64_t texts_cut = 0;
+    int64_t targets_cut = 0;
+    int64_t longest = 0;
+    int64_t longest_target = 0;
+    int64_t input_tokens = 0;
+  };
+
   ExampleTask(const TokenizedSplits& splits, const Options& options, Batcher batcher);
 
   static DataPart PartOf(Split split) {
     return split == Split::kTest ? kTestPart : kValidationPart;
   }
 
-  // For each example, its texts with separators between them, in at most `most` tokens. The longest
-  // text is cut first, and the cuts are noted.
-  std::array<std::vector<Tokens>, 3> EncodeTexts(const ExampleSplits& splits, int64_t most);
+  virtual EncodedExample Encode(const TextExample& example) const = 0;
 
-  // Call once `examples_` is filled. In decoding, a sequence may grow to `longest_decoded`.
+  // Fills `examples_` and `tallies_`, and notes cuts and unknown tokens. `recipe` has all the
+  // options on which Encode depends.
+  absl::Status EncodeSplits(const Options& options, std::string_view recipe);
+
+  // `texts` with separators between them, in at most `most` tokens. The longest is cut first.
+  Tokens EncodeTexts(const std::vector<std::string>& texts, int64_t most, bool& cut) const;
+
+  // Call after EncodeSplits. In decoding, a sequence may grow to `longest_decoded`.
   void FitLengths(int64_t longest_decoded = 0);
 
-  // `what` is "texts" or "targets", and `option` the limit's name.
-  void NoteCuts(const std::array<int64_t, 3>& cuts, const ExampleSplits& splits,
-                std::string_view what, std::string_view option);
+  // All of a small training split, or an even sample of a large one.
+  std::vector<int64_t> TrainingSample() const;
 
-  std::array<std::vector<TokenExample>, 3> examples_;  // by DataPart
+  ExampleSplits texts_;
+  std::array<std::vector<TokenExample>, 3> examples_;  // by DataPart; of train, TrainingSample's
+  std::array<Tally, 3> tallies_;                       // of whole splits
   Batcher testing_;
 
  private:
+  void Count(const EncodedExample& encoded, Tally& tally) const;
+  absl::StatusOr<Tally> CountTraining(std::string_view recipe) const;
+  void NoteCuts(int64_t Tally::* cuts, std::string_view what, std::string_view option);
+
   Batcher training_;
 };
 

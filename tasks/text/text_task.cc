@@ -6,25 +6,24 @@
 #include "absl/container/flat_hash_map.h"
 #include "absl/functional/function_ref.h"
 #include "absl/strings/str_cat.h"
-#include "tasks/data/source.h"
+#include "absl/strings/str_split.h"
+#include "base/json.h"
+#include "base/names.h"
+#include "base/sha256.h"
+#include "tasks/data/corpus.h"
+#include "tasks/tokenizers/hugging_face.h"
 
 namespace ablate {
 namespace {
 
+constexpr int64_t kMinTokensToRefuse = 200;  // fewer may be unknown by chance
 constexpr int64_t kDefaultVocabulary = 2048;
 
 absl::StatusOr<std::shared_ptr<const Tokenizer>> InheritTokenizer(const Options& options,
                                                                   const Task& pretraining,
                                                                   int32_t reserved) {
-  const auto* text_task = dynamic_cast<const TextTask*>(&pretraining);
-  if (text_task == nullptr) {
-    return options.values().Error("a text task can only start from another text task");
-  }
+  const auto* text_task = static_cast<const TextTask*>(&pretraining);  // TokenizerKind has checked
   const Tokenizer& tokenizer = *text_task->tokenizer();
-  if (options.Has("tokenizer") && options.Text("tokenizer") != tokenizer.kind()) {
-    return options.Error("tokenizer", absl::StrCat("the task that this one starts from uses ",
-                                                   tokenizer.kind(), "; leave `tokenizer` out"));
-  }
   if (options.Has("vocabulary")) {
     return options.Error("vocabulary",
                          "the task that this one starts from settles `vocabulary`; leave it out");
@@ -51,33 +50,91 @@ void ForEachBigram(std::span<const TokenExample> examples, int32_t reserved,
 
 }  // namespace
 
-void TextTask::NoteUnknownTokens(int64_t unknown, int64_t all) {
-  if (unknown == 0) return;
-  info_.notes.push_back(absl::StrCat(
-      unknown, " of ", all, " test tokens are outside the vocabulary and read as unknown"));
+TokenizerFiles TextTask::ExportTokenizer() const { return HuggingFaceFiles(*tokenizer_); }
+
+absl::Status TextTask::CheckUnknownTokens(int64_t unknown, int64_t all, std::string_view what,
+                                          const Options& options) {
+  if (unknown == 0) return absl::OkStatus();
+  std::string note = absl::StrCat(unknown, " of ", all, " test ", what,
+                                  " are outside the vocabulary and read as unknown");
+  if (3 * unknown > all) {
+    absl::StrAppend(&note,
+                    ", so the score says little about the text; raise `vocabulary`, or use "
+                    "`tokenizer: sentencepiece` or `bytes`");
+  }
+  if (all >= kMinTokensToRefuse && 10 * unknown > 9 * all) return options.Error("tokenizer", note);
+  info_.notes.push_back(std::move(note));
+  return absl::OkStatus();
+}
+
+void TextTask::ReviseDataHash(std::string_view reason) {
+  info_.data_hash = Sha256(absl::StrCat(info_.data_hash, reason));
+}
+
+void TextTask::ReviseForSentencePiece(std::span<const std::string_view> texts,
+                                      const std::string& cache_folder) {
+  if (tokenizer_->kind() != "sentencepiece") return;
+  std::string recipe = "own symbols";
+  for (const std::string_view text : texts) absl::StrAppend(&recipe, " ", text.size());
+  const absl::StatusOr<Converted> found = DeriveOnce(cache_folder, recipe, [&] {
+    return Converted{.facts = std::ranges::any_of(texts, HasSentencePieceSymbols)};
+  });
+  if (found->facts == Json(true)) ReviseDataHash("own symbols");
+  if (LacksSpaces(SamplePassages(texts[kTrainPart], 1 << 20, 4096))) ReviseDataHash("no spaces");
 }
 
 std::vector<OptionSpec> TextOptions(std::vector<OptionSpec> own, std::string_view share,
                                     std::string_view tokenizer_doc) {
   std::vector<OptionSpec> options = DataOptions(share);
-  options.push_back({.name = "tokenizer",
-                     .type = OptionType::kText,
-                     .doc = tokenizer_doc,
-                     .choices = kTokenizerKinds});
+  options.push_back({"tokenizer", OptionType::kText, "", tokenizer_doc});
   options.push_back({"vocabulary", OptionType::kInt, "",
                      "The most token ids, 2048 unless given. Not for bytes.", 2, 1 << 20});
   options.insert(options.end(), own.begin(), own.end());
   return options;
 }
 
+absl::StatusOr<std::string> TokenizerKind(const Options& options, const TaskSetting& setting,
+                                          std::string_view fallback) {
+  const std::vector<std::string> kinds = absl::StrSplit(kTokenizerKinds, '|');
+  std::string kind = options.Has("tokenizer") ? options.Text("tokenizer") : std::string(fallback);
+  if (std::ranges::count(kinds, kind) == 0) {
+    const std::string file = kind.ends_with(".json") ? kind : "tokenizer.json";
+    return options.Error(
+        "tokenizer",
+        absl::StrCat(kind.find_first_of("./") == std::string::npos
+                         ? UnknownName("tokenizer", kind, kinds) + "\nFor a tokenizer of your own,"
+                         : "a tokenizer's file cannot be run here, but its ids can be read:",
+                     " save the ids of your text in Python, and give ids.npy as `data` with "
+                     "`tokenizer: tokens`:\n  import numpy, tokenizers\n  ids = "
+                     "tokenizers.Tokenizer.from_file(",
+                     Json(file).Compact(),
+                     ").encode(open(\"corpus.txt\").read()).ids\n  numpy.save(\"ids.npy\", ids)"));
+  }
+  if (setting.pretraining == nullptr) return kind;
+  const auto* text_task = dynamic_cast<const TextTask*>(setting.pretraining);
+  if (text_task == nullptr) {
+    return options.values().Error("a text task can only start from another text task");
+  }
+  const std::string& inherited = text_task->tokenizer()->kind();
+  if (options.Has("tokenizer") && kind != inherited) {
+    return options.Error("tokenizer", absl::StrCat("the task that this one starts from uses ",
+                                                   inherited, "; leave `tokenizer` out"));
+  }
+  return inherited;
+}
+
 absl::StatusOr<std::shared_ptr<const Tokenizer>> ObtainTokenizer(const Options& options,
                                                                  const TaskSetting& setting,
                                                                  TokenizerSpec needs,
-                                                                 std::string_view training_text) {
+                                                                 std::string_view training_text,
+                                                                 const std::string& cache_folder) {
   if (setting.pretraining != nullptr) {
     return InheritTokenizer(options, *setting.pretraining, needs.reserved);
   }
-  if (options.Has("tokenizer")) needs.kind = options.Text("tokenizer");
+  if (needs.kind == "tokens") {
+    return Tokenizer::ForIds(
+        options.Has("vocabulary") ? options.Int("vocabulary") : needs.vocabulary, needs.reserved);
+  }
   if (needs.reserved == 0 && needs.kind == "words") {
     return options.Error("tokenizer", "words need special_tokens, to stand for unknown words");
   }
@@ -87,7 +144,7 @@ absl::StatusOr<std::shared_ptr<const Tokenizer>> ObtainTokenizer(const Options& 
                                                     needs.kind, " get an id"));
   }
   needs.vocabulary = options.Has("vocabulary") ? options.Int("vocabulary") : kDefaultVocabulary;
-  auto tokenizer = Tokenizer::Fit(needs, training_text);
+  auto tokenizer = Tokenizer::Fit(needs, training_text, cache_folder);
   if (!tokenizer.ok()) return options.Error("vocabulary", tokenizer.status().message());
   return tokenizer;
 }

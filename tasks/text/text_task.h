@@ -22,6 +22,7 @@ inline constexpr double kMaxTextLength = 1 << 20;
 class TextTask : public Task {
  public:
   const TaskInfo& info() const final { return info_; }
+  TokenizerFiles ExportTokenizer() const final;
   const std::shared_ptr<const Tokenizer>& tokenizer() const { return tokenizer_; }
 
  protected:
@@ -29,8 +30,17 @@ class TextTask : public Task {
     info_.shape.vocabulary = tokenizer_->size();
   }
 
-  // Tells the user what share of the test tokens is unknown, if any is.
-  void NoteUnknownTokens(int64_t unknown, int64_t all);
+  // Tells the user what share of some test tokens is unknown, if any is. An error if nearly all
+  // are. `what` is "tokens" or "target tokens".
+  absl::Status CheckUnknownTokens(int64_t unknown, int64_t all, std::string_view what,
+                                  const Options& options);
+
+  // For data that an earlier version scored wrongly, for `reason`: its stored runs get other ids.
+  void ReviseDataHash(std::string_view reason);
+
+  // The same if SentencePiece meets its own symbols, or no spaces, in the splits `texts`.
+  void ReviseForSentencePiece(std::span<const std::string_view> texts,
+                              const std::string& cache_folder);
 
   TaskInfo info_;
 
@@ -43,12 +53,15 @@ class TextTask : public Task {
 std::vector<OptionSpec> TextOptions(std::vector<OptionSpec> own, std::string_view share,
                                     std::string_view tokenizer_doc);
 
+// That of the pre-training task, or else `tokenizer`, or else `fallback`.
+absl::StatusOr<std::string> TokenizerKind(const Options& options, const TaskSetting& setting,
+                                          std::string_view fallback);
+
 // The pre-training task's tokenizer, or else one fitted on `training_text`. The options fill in
-// `needs`, whose kind is the default.
-absl::StatusOr<std::shared_ptr<const Tokenizer>> ObtainTokenizer(const Options& options,
-                                                                 const TaskSetting& setting,
-                                                                 TokenizerSpec needs,
-                                                                 std::string_view training_text);
+// the vocabulary of `needs`. For "tokens", that is by default what `needs` has.
+absl::StatusOr<std::shared_ptr<const Tokenizer>> ObtainTokenizer(
+    const Options& options, const TaskSetting& setting, TokenizerSpec needs,
+    std::string_view training_text, const std::string& cache_folder = "");
 
 // The loss on `test` of predicting each target from the input token at its position alone, by
 // counts in `train` with Witten-Bell smoothing. Masks and the end count as one token, which grants

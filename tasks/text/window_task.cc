@@ -10,13 +10,15 @@
 #include "absl/status/status_macros.h"
 #include "absl/strings/str_cat.h"
 #include "tasks/data/corpus.h"
+#include "tasks/data/token_files.h"
+#include "tasks/text/token_stream.h"
 
 namespace ablate {
 namespace {
 
 constexpr int64_t kMinWindow = 3;
 constexpr int64_t kStretchesInRange = 4;
-constexpr size_t kFloorSampleBytes = 1 << 19;
+constexpr int64_t kFloorSampleBytes = 1 << 19;
 
 // Consecutive windows over a sample of one split.
 struct Windows {
@@ -29,10 +31,12 @@ struct Windows {
 class WindowTask final : public TextTask {
  public:
   WindowTask(WindowRule rule, std::shared_ptr<const Tokenizer> tokenizer, SharedText train)
-      : TextTask(std::move(tokenizer)), rule_(std::move(rule)), train_(std::move(train)) {}
+      : TextTask(std::move(tokenizer)),
+        rule_(std::move(rule)),
+        train_(std::move(train), *this->tokenizer()) {}
 
   absl::Status Prepare(const Corpus& corpus, const Options& options, const TaskSetting& setting) {
-    const Tokens first = tokenizer()->EncodeFrom(train_.view(), 0, rule_.tokens);
+    const Tokens first = train_.From(0, rule_.tokens);
     if (std::ssize(first) < rule_.tokens) {
       return options.Error("data", absl::StrCat("the training text has ", first.size(),
                                                 " tokens, and one example needs ", rule_.tokens));
@@ -48,7 +52,7 @@ class WindowTask final : public TextTask {
 
     for (const DataPart part : {kValidationPart, kTestPart}) {
       Windows& windows = held_out_[part == kTestPart];
-      windows = Cut(corpus.parts[part].view(), options.Int("held_out_bytes"),
+      windows = Cut({corpus.parts[part], *tokenizer()}, options.Int("held_out_bytes"),
                     rule_.tokens + rule_.extra_test_tokens);
       if (windows.unknown_tokens > 0 && tokenizer()->reserved() == 0) {
         return options.Error("special_tokens",
@@ -65,15 +69,15 @@ class WindowTask final : public TextTask {
       return options.Error("test_length", "the test split is shorter than test_length");
     }
     Describe(corpus);
-    return absl::OkStatus();
+    const Windows& test = HeldOut(Split::kTest);
+    return CheckUnknownTokens(test.unknown_tokens, test.tokens, "tokens", options);
   }
 
   Batch TrainingBatch(Random random, int64_t step, int64_t rows) const override {
     random = random.Fork(step);
     std::vector<TokenExample> examples;
     while (std::ssize(examples) < rows) {
-      const int64_t offset = random.Below(std::ssize(train_.view()));
-      Tokens window = tokenizer()->EncodeFrom(train_.view(), offset, rule_.tokens);
+      Tokens window = train_.From(random.Below(train_.size()), rule_.tokens);
       if (std::ssize(window) < rule_.tokens) continue;
       examples.push_back(rule_.make(std::move(window), random, *tokenizer()));
     }
@@ -93,7 +97,7 @@ class WindowTask final : public TextTask {
     Scores scores{.metrics = {{"loss", loss},
                               {"perplexity", std::exp(loss)},
                               {"accuracy", tally.Accuracy()}}};
-    if (rule_.scores_bytes) {
+    if (rule_.scores_bytes && train_.has_text()) {
       scores.metrics["bits_per_byte"] = loss / std::numbers::ln2 *
                                         static_cast<double>(windows.tokens) /
                                         static_cast<double>(windows.bytes);
@@ -130,14 +134,13 @@ class WindowTask final : public TextTask {
   }
 
   // The sample is chosen by bytes, so every tokenizer is scored on the same text.
-  Windows Cut(std::string_view text, size_t sample_bytes, int64_t window_tokens) const {
+  Windows Cut(const TokenStream& text, int64_t sample_bytes, int64_t window_tokens) const {
     Random random = Random(0).Fork("held out");
-    const size_t passage_bytes = std::max<int64_t>(4096, 32 * window_tokens);
+    const int64_t passage_bytes = std::max<int64_t>(4096, 32 * window_tokens);
     Windows windows;
-    for (const std::string_view passage : SamplePassages(text, sample_bytes, passage_bytes)) {
-      const Tokens tokens = tokenizer()->Encode(passage);
+    for (const auto& [tokens, bytes] : text.Sample(sample_bytes, passage_bytes)) {
       const int64_t size = std::ssize(tokens);
-      windows.bytes += std::ssize(passage);
+      windows.bytes += bytes;
       windows.tokens += size;
       windows.unknown_tokens += std::ranges::count(tokens, tokenizer()->unknown());
       for (int64_t at = 0; at + kMinWindow <= size; at += window_tokens - rule_.overlap) {
@@ -152,25 +155,37 @@ class WindowTask final : public TextTask {
   void Describe(const Corpus& corpus) {
     const Windows& test = HeldOut(Split::kTest);
     info_.metric = "loss";
-    info_.floor = {BigramLoss(Cut(train_.view(), kFloorSampleBytes, rule_.tokens).examples,
-                              test.examples, *tokenizer()),
+    info_.floor = {BigramLoss(Cut(train_, kFloorSampleBytes, rule_.tokens).examples, test.examples,
+                              *tokenizer()),
                    "bigram"};
     info_.has_validation = !HeldOut(Split::kValidation).examples.empty();
     info_.data_hash = corpus.hash;
     info_.notes = corpus.notes;
-    if (const auto all = std::ssize(corpus.parts[kTestPart].view()); test.bytes < all) {
+    if (const int64_t all = TokenStream(corpus.parts[kTestPart], *tokenizer()).size();
+        test.bytes < all) {
       info_.notes.push_back(absl::StrCat("scores are on a fixed ", test.bytes, " of the ", all,
-                                         " test bytes (see held_out_bytes)"));
+                                         " test ", train_.has_text() ? "bytes" : "tokens",
+                                         " (see held_out_bytes)"));
     }
-    NoteUnknownTokens(test.unknown_tokens, test.tokens);
+    ReviseForSentencePiece(
+        {{corpus.parts[0].view(), corpus.parts[1].view(), corpus.parts[2].view()}},
+        corpus.cache_folder);
   }
 
   WindowRule rule_;
-  SharedText train_;
+  TokenStream train_;
   Batcher batcher_;
   Batcher testing_;
   std::array<Windows, 2> held_out_;  // validation, test
 };
+
+// What the ids in the data must be below.
+int64_t IdLimit(const Options& options, const TaskSetting& setting) {
+  if (const auto* pretraining = dynamic_cast<const TextTask*>(setting.pretraining)) {
+    return pretraining->tokenizer()->size() - pretraining->tokenizer()->reserved();
+  }
+  return options.Has("vocabulary") ? options.Int("vocabulary") : kMaxVocabulary;
+}
 
 }  // namespace
 
@@ -178,18 +193,36 @@ std::vector<OptionSpec> WindowOptions(std::vector<OptionSpec> own) {
   own.push_back({"length", OptionType::kInt, "64", "Tokens of text in an example.", kMinWindow,
                  kMaxTextLength});
   own.push_back({"held_out_bytes", OptionType::kInt, "65536",
-                 "The most text to score in each held-out split.", 256});
-  return TextOptions(std::move(own), "0.05", "How text becomes tokens; bytes unless given.");
+                 "The most text to score in each held-out split; of token ids, how many.", 256});
+  own.push_back(
+      {.name = "text",
+       .type = OptionType::kTextList,
+       .doc = "Of records, the field or fields with the text; `text` or `input_ids` unless given.",
+       .added_later = true});
+  return TextOptions(std::move(own), "0.05",
+                     "bytes (the default), characters, words, sentencepiece, or tokens for ids.");
 }
 
 absl::StatusOr<std::unique_ptr<Task>> LoadWindowTask(WindowRule rule, const Options& options,
                                                      const TaskSetting& setting) {
   ABSL_ASSIGN_OR_RETURN(const DataSource source, DataSource::FromOptions(options, setting.folder));
-  ABSL_ASSIGN_OR_RETURN(const Corpus corpus, LoadCorpus(source));
+  ABSL_ASSIGN_OR_RETURN(const std::string kind, TokenizerKind(options, setting, "bytes"));
+  CorpusRequest request;
+  if (options.Has("text")) request.fields = options.Texts("text");
+  if (kind == "tokens") {
+    request.id_limit = IdLimit(options, setting);
+    if (rule.scores_bytes) rule.reserved = 0;  // it needs none, so the ids stay as they are
+  }
+  ABSL_ASSIGN_OR_RETURN(Corpus corpus, LoadCorpus(source, request));
   const SharedText& train = corpus.parts[kTrainPart];
   ABSL_ASSIGN_OR_RETURN(
-      auto tokenizer, ObtainTokenizer(options, setting,
-                                      {.kind = "bytes", .reserved = rule.reserved}, train.view()));
+      auto tokenizer,
+      ObtainTokenizer(options, setting, {kind, corpus.largest_id + 1, rule.reserved}, train.view(),
+                      corpus.cache_folder));
+  if (kind == "tokens" && !options.Has("vocabulary") && setting.pretraining == nullptr) {
+    corpus.notes.push_back(absl::StrCat("the largest id is ", corpus.largest_id,
+                                        "; if its tokenizer has more, say so with `vocabulary`"));
+  }
   auto task = std::make_unique<WindowTask>(std::move(rule), std::move(tokenizer), train);
   ABSL_RETURN_IF_ERROR(task->Prepare(corpus, options, setting));
   return task;

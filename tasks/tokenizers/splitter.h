@@ -24,6 +24,11 @@ class Splitter {
 
   // Every piece that it can give, or none if they are without number.
   virtual std::vector<std::string> Alphabet() const { return {}; }
+
+  // Of a unigram model: a piece's score, and the pieces that it cuts out before it looks at the
+  // rest.
+  virtual float LogProbability(std::string_view /*piece*/) const { return 0; }
+  virtual std::vector<std::string> WholePieces() const { return {}; }
 };
 
 std::unique_ptr<Splitter> ByteSplitter();
@@ -33,9 +38,16 @@ std::unique_ptr<Splitter> CharacterSplitter();
 std::unique_ptr<Splitter> WordSplitter();
 
 // A unigram SentencePiece model of at most `pieces` pieces, the 256 bytes among them, so that no
-// text is unknown. It is fitted on `passages` once, and then found in the cache.
+// text is unknown. It is fitted on `passages` once, and then found in the cache. `reserved` is for
+// errors: how many more ids the vocabulary has.
 absl::StatusOr<std::unique_ptr<Splitter>> SentencePieceSplitter(
-    std::span<const std::string_view> passages, int64_t pieces);
+    std::span<const std::string_view> passages, int64_t pieces, int64_t reserved);
+
+// Whether they are written without spaces between words.
+bool LacksSpaces(std::span<const std::string_view> passages);
+
+// Whether `text` has the symbols that SentencePiece keeps for the unknown and for a space.
+bool HasSentencePieceSymbols(std::string_view text);
 
 }  // namespace ablate
 

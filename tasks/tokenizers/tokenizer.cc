@@ -1,6 +1,7 @@
 #include "tasks/tokenizers/tokenizer.h"
 
 #include <algorithm>
+#include <array>
 #include <utility>
 
 #include "absl/status/status_macros.h"
@@ -9,6 +10,7 @@
 #include "absl/strings/str_split.h"
 #include "base/text/unicode.h"
 #include "tasks/data/corpus.h"
+#include "tasks/data/documents.h"
 
 namespace ablate {
 namespace {
@@ -24,7 +26,7 @@ absl::StatusOr<std::unique_ptr<Splitter>> MakeSplitter(const TokenizerSpec& spec
   if (spec.kind == "bytes") return ByteSplitter();
   if (spec.kind == "characters") return CharacterSplitter();
   if (spec.kind == "words") return WordSplitter();
-  return SentencePieceSplitter(sample, spec.vocabulary - spec.reserved);
+  return SentencePieceSplitter(sample, spec.vocabulary - spec.reserved, spec.reserved);
 }
 
 }  // namespace
@@ -33,7 +35,8 @@ Tokenizer::Tokenizer(TokenizerSpec spec)
     : spec_(std::move(spec)), by_words_(kind() == "words" || kind() == "sentencepiece") {}
 
 absl::StatusOr<std::shared_ptr<const Tokenizer>> Tokenizer::Fit(const TokenizerSpec& spec,
-                                                                std::string_view text) {
+                                                                std::string_view text,
+                                                                const std::string& cache_folder) {
   if (spec.kind != "bytes" && spec.vocabulary <= spec.reserved) {
     return absl::InvalidArgumentError(
         absl::StrCat("vocabulary must exceed the ", spec.reserved, " special tokens"));
@@ -42,16 +45,38 @@ absl::StatusOr<std::shared_ptr<const Tokenizer>> Tokenizer::Fit(const TokenizerS
   const std::vector<std::string_view> sample =
       SamplePassages(text, SampleBytes(spec, text.size()), 4096);
   ABSL_ASSIGN_OR_RETURN(tokenizer.splitter_, MakeSplitter(spec, sample));
-  tokenizer.ChoosePieces(sample);
+  if (spec.kind != "characters" || spec.reserved > 0) {
+    tokenizer.Number(tokenizer.RankPieces(sample));
+  } else {
+    ABSL_ASSIGN_OR_RETURN(const Converted ranked, DeriveOnce(cache_folder, "characters", [&] {
+                            return Converted{.facts = Json::ArrayOf(tokenizer.RankPieces(sample))};
+                          }));
+    std::vector<std::string> characters;
+    for (const Json& character : *ranked.facts.array()) characters.push_back(*character.string());
+    tokenizer.Number(characters);
+  }
   return std::make_shared<const Tokenizer>(std::move(tokenizer));
 }
 
-void Tokenizer::ChoosePieces(std::span<const std::string_view> passages) {
+std::shared_ptr<const Tokenizer> Tokenizer::ForIds(int64_t ids, int32_t reserved) {
+  Tokenizer tokenizer({.kind = "tokens", .reserved = reserved});
+  tokenizer.size_ = reserved + ids;
+  return std::make_shared<const Tokenizer>(std::move(tokenizer));
+}
+
+std::vector<std::string> Tokenizer::RankPieces(std::span<const std::string_view> passages) const {
   absl::flat_hash_map<std::string, int64_t> counts;
   for (const std::string& piece : splitter_->Alphabet()) counts[piece] = 0;
-  const bool fixed_alphabet = !counts.empty();
+  const bool is_limited = counts.empty() && reserved() > 0;
+  std::array<int64_t, 256> single_bytes = {};  // most pieces of most texts, and far faster
   for (const std::string_view passage : passages) {
-    Split(passage, [&](std::string_view piece) { ++counts[piece]; });
+    Split(passage, [&](std::string_view piece) {
+      if (!piece.empty()) ++(piece.size() == 1 ? single_bytes[piece[0] & 0xFF] : counts[piece]);
+    });
+  }
+  for (size_t byte = 0; byte < single_bytes.size(); ++byte) {
+    if (single_bytes[byte] > 0)
+      counts[std::string(1, static_cast<char>(byte))] = single_bytes[byte];
   }
   std::vector<std::pair<int64_t, std::string>> ranked;
   for (const auto& [piece, count] : counts) {
@@ -59,20 +84,35 @@ void Tokenizer::ChoosePieces(std::span<const std::string_view> passages) {
     if (count > 1 || kind() != "words") ranked.emplace_back(-count, piece);
   }
   std::ranges::sort(ranked);
-
-  pieces_.assign(reserved(), by_words_ ? " \uFFFD" : "\uFFFD");
-  for (auto& [rank, piece] : ranked) {
-    if (!fixed_alphabet && reserved() > 0 && size() == spec_.vocabulary) break;
-    ids_[piece] = static_cast<int32_t>(size());
-    pieces_.push_back(std::move(piece));
-  }
+  if (is_limited) ranked.resize(std::min(std::ssize(ranked), spec_.vocabulary - reserved()));
+  std::vector<std::string> pieces;
+  pieces.reserve(ranked.size());
+  for (auto& [rank, piece] : ranked) pieces.push_back(std::move(piece));
+  return pieces;
 }
 
+void Tokenizer::Number(const std::vector<std::string>& ranked) {
+  pieces_.assign(reserved(), by_words_ ? " \uFFFD" : "\uFFFD");
+  ids_[""] = kEndToken;
+  for (const std::string& piece : ranked) {
+    ids_[piece] = static_cast<int32_t>(pieces_.size());
+    pieces_.push_back(piece);
+  }
+  size_ = std::ssize(pieces_);
+}
+
+// The empty piece is the end of a document.
 void Tokenizer::Split(std::string_view text, Splitter::Sink sink) const {
-  if (!by_words_) return splitter_->Split(text, sink);
-  for (const std::string_view line : absl::StrSplit(text, '\n')) {
-    if (line.data() != text.data()) sink("\n");
-    if (!line.empty()) splitter_->Split(absl::StrCat(" ", line), sink);
+  for (const std::string_view document : absl::StrSplit(text, kDocumentSeparator)) {
+    if (document.data() != text.data()) sink(reserved() > 0 ? "" : "\n");
+    if (!by_words_) {
+      splitter_->Split(document, sink);
+      continue;
+    }
+    for (const std::string_view line : absl::StrSplit(document, '\n')) {
+      if (line.data() != document.data()) sink("\n");
+      if (!line.empty()) splitter_->Split(absl::StrCat(" ", line), sink);
+    }
   }
 }
 

@@ -30,10 +30,11 @@ TEST(DecodeText, ReadsEveryCommonFormAsTheSameText) {
   }
 }
 
-TEST(DecodeText, CleansUtf8WithoutCopying) {
-  std::string bytes = "\xEF\xBB\xBF" + std::string(1000, 'a') + "\r\né";
-  const void* buffer = bytes.data();
-  EXPECT_EQ(DecodeText(std::move(bytes), "f")->text.data(), buffer);
+TEST(DecodeText, JoinsALineEndThatTwoBlocksShare) {
+  for (size_t size = 65'533; size < 65'538; ++size) {
+    const std::string line(size, 'a');
+    EXPECT_EQ(DecodeText(line + "\r\r\nb\rc\r", "f")->text, line + "\nb\rc\r");
+  }
 }
 
 TEST(DecodeText, ConvertsMoreThanOneBlock) {

@@ -5,6 +5,7 @@
 #include <cstdlib>
 
 #include "harness/config/yaml.h"
+#include "tasks/data/corpus.h"
 #include "tasks/data/examples.h"
 #include "tests/tasks/support.h"
 
@@ -43,7 +44,10 @@ TEST_F(PublicSetsTest, EverySetOfExamplesHasItsRows) {
 
 TEST_F(PublicSetsTest, OddFormatsAreTakenApart) {
   const auto has = [](const std::string& name, DataPart part, const TextExample& example) {
-    return std::ranges::count(Load(name).parts[part], example) == 1;
+    const ExampleList examples = Load(name).parts[part];
+    int64_t copies = 0;
+    for (int64_t i = 0; i < examples.size(); ++i) copies += examples[i] == example ? 1 : 0;
+    return copies == 1;
   };
   EXPECT_TRUE(has("trec", kTestPart, {{"How far is it from Denver to Aspen ?"}, {"NUM"}}));
   EXPECT_TRUE(has("scan_length", kTrainPart, {{"jump twice"}, {"I_JUMP I_JUMP"}}));
@@ -70,6 +74,18 @@ TEST_F(PublicSetsTest, RunningTextsLoad) {
   for (const Batch& batch : model.seen) scored += batch.CountScored();
   EXPECT_EQ(scored, 111539);
   EXPECT_EQ(Refusal("language_model", "data: wikitext2"), "loaded");
+}
+
+TEST_F(PublicSetsTest, NovelsAreHeldOutWhole) {
+  const Options options = *Options::Parse(*ParseYaml("data: novels", ""), DataOptions("0.05"), "");
+  const Corpus corpus = LoadCorpus(*DataSource::FromOptions(options, "")).value();
+  EXPECT_GT(corpus.parts[kTrainPart].size(), 23'000'000);
+  for (const DataPart part : kDataParts) {
+    const std::string_view text = corpus.parts[part].view();
+    EXPECT_EQ(text.find("Durbeyfield") != std::string_view::npos, part == kTestPart);
+    EXPECT_EQ(text.find("Misselthwaite") != std::string_view::npos, part == kValidationPart);
+    EXPECT_EQ(text.find("\r\n"), std::string_view::npos);
+  }
 }
 
 }  // namespace

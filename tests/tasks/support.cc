@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <cstdlib>
+#include <filesystem>
 
 #include "absl/log/check.h"
 #include "absl/status/status_macros.h"
@@ -35,6 +36,10 @@ std::string WriteScratch(std::string_view name, std::string_view content) {
   std::string path = absl::StrCat(ScratchFolder(), "/", name);
   CHECK_OK(WriteFileAtomically(path, content));
   return path;
+}
+
+std::string TestFile(std::string_view name) {
+  return std::filesystem::current_path() / "tests/tasks" / name;
 }
 
 std::string Gzip(std::string_view bytes) {

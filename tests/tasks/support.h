@@ -24,6 +24,9 @@ inline constexpr Architecture kAllArchitectures[] = {Architecture::kDecoder, Arc
 // Writes a file in the scratch folder, to which paths in task options are relative.
 std::string WriteScratch(std::string_view name, std::string_view content);
 
+// The path of a file in tests/tasks, from anywhere.
+std::string TestFile(std::string_view name);
+
 std::string Gzip(std::string_view bytes);
 
 // Sentences of a few dozen words with very unequal frequencies.

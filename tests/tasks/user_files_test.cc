@@ -122,10 +122,14 @@ TEST(UserFilesTest, EveryFormOfATextIsItsCleanTwin) {
 
 TEST(UserFilesTest, ALargeFileReadsTheSameMappedOrConverted) {
   std::string text = MadeUpProse(100);
-  while (text.size() < 16 << 20) text += text;
-  std::vector<std::string> notes;
-  const SharedText mapped = *ReadTextFile(WriteScratch("large.txt", text), notes);
-  const SharedText converted = *ReadTextFile(WriteScratch("large.txt", text + "\r\n"), notes);
+  while (text.size() < 5 << 20) text += text;
+  const auto read = [](const std::string& path) {
+    std::vector<std::string> notes;
+    return *TextOfBytes(*SharedText::OfFile(path), path, notes);
+  };
+  const SharedText mapped = read(WriteScratch("large.txt", text));
+  const SharedText converted =
+      read(WriteScratch("large.txt", Replace(Replace(text, "é", "e\u0301"), "\n", "\r\n")));
   EXPECT_TRUE(mapped.view() == converted.view());
   EXPECT_EQ(mapped.view().size(), text.size() - 1);
 }
@@ -176,7 +180,7 @@ TEST(UserFilesTest, EqualTextsStayInOneSplit) {
   EXPECT_EQ(splits.parts[kTrainPart].size(), 64);
   for (const auto& part : splits.parts) {
     std::set<std::string> texts;
-    for (const TextExample& example : part) texts.insert(example.texts[0]);
+    for (int64_t i = 0; i < part.size(); ++i) texts.insert(part[i].texts[0]);
     EXPECT_EQ(2 * texts.size(), part.size());
   }
 }

@@ -17,6 +17,15 @@ TOOLCHAIN = Path("../patchelf/bin/patchelf").resolve().parents[2]  # CACHE/PREFI
 
 HIDE_TWO_FOLDERS = 'mount -t tmpfs none "$1" && mount -t tmpfs none "$2" && exec "${@:3}"'
 SHORT_RUN = ["run", "quick", "--seeds", "1", "--set", "training.steps=4"]
+FORMULA_SUITE = """
+variants:
+  - name: faint_branches
+    model:
+      residual: {kind: formula, forward: x + 1e-4 * tanh(branch(norm(x)))}
+model: {width: 32}
+training: {steps: 150, batch: 8, learning_rate: 1e-2}
+tasks: [{kind: language_model, data: austen, length: 16}]
+"""
 
 
 def as_a_stranger(command):
@@ -61,17 +70,33 @@ class PackageTest(unittest.TestCase):
         report = json.loads(self.output_of(self.program, "report", "runs/quick", "--format=json"))
         self.assertEqual({row["status"] for row in report["rows"]}, {"ok"})
 
+    def test_a_formula_reaches_a_verdict_with_no_program_on_the_path(self):
+        (self.home / "idea.yaml").write_text(FORMULA_SUITE)
+        self.output_of("env", "PATH=", self.program, "run", "idea.yaml", "--out", "runs/idea")
+        report = json.loads(self.output_of(self.program, "report", "runs/idea", "--format=json"))
+        verdicts = {row["variant"]: row["verdict"] for row in report["rows"]}
+        self.assertEqual(verdicts["faint_branches"], "worse")
+
     def test_takes_only_glibc_from_the_machine(self):
-        lines = self.output_of("ldd", self.program).splitlines()
-        foreign = [line for line in lines if "=>" in line and str(self.unpacked) not in line]
-        names = {line.split(".so")[0].strip() for line in foreign}
-        self.assertLessEqual(names, {"libc", "libdl", "libm", "libpthread", "libresolv", "librt"})
+        for program in (self.program, self.unpacked / "lib/ablate/parquet/ablate-parquet"):
+            lines = self.output_of("ldd", program).splitlines()
+            foreign = [line for line in lines if "=>" in line and str(self.unpacked) not in line]
+            names = {line.split(".so")[0].strip() for line in foreign}
+            glibc = {"libc", "libdl", "libm", "libpthread", "libresolv", "librt"}
+            self.assertLessEqual(names, glibc)
+
+    def test_reads_parquet(self):
+        shutil.copy(CHECKOUT / "tests/tasks/fixtures/snappy.parquet", self.home)
+        (self.home / "suite.yaml").write_text(
+            "tasks: [{name: t, kind: classification, data: snappy.parquet}]"
+        )
+        self.output_of(self.program, "describe", "vanilla", "--suite", "suite.yaml")
 
     def test_holds_the_licences(self):
         licenses = self.unpacked / "share/licenses/ablate"
         for name in (
             "LICENSE",
-            "vega.txt",
+            "libarrow-*/*",
             "janeaustenr.txt",
             "onednn-*/*",
             "libstdcxx-*/*",

@@ -21,14 +21,18 @@ _libraries = repository_rule(
     attrs = {"_build_file": attr.label(default = Label(":libraries.BUILD"))},
 )
 
-def _package_files_impl(ctx):
-    packages = ctx.path(Label("//tools/toolchain:%s.txt" % ctx.attr.packages))
+def _install(ctx, name):
+    packages = ctx.path(Label("//tools/toolchain:%s.txt" % name))
     ctx.watch(packages)
-    result = ctx.execute([packages.dirname.get_child("prefix"), ctx.attr.packages], timeout = 3600)
+    result = ctx.execute([packages.dirname.get_child("prefix"), name], timeout = 3600)
     if result.return_code:
         fail(result.stderr)
+    return result.stdout.strip()
+
+def _package_files_impl(ctx):
+    prefix = _install(ctx, ctx.attr.packages)
     for name, path in ctx.attr.files.items():
-        ctx.symlink(result.stdout.strip() + "/" + path, name)
+        ctx.symlink(prefix + "/" + path, name)
     ctx.file("BUILD.bazel", "".join([
         "filegroup(name = %r, srcs = glob([%r]), visibility = ['//visibility:public'])\n" % group
         for group in ctx.attr.groups.items()
@@ -45,6 +49,19 @@ _package_files = repository_rule(
     },
 )
 
+def _arrow_impl(ctx):
+    prefix = _install(ctx, "arrow")
+    for folder in ["arrow", "parquet"]:
+        ctx.symlink("%s/include/%s" % (prefix, folder), "include/" + folder)
+    ctx.template("BUILD.bazel", ctx.attr._build_file, {"%{prefix}": prefix})
+
+_arrow = repository_rule(
+    doc = "Arrow and Parquet, in a prefix of their own: only the Parquet reader depends on them.",
+    implementation = _arrow_impl,
+    environ = ["ABLATE_LIBRARIES"],
+    attrs = {"_build_file": attr.label(default = Label(":arrow.BUILD"))},
+)
+
 def _stand_in_impl(ctx):
     for path, content in ctx.attr.files.items():
         ctx.file(path, content)
@@ -57,23 +74,12 @@ def _forward_to_native(rules):
 def ablate_repositories():
     """Declares the pinned packages, and the three rule sets that Bazel would otherwise download."""
     _libraries(name = "libraries")
+    _arrow(name = "arrow")
     _package_files(
         name = "patchelf",
         packages = "patchelf",
         files = {"bin/patchelf": "bin/patchelf"},
         groups = {"patchelf": "bin/patchelf"},
-    )
-    modules = "share/vega-lite-cli/node_modules/"
-    _package_files(
-        name = "vega",
-        packages = "vega",
-        files = {
-            "licenses/vega-lite.txt": modules + "vega-lite/LICENSE",
-            "licenses/vega.txt": modules + "vega/LICENSE",
-            "vega/vega-lite.min.js": modules + "vega-lite/build/vega-lite.min.js",
-            "vega/vega.min.js": modules + "vega/build/vega.min.js",
-        },
-        groups = {"licenses": "licenses/*", "scripts": "vega/*"},
     )
     licenses = "licenses/r-janeaustenr-1.0.0-r45hc72bb7e_4/"
     _package_files(

@@ -74,6 +74,7 @@ def precompile(folder: Path) -> Path:
 def check_one(source: Path, precompiled: Path) -> bool:
     mark = mark_of_passing(source)
     flags = ["-xc++", *compiler_flags(), "-include-pch", str(precompiled)]
+    flags.append(f"-idirafter{os.environ['ABLATE_ARROW']}/include")  # for the Parquet reader
     command = ["clang-tidy", "--quiet", str(source), "--", *flags]
     result = subprocess.run(command, capture_output=True, text=True, check=False)
     if result.returncode != 0:

@@ -9,12 +9,13 @@ def ablate_package(name, program):
     """
     archive = Label(":archive")
     patchelf = Label("@patchelf")
-    licenses = [Label("//:LICENSE"), Label("@vega//:licenses"), Label("@austen//:licenses")]
+    parquet = Label("//tasks/data/parquet:ablate-parquet")
+    licenses = [Label("//:LICENSE"), Label("@austen//:licenses")]
+    inputs = [patchelf, program, parquet] + licenses
     native.genrule(
         name = name,
-        srcs = [archive, patchelf, program] + licenses,
+        srcs = [archive] + inputs,
         outs = ["ablate.tar.gz"],
-        cmd = "$(location %s) $@ $(location %s) $(location %s) $(location %s) $(locations %s) $(locations %s)" %
-              tuple([archive, patchelf, program] + licenses),
+        cmd = "$(location %s) $@ " % archive + " ".join(["$(locations %s)" % i for i in inputs]),
         tags = ["manual"],
     )

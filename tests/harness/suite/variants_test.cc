@@ -164,11 +164,12 @@ TEST(CanonicalForm, ReadsBackAsTheSameSetup) {
 TEST(CanonicalForm, HoldsEveryMember) {
   const auto setup = ResolveSetup("vanilla");
   [[maybe_unused]] const auto& [steps, batch, examples, shards, rate, schedule, warmup, final_rate,
-                                optimizer, beta1, beta2, epsilon, decay, clip] = setup->training;
-  EXPECT_EQ(ToJson(setup->training).object()->size(), 14);
+                                optimizer, beta1, beta2, epsilon, decay, cautious_decay, clip,
+                                score_at] = setup->training;
+  EXPECT_EQ(ToJson(setup->training).object()->size(), 16);
   [[maybe_unused]] const auto& [architecture, layers, width, heads, head_width, ffn_width, dropout,
-                                final_norm, components, by_layer] = setup->model;
-  EXPECT_EQ(ToJson(setup->model).object()->size(), 9 + components.size());
+                                final_norm, components, by_layer, hooks] = setup->model;
+  EXPECT_EQ(ToJson(setup->model).object()->size(), 9 + components.size());  // hooks only if any
 }
 
 }  // namespace

@@ -1,0 +1,62 @@
+#include "tasks/data/example_list.h"
+
+#include <algorithm>
+
+#include "absl/strings/str_split.h"
+
+namespace ablate {
+namespace {
+
+std::vector<std::string> Values(std::string_view lines) {
+  lines.remove_suffix(1);
+  return absl::StrSplit(lines, '\n');
+}
+
+void WriteLines(const std::vector<std::string>& values, Spool& spool) {
+  for (const std::string& value : values) {
+    spool.Append(value);
+    spool.Write('\n');
+  }
+}
+
+}  // namespace
+
+TextExample ExampleList::operator[](int64_t index) const {
+  return {Values(Texts(index)), Values(Answers(index))};
+}
+
+std::string_view ExampleList::Texts(int64_t index) const {
+  const Entry before = index > 0 ? entries()[index - 1] : Entry{};
+  const size_t begin = labels_.size() > 0 ? before.texts_end : before.answers_end;
+  return prose().substr(begin, entries()[index].texts_end - begin);
+}
+
+std::string_view ExampleList::Answers(int64_t index) const {
+  const Entry& entry = entries()[index];
+  if (labels_.size() == 0)
+    return prose().substr(entry.texts_end, entry.answers_end - entry.texts_end);
+  const size_t begin = index > 0 ? entries()[index - 1].answers_end : 0;
+  return labels_.view().substr(begin, entry.answers_end - begin);
+}
+
+std::pair<int64_t, int64_t> ExampleList::FindAnswer(int64_t number) const {
+  const std::span<const Entry> all = entries();
+  const int64_t index =
+      std::ranges::upper_bound(all, number, {}, &Entry::answers_so_far) - all.begin();
+  return {index, number - (index > 0 ? all[index - 1].answers_so_far : 0)};
+}
+
+void ExampleList::Writer::Add(const TextExample& example) {
+  WriteLines(example.texts, prose_);
+  const size_t texts_end = prose_.size();
+  Spool& answers = has_labels_ ? labels_ : prose_;
+  WriteLines(example.answers, answers);
+  answers_ += std::ssize(example.answers);
+  index_.Write(Entry{texts_end, answers.size(), answers_});
+}
+
+ExampleList ExampleList::Writer::Finish() {
+  return ExampleList(std::vector{prose_.Finish(), labels_.Finish(), index_.Finish()});
+}
+
+}  // namespace ablate

@@ -1,0 +1,160 @@
+#include "tasks/data/file_lists.h"
+
+#include <glob.h>
+#include <sys/stat.h>
+
+#include <algorithm>
+#include <filesystem>
+#include <map>
+#include <set>
+#include <span>
+#include <utility>
+
+#include "absl/cleanup/cleanup.h"
+#include "absl/status/status_macros.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_replace.h"
+#include "base/random.h"
+#include "tasks/data/formats.h"
+#include "tasks/data/text_file.h"
+
+namespace ablate {
+namespace {
+
+namespace fs = std::filesystem;
+using Files = std::vector<DataFile>;
+
+absl::Status AddFolder(const std::string& folder, Files& files) {
+  std::error_code error;
+  const std::string own_name = fs::canonical(folder, error).filename();
+  fs::recursive_directory_iterator entry(folder, error);
+  for (std::string top; !error && entry != end(entry); entry.increment(error)) {
+    const std::string name = entry->path().filename();
+    if (entry.depth() == 0) top = name;
+    if (std::error_code broken_link; name.starts_with('.')) {
+      entry.disable_recursion_pending();
+    } else if (entry->is_regular_file(broken_link)) {
+      files.push_back({entry->path(), false, entry.depth() == 0 ? "" : top});
+    }
+  }
+  if (error) return absl::InvalidArgumentError(absl::StrCat(folder, ": ", error.message()));
+  if (std::ranges::all_of(files, &std::string::empty, &DataFile::class_name)) {
+    for (DataFile& file : files) file.class_name = own_name;
+  }
+  return absl::OkStatus();
+}
+
+// glob(3) has no **, so each depth is a pattern of its own.
+std::set<std::string> Matches(const std::string& pattern) {
+  constexpr int kMaxDepth = 16;
+  std::set<std::string> matches;
+  std::string folders;
+  for (int depth = 0; depth < (pattern.find("**/") == std::string::npos ? 1 : kMaxDepth); ++depth) {
+    glob_t found{};
+    const absl::Cleanup freer = [&found] { globfree(&found); };
+    glob(absl::StrReplaceAll(pattern, {{"**/", folders}}).c_str(), GLOB_NOSORT, nullptr, &found);
+    for (const char* path : std::span(found.gl_pathv, found.gl_pathc)) matches.insert(path);
+    folders += "*/";
+  }
+  return matches;
+}
+
+// False, with `files` unchanged, if they are mostly texts.
+bool KeepShards(Files& files, std::vector<std::string>& notes) {
+  std::map<std::string, uintmax_t> bytes;  // by extension; texts have none
+  for (const DataFile& file : files) {
+    std::error_code error;
+    const bool is_shard = FormatOfName(file.path) != DataFormat::kDetect;
+    bytes[is_shard ? Extension(file.path) : ""] += fs::file_size(file.path, error);
+  }
+  const std::string most =
+      std::ranges::max_element(bytes, {}, [](const auto& entry) { return entry.second; })->first;
+  if (most.empty()) return false;
+  const auto others = std::ranges::stable_partition(
+      files, [&](const DataFile& file) { return Extension(file.path) == most; });
+  if (!others.empty()) {
+    notes.push_back(absl::StrCat("read the ", most, " files and left out ", others.size(),
+                                 " of other kinds, such as ", FileName(others[0].path)));
+  }
+  files.erase(others.begin(), others.end());
+  return true;
+}
+
+using Identity = std::pair<dev_t, ino_t>;  // the same by any path or link
+
+Identity IdentityOf(const DataFile& file) {
+  struct stat info{};
+  stat(file.path.c_str(), &info);
+  return {info.st_dev, info.st_ino};
+}
+
+// Those of `files` that are among `others`.
+Files Shared(const Files& files, const Files& others) {
+  std::set<Identity> identities;
+  for (const DataFile& other : others) identities.insert(IdentityOf(other));
+  Files shared;
+  std::ranges::copy_if(files, std::back_inserter(shared),
+                       [&](const DataFile& file) { return identities.contains(IdentityOf(file)); });
+  return shared;
+}
+
+}  // namespace
+
+absl::StatusOr<Files> ListFiles(const std::string& path, bool prefer_shards,
+                                std::vector<std::string>& notes) {
+  std::error_code error;
+  const bool exists = fs::exists(path, error);
+  if (exists && !fs::is_directory(path, error)) return Files{{path}};
+  Files files;
+  for (const std::string& match : exists ? std::set{path} : Matches(path)) {
+    Files found;
+    if (fs::is_directory(match, error)) {
+      ABSL_RETURN_IF_ERROR(AddFolder(match, found));
+    } else {
+      found.push_back({match, false, fs::path(match).parent_path().filename()});
+    }
+    files.insert(files.end(), found.begin(), found.end());
+  }
+  if (files.empty()) {
+    if (exists) return absl::NotFoundError(absl::StrCat("the folder '", path, "' has no files"));
+    const bool is_pattern = path.find_first_of("*?[") != std::string::npos;
+    return absl::NotFoundError(
+        absl::StrCat(is_pattern ? "no file matches '" : "there is no file or folder '", path, "'"));
+  }
+  std::ranges::sort(files, {}, &DataFile::path);
+  files.erase(std::ranges::unique(files, {}, &DataFile::path).begin(), files.end());
+  // Names often sort by topic or date; a fixed shuffle makes the held-out end a fair sample.
+  if (!prefer_shards || !KeepShards(files, notes)) Random(0).Fork("files").Shuffle(files);
+  return files;
+}
+
+std::string SeparateSplits(std::array<Files, 3>& splits, std::vector<std::string>& notes) {
+  std::string trained_on;
+  for (auto [from, other] : {std::pair(kValidationPart, kTestPart),
+                             {kTrainPart, kTestPart},
+                             {kTrainPart, kValidationPart}}) {
+    const Files shared = splits[other].empty() ? Files() : Shared(splits[from], splits[other]);
+    if (shared.empty()) continue;
+    const bool involves_train = from == kTrainPart;
+    const auto can_spare = [&](DataPart part) {
+      const Files own = Shared(splits[part], shared);
+      return own.size() < splits[part].size() && std::ranges::none_of(own, &DataFile::named);
+    };
+    if (!can_spare(from)) std::swap(from, other);
+    if (!can_spare(from)) {
+      if (involves_train) trained_on = shared[0].path;
+      continue;
+    }
+    std::set<Identity> leaving;
+    for (const DataFile& file : shared) leaving.insert(IdentityOf(file));
+    std::erase_if(splits[from],
+                  [&](const auto& file) { return leaving.contains(IdentityOf(file)); });
+    notes.push_back(absl::StrCat(
+        "left ", FileName(shared[0].path),
+        shared.size() > 1 ? absl::StrCat(" and ", shared.size() - 1, " more files") : "",
+        " out of ", kDataPartNames[from], ", for being in the ", kDataPartNames[other], " split"));
+  }
+  return trained_on;
+}
+
+}  // namespace ablate

@@ -1,0 +1,197 @@
+// Data that could give a wrong score without a word. Each folder in cases/ stands for a kind.
+
+#include <gtest/gtest.h>
+
+#include <algorithm>
+
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_replace.h"
+#include "absl/strings/str_split.h"
+#include "tasks/metrics/text_metrics.h"
+#include "tasks/text/text_task.h"
+#include "tests/tasks/support.h"
+
+namespace ablate {
+namespace {
+
+// In `options`, @ is the case's folder.
+std::string InCase(std::string_view name, std::string_view options) {
+  return absl::StrReplaceAll(options, {{"@", TestFile(absl::StrCat("cases/", name, "/"))}});
+}
+
+TEST(OverlapTest, AHeldOutFileIsNeverTrainedOn) {
+  const auto options = [](std::string_view data) {
+    return InCase("text_test_in_train", absl::StrCat("validation_share: 0, data: ", data));
+  };
+  const auto leaky = MakeTask("language_model", options("{train: @texts/, test: @texts/c.txt}"));
+  EXPECT_SAYS(NotesOf(*leaky), "left c.txt out of train");
+  EXPECT_EQ(Fingerprint(*leaky),
+            Fingerprint(*MakeTask("language_model",
+                                  options("{train: '@texts/[ab].txt', test: @texts/c.txt}"))));
+  for (const char* data : {"{train: @texts/a.txt, test: @texts/../texts/a.txt}",
+                           "{train: @texts, validation: @texts, test: @texts}"}) {
+    EXPECT_SAYS(Refusal("language_model", options(data)), "both trained on and held out");
+  }
+}
+
+TEST(OverlapTest, SharedContentIsMeasuredInAnyPairOfSplits) {
+  const auto notes = [](const std::string& train, const std::string& validation,
+                        const std::string& test) {
+    return NotesOf(*MakeTask("language_model",
+                             absl::StrCat("data: {train: ", WriteScratch("o1.txt", train),
+                                          ", validation: ", WriteScratch("o2.txt", validation),
+                                          ", test: ", WriteScratch("o3.txt", test), "}")));
+  };
+  const std::string a = MadeUpProse(900, 1);
+  const std::string b = MadeUpProse(900, 2);
+  const std::string c = MadeUpProse(900, 3);
+  EXPECT_EQ(notes(a, b, c), "");
+  EXPECT_SAYS(notes(a + "x" + c, b, c),
+              "about 100% of the test text also occurs word for word in train");
+  EXPECT_SAYS(notes(a + b.substr(0, b.size() / 2), b, c), "about 50% of the validation text");
+  EXPECT_SAYS(notes(a, b, b), "100% of the test text also occurs word for word in validation");
+
+  WriteScratch(
+      "o1.jsonl",
+      R"({"text": "one one", "label": 0} {"text": "two two", "label": 1} {"text": "six one", "label": 1})");
+  WriteScratch("o2.jsonl", R"({"text": "one two", "label": 0} {"text": "two two", "label": 1})");
+  const std::string records =
+      "length: 4, data: {train: o1.jsonl, validation: o2.jsonl, test: o2.jsonl}";
+  EXPECT_SAYS(NotesOf(*MakeTask("language_model", records)),
+              "% of the test text also occurs word for word in train");
+  EXPECT_SAYS(NotesOf(*MakeTask("classification", records)),
+              "2 of 2 test rows also occur in validation");
+}
+
+TEST(ReferencesTest, RowsWithOneSourceAreOneExample) {
+  const auto load = [](std::string_view test) {
+    return MakeTask(
+        "seq2seq",
+        InCase("references_in_rows",
+               absl::StrCat("metric: bleu, validation_share: 0, data: {train: @train.csv, test: @",
+                            test, "}")));
+  };
+  const auto rows = load("test.csv");
+  const auto grouped = load("test.jsonl");
+  EXPECT_EQ(rows->info().data_hash, grouped->info().data_hash);
+  EXPECT_EQ(Fingerprint(*rows), Fingerprint(*grouped));
+  EXPECT_SAYS(NotesOf(*rows), "against all its references");
+}
+
+TEST(ScriptTest, MetricsSeeTheWordsOfAnyScript) {
+  const auto score = [](std::string_view metric, const std::string& output,
+                        const std::string& reference) {
+    return TextMetric(metric, {{{output, {reference}}}}, Script::Of({&reference, 1}));
+  };
+  EXPECT_EQ(score("rougeL", "Вот наш синий мяч!", "вот наш синий зонт"), 0.75);
+  EXPECT_EQ(score("rouge1", "नीली किताब", "नीली कलम"), 0.5);
+  EXPECT_EQ(score("token_f1", "あおいかさ", "あかいかさ"), 0.8);
+  EXPECT_EQ(score("token_f1", "这是 蓝色 的 包", "这是 蓝色 的 垫"), 0.75) << "already segmented";
+  EXPECT_NEAR(score("bleu", "这是蓝色的包。", "这是蓝色的垫。"), 64.34588841607616, 1e-9)
+      << "as sacreBLEU's zh";
+
+  for (const auto& [options, note] : {std::pair("target: ru, metric: rougeL", "any alphabet"),
+                                      {"target: zh, metric: bleu", "count characters"}}) {
+    const auto task = MakeTask(
+        "seq2seq", InCase("non_latin_metrics", absl::StrCat(options, ", data: {path: @data.csv}")));
+    EXPECT_SAYS(NotesOf(*task), note);
+    EXPECT_GT(task->info().floor.score, 0.3) << "a constant answer shares most words";
+  }
+}
+
+TEST(CeilingTest, ATaskOnWhichNoModelCanScoreIsRefused) {
+  std::string table = "source,word,rare,long,half\n";
+  int row = 0;
+  for (const std::string_view line : absl::StrSplit(MadeUpProse(2000), '\n', absl::SkipEmpty())) {
+    ++row;
+    absl::StrAppend(&table, line, ",w", row % 3, ",w", row, ",", line, ",w", row % 2 * row, "\n");
+  }
+  WriteScratch("ceiling.csv", table);
+  const auto refusal = [](std::string_view options) {
+    return Refusal("seq2seq", absl::StrCat("data: ceiling.csv, test_share: 0.2, ", options));
+  };
+  EXPECT_EQ(refusal("target: word"), "loaded");
+  EXPECT_SAYS(refusal("target: word, metric: bleu"),
+              "only 0 of 100 in bleu, because they have too few words");
+  EXPECT_SAYS(refusal("target: rare"), "the vocabulary lacks their words");
+  EXPECT_EQ(refusal("target: rare, tokenizer: bytes"), "loaded");
+  EXPECT_SAYS(refusal("target: long, target_length: 2, metric: exact_match"),
+              "raise `target_length`");
+  EXPECT_SAYS(refusal("target: rare, metric: loss"), "test target tokens are outside");
+  EXPECT_SAYS(refusal("source: rare, target: word"), "test tokens are outside");
+  EXPECT_SAYS(NotesOf(*MakeTask("seq2seq", "data: ceiling.csv, test_share: 0.2, target: half")),
+              "would score only");
+}
+
+TEST(GuessedFormatTest, RecordsAreReadByField) {
+  const auto seen = [](std::string_view data) {
+    return Fingerprint(*MakeTask("language_model", InCase("jsonl_as_running_text", data)));
+  };
+  EXPECT_EQ(seen("data: @corpus.jsonl"), seen("data: @corpus.parquet"));
+  EXPECT_NE(seen("data: @corpus.jsonl"), seen("data: {path: @corpus.jsonl, format: text}"));
+  const auto task =
+      MakeTask("language_model",
+               InCase("jsonl_as_running_text", "tokenizer: characters, data: @corpus.jsonl"));
+  EXPECT_EQ(std::ranges::count(dynamic_cast<TextTask&>(*task).tokenizer()->pieces(), "{"), 0);
+
+  WriteScratch("code/main.js", MadeUpProse(99));
+  WriteScratch("code/package.json", R"({"name": "code"})");
+  EXPECT_SAYS(NotesOf(*MakeTask("language_model", "data: code")), "package.json lies among texts");
+  WriteScratch("table.txt", "id,text\n" + MadeUpProse(99));
+  EXPECT_SAYS(NotesOf(*MakeTask("language_model", "data: table.txt")), "looks like a table");
+  WriteScratch("prose.txt",
+               MadeUpProse(30, 4) + absl::StrReplaceAll(MadeUpProse(30), {{" ", ""}, {".", " a"}}));
+  EXPECT_SAYS(Refusal("classification", "data: prose.txt"), "too various for labels");
+}
+
+TEST(GuessedFormatTest, RefusalsPointTheRightWay) {
+  const auto refusal = [](std::string_view kind, std::string_view options) {
+    return Refusal(kind, InCase("misleading_refusals", options));
+  };
+  EXPECT_SAYS(
+      refusal("seq2seq", "source: [question, context], target: answers, data: @nested.json"),
+      "nested under 'data'; put `records: data.paragraphs.qas` under `data`");
+  EXPECT_SAYS(refusal("seq2seq",
+                      "source: context, target: answers, data: {path: @nested.json, records: "
+                      "data.paragraphs.qas}"),
+              "name one of their fields: answers.text, answers.answer_start");
+  EXPECT_EQ(refusal("seq2seq", "source: messages, target: messages, data: @chat.jsonl"), "loaded");
+  EXPECT_EQ(refusal("classification", "data: @shard.parquet"), "loaded");
+  EXPECT_SAYS(refusal("language_model", "data: @train.bin"), "`tokenizer: tokens`");
+  EXPECT_EQ(refusal("language_model", "data: @train.bin, tokenizer: tokens"), "loaded");
+  EXPECT_SAYS(refusal("classification", "text: 2, label: 1, data: @noheader.csv"),
+              "`header: false`");
+  EXPECT_EQ(
+      refusal("classification",
+              "validation_share: 0, tokenizer: bytes, data: {train: @reviews, test: @reviews}"),
+      "loaded");
+  WriteScratch("book.xlsx", {"PK\3\4\0\0", 6});
+  EXPECT_SAYS(Refusal("classification", "data: book.xlsx"), "save it as CSV");
+}
+
+TEST(SentencePieceTest, ItsOwnSymbolsAreTextLikeAnyOther) {
+  const std::string plain = MadeUpProse(300);
+  const std::string text = absl::StrReplaceAll(plain, {{"kaka", "<unk>"}, {"lo", "\u2581"}});
+  const TokenizerSpec spec = {.kind = "sentencepiece", .vocabulary = 300};
+  const auto fitted = *Tokenizer::Fit(spec, text);
+  EXPECT_EQ(fitted->Encode("<unk> <unk><unk>\u2581").size(), 4);
+  EXPECT_LE(fitted->size(), 300);
+  EXPECT_EQ(fitted->Decode(fitted->Encode(text)), text);
+  const auto unaware = *Tokenizer::Fit(spec, plain);
+  EXPECT_EQ(unaware->Decode(unaware->Encode(text + "<0x0A> \u2585")), text + "<0x0A> \u2585");
+}
+
+TEST(SentencePieceTest, TooSmallAVocabularyIsToldTheMinimum) {
+  const std::string text = "<unk>" + MadeUpProse(99);
+  const auto fit = [&](int64_t size) {
+    return Tokenizer::Fit({"sentencepiece", size}, text).status();
+  };
+  int64_t minimum = 270;
+  while (!fit(minimum).ok()) ++minimum;
+  for (const int64_t size : {int64_t{5}, minimum - 1}) {
+    EXPECT_SAYS(fit(size).message(), absl::StrCat("at least ", minimum, ","));
+  }
+}
+
+}  // namespace
+}  // namespace ablate
