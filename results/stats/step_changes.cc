@@ -30,8 +30,27 @@ struct Point {
 };
 using Piece = std::vector<Point>;
 
+// The variance that remains about the two levels that fit best.
+double VarianceAboutOneStep(const Piece& points) {
+  const auto count = static_cast<double>(points.size());
+  double mean = 0;
+  for (const Point& point : points) mean += point.value / count;
+  double squares = 0;
+  double explained = 0;
+  double sum = 0;
+  for (double before = 1; const Point& point : points) {
+    squares += std::pow(point.value - mean, 2);
+    sum += point.value - mean;
+    if (before < count)
+      explained = std::max(explained, sum * sum * count / before / (count - before));
+    ++before;
+  }
+  return (squares - explained) / (count - 2);
+}
+
 // Commits differ by more than their repetitions do, since each was timed at another moment. So the
 // noise comes from the gaps between neighbours, and from the repetitions only where those are few.
+// In a short history one step can pass for a gap like the others, so a fit bounds their estimate.
 double NoiseVariance(const Piece& points) {
   std::vector<double> gaps;
   std::vector<double> variances = {points.front().variance};
@@ -44,7 +63,8 @@ double NoiseVariance(const Piece& points) {
   const double limit = kOutlyingGap * MedianOf(gaps) / 0.674;  // the median of |standard normal|
   std::erase_if(gaps, [limit](double gap) { return gap > limit; });
   for (double& gap : gaps) gap *= gap;
-  return std::max(within, MeanOf(gaps));
+  if (points.size() <= kMinGaps) return MeanOf(gaps);
+  return std::max(within, std::min(MeanOf(gaps), VarianceAboutOneStep(points)));
 }
 
 Piece PointsOf(std::span<const Reading> readings) {

@@ -34,7 +34,7 @@ absl::Status AddFolder(const std::string& folder, Files& files) {
     if (std::error_code broken_link; name.starts_with('.')) {
       entry.disable_recursion_pending();
     } else if (entry->is_regular_file(broken_link)) {
-      files.push_back({entry->path(), false, entry.depth() == 0 ? "" : top});
+      files.push_back({entry->path(), false, entry.depth() == 0 ? "" : top, own_name});
     }
   }
   if (error) return absl::InvalidArgumentError(absl::StrCat(folder, ": ", error.message()));
@@ -126,6 +126,18 @@ absl::StatusOr<Files> ListFiles(const std::string& path, bool prefer_shards,
   // Names often sort by topic or date; a fixed shuffle makes the held-out end a fair sample.
   if (!prefer_shards || !KeepShards(files, notes)) Random(0).Fork("files").Shuffle(files);
   return files;
+}
+
+void NameClassesAlike(Files& files) {
+  const auto is_own_class = [](const DataFile& file) {
+    return !file.listed_as.empty() && file.class_name == file.listed_as &&
+           fs::path(file.path).parent_path().filename() == file.listed_as;
+  };
+  const auto own = std::ranges::find_if(files, is_own_class);
+  if (own == files.end()) return;
+  for (const std::string first = own->listed_as; DataFile& file : files) {
+    if (!file.listed_as.empty() && file.listed_as != first) file.class_name = file.listed_as;
+  }
 }
 
 std::string SeparateSplits(std::array<Files, 3>& splits, std::vector<std::string>& notes) {

@@ -14,6 +14,7 @@ struct DataFile {
   std::string path;
   bool named = true;       // as opposed to found in a folder or by a pattern
   std::string class_name;  // if found: the folder that sets it apart from the others
+  std::string listed_as;   // if found in a folder: that folder's name
 };
 
 // The files that `path` stands for: itself, those in a folder at any depth but for hidden ones, or
@@ -22,6 +23,9 @@ struct DataFile {
 // listed, in order, and `notes` counts the rest. Texts come in a fixed mixed order.
 absl::StatusOr<std::vector<DataFile>> ListFiles(const std::string& path, bool prefer_shards,
                                                 std::vector<std::string>& notes);
+
+// If one of the folders that gave `files` is a class, having no subfolders, so are the others.
+void NameClassesAlike(std::vector<DataFile>& files);
 
 // Takes a file that is in two splits out of the one that only found it, with a note. Returns a file
 // that remains both in train and in a held-out split, or nothing.

@@ -53,6 +53,7 @@ absl::Status AddFiles(const std::string& path, DataPart part, DataSource& source
   ABSL_ASSIGN_OR_RETURN(const std::vector<DataFile> files,
                         ListFiles(path, source.format != DataFormat::kText, source.notes));
   source.files[part].insert(source.files[part].end(), files.begin(), files.end());
+  NameClassesAlike(source.files[part]);
   return absl::OkStatus();
 }
 

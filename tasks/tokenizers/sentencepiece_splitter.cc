@@ -125,7 +125,8 @@ std::vector<std::string> Sentences(std::span<const std::string_view> passages,
       }
     }
   }
-  symbols.assign(found.begin(), found.end());  // sorted, as kOwnSymbols are
+  if (found.contains(kOwnSymbols[0])) found.insert(kUnknownSymbol);  // as after a quote
+  symbols.assign(found.begin(), found.end());                        // sorted, as kOwnSymbols are
   return sentences;
 }
 

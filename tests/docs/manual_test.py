@@ -5,6 +5,7 @@ Commands that build, install or start a cluster have tests of their own. Here th
 scripts and Bazel targets that exist.
 """
 
+import json
 import os
 import random
 import re
@@ -58,6 +59,20 @@ def commands(page):
     return [re.sub(r"^(tools/bazel run //:ablate --|[\w/]+/ablate)", "ablate", x) for x in lines]
 
 
+def write_corpora(folder, lines):
+    (folder / "shards").mkdir()
+    shutil.copy(ROOT / "tests/tasks/fixtures/snappy.parquet", folder / "shards")
+    for name in ("train.bin", "val.bin"):
+        (folder / name).write_bytes(" ".join(lines(40)).encode("utf-16-le"))
+    chats = [[{"role": role, "content": x} for role in ("user", "assistant")] for x in lines(60)]
+    (folder / "chat.jsonl").write_text("\n".join(json.dumps({"messages": x}) for x in chats))
+    paragraphs = [
+        {"context": x, "qas": [{"question": x[:9], "answers": [{"text": x.split()[3]}]}]}
+        for x in lines(60)
+    ]
+    (folder / "squad.json").write_text(json.dumps({"data": [{"paragraphs": paragraphs}]}))
+
+
 def write_data(folder):
     words = [a + b for a in "bdfgklmn" for b in ("a", "ee", "io", "u")]
     chance = random.Random(0)
@@ -73,6 +88,7 @@ def write_data(folder):
     for name in ("train.csv", "dev.csv", "test.csv"):
         rows = "".join(f"{line},{line[0]}\n" for line in lines(60))
         (folder / name).write_text("question,topic\n" + rows)
+    write_corpora(folder, lines)
     scores = [f"{name},{seed},{chance.random()}\n" for name in ("adam", "sgd") for seed in range(3)]
     (folder / "scores.csv").write_text("variant,seed,value\n" + "".join(scores))
     (folder / "train.py").write_text("import random\nprint('val loss', 1 + random.random())\n")

@@ -109,11 +109,17 @@ TEST(History, FindsPlantedStepsAndRarelyBlamesTheInnocent) {
 }
 
 TEST(History, TightRepetitionsDoNotHideANoisyMachine) {
-  int false_alarms = 0;
-  for (int trial = 0; trial < 200; ++trial) {
-    false_alarms += Blamed(MadeUp(Values(60, 50), {0.08, 0.005}, Random(trial))).empty() ? 0 : 1;
-  }
-  EXPECT_LE(false_alarms, 10);
+  const auto false_alarms = [](int commits) {
+    int count = 0;
+    for (int trial = 0; trial < 200; ++trial) {
+      count += Blamed(MadeUp(Values(commits, 50), {0.08, 0.005}, Random(trial))).empty() ? 0 : 1;
+    }
+    std::printf("noise 0.08, %d commits: %d of 200 false\n", commits, count);
+    return count;
+  };
+  EXPECT_LE(false_alarms(60), 10);
+  EXPECT_LE(false_alarms(24), 10);
+  EXPECT_LE(false_alarms(8), 20) << "few commits say little about the noise";
 }
 
 TEST(History, LeavesOutWhatEndedInAnError) {

@@ -128,7 +128,8 @@ TEST(Formats, NoCellIsEverNan) {
   for (const std::string_view word : absl::StrSplit(all, absl::ByAnyChar(" \n\",[]+-|$"))) {
     ASSERT_TRUE(word != "nan" && word != "inf");
   }
-  EXPECT_FALSE(Holds(all, "better than base"));
+  EXPECT_TRUE(Holds(all, "No variant is shown to be better than base"));
+  EXPECT_FALSE(Holds(all, "is better than base") || Holds(all, "are better than base"));
 }
 
 TEST(Formats, NamesStayText) {

@@ -215,7 +215,7 @@ TEST(Seq2SeqTest, AnEpochShowsEachReferenceOnce) {
 
 TEST(TransferTest, FineTuningKeepsThePretrainingVocabulary) {
   WriteEchoes();
-  WriteScratch("prose.txt", MadeUpProse(500));
+  WriteScratch("prose.txt", "say other, say other\n" + MadeUpProse(500));
   const auto both = Architecture::kEncoderDecoder;
   const auto first = MakeTask("span_corruption", "data: prose.txt, tokenizer: words", both);
   const auto second = MakeTask("seq2seq", "data: echo.jsonl", both, first.get());

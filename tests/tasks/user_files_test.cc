@@ -176,7 +176,7 @@ DataSource SourceOf(std::string_view options) {
 TEST(UserFilesTest, EqualTextsStayInOneSplit) {
   WriteScratch("twice.csv", CleanTable() + Rows("$0,other\n"));
   const ExampleSplits splits =
-      *LoadExamples(SourceOf("data: twice.csv"), {{"text"}, {"label"}}, 99);
+      *LoadExamples(SourceOf("data: twice.csv"), {{"text"}, {"label"}, true}, 99);
   EXPECT_EQ(splits.parts[kTrainPart].size(), 64);
   for (const auto& part : splits.parts) {
     std::set<std::string> texts;

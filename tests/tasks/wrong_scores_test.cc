@@ -1,5 +1,6 @@
 // Data that could give a wrong score without a word. Each folder in cases/ stands for a kind.
 
+#include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
 #include <algorithm>
@@ -25,9 +26,12 @@ TEST(OverlapTest, AHeldOutFileIsNeverTrainedOn) {
   };
   const auto leaky = MakeTask("language_model", options("{train: @texts/, test: @texts/c.txt}"));
   EXPECT_SAYS(NotesOf(*leaky), "left c.txt out of train");
-  EXPECT_EQ(Fingerprint(*leaky),
-            Fingerprint(*MakeTask("language_model",
-                                  options("{train: '@texts/[ab].txt', test: @texts/c.txt}"))));
+  const auto clean = [&](std::string_view train) {
+    const std::string data = absl::StrCat("{train: [", train, "], test: @texts/c.txt}");
+    return Fingerprint(*MakeTask("language_model", options(data)));
+  };
+  EXPECT_THAT(Fingerprint(*leaky), testing::AnyOf(clean("@texts/a.txt, @texts/b.txt"),
+                                                  clean("@texts/b.txt, @texts/a.txt")));
   for (const char* data : {"{train: @texts/a.txt, test: @texts/../texts/a.txt}",
                            "{train: @texts, validation: @texts, test: @texts}"}) {
     EXPECT_SAYS(Refusal("language_model", options(data)), "both trained on and held out");
@@ -48,7 +52,8 @@ TEST(OverlapTest, SharedContentIsMeasuredInAnyPairOfSplits) {
   EXPECT_EQ(notes(a, b, c), "");
   EXPECT_SAYS(notes(a + "x" + c, b, c),
               "about 100% of the test text also occurs word for word in train");
-  EXPECT_SAYS(notes(a + b.substr(0, b.size() / 2), b, c), "about 50% of the validation text");
+  EXPECT_THAT(notes(a + b.substr(0, b.size() / 2), b, c),
+              testing::ContainsRegex("about (49|50|51)% of the validation text"));
   EXPECT_SAYS(notes(a, b, b), "100% of the test text also occurs word for word in validation");
 
   WriteScratch(

@@ -48,7 +48,7 @@ TEST(DeltaNet, RejectsHeadsThatCannotShareKeys) {
 TEST(Decays, StartInThePapersRangesAndEscapeWeightDecay) {
   int seen = 0;
   for (const std::string variant : {"gated_deltanet", "kda", "mamba", "mamba2"}) {
-    const std::unique_ptr<Model> model = Built(variant, "{layers: 1, heads: 64}");
+    const std::unique_ptr<Model> model = Built(variant, "{layers: 1, head_width: 2, heads: 64}");
     for (const ParameterStore::Entry& entry : model->parameters().entries()) {
       SCOPED_TRACE(variant + " " + entry.name);
       const auto [least, most] = std::ranges::minmax(model->parameters().values(entry));
