@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "absl/strings/str_cat.h"
+#include "harness/check/coordinates.h"
 #include "harness/check/differences.h"
 #include "harness/check/invariance.h"
 #include "harness/check/sample.h"
@@ -130,6 +131,15 @@ void CheckGradientsInBothModes(Subject& subject, CheckReport& report) {
       "its weights are very large, or an op makes a discrete choice without Op::Freeze");
 }
 
+void CheckCoordinates(const ModelConfig& model, const TaskShape& shape, CheckReport& report) {
+  const absl::StatusOr<CoordinateReport> measured = MeasureCoordinates(model, shape);
+  if (!measured.ok()) {
+    report.notes.emplace_back(measured.status().message());
+  } else if (const std::string fault = measured->Fault(); !fault.empty()) {
+    report.failures.push_back(absl::StrCat("coordinates: ", fault, ", so it has no muP form"));
+  }
+}
+
 ModelConfig WithDropout(ModelConfig config) {
   if (config.dropout == 0) config.dropout = kDropout;
   return config;
@@ -167,6 +177,7 @@ CheckReport Check(const ModelConfig& model, const TaskShape& shape, const ModelC
   CheckInvariances(trials, report);
   CheckReachability(subject, report);
   CheckGradientsInBothModes(subject, report);
+  if (model.mup() && report.failures.empty()) CheckCoordinates(model, shape, report);
   if (baseline != nullptr && baseline->dropout == model.dropout &&
       ComputesTheSame(trials, WithDropout(*baseline))) {
     report.notes.push_back(absl::StrCat("computes the same as the baseline on sequences of ",

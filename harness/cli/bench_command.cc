@@ -41,8 +41,8 @@ absl::Status AddCases(const std::string& variant, BenchShape shape, const Argume
 }
 
 absl::StatusOr<std::vector<std::string>> ChooseVariants(const Arguments& arguments) {
-  if (arguments.Has("--variants") || !arguments.Has("--suite"))
-    return ExpandAll(arguments.Texts("--variants"));
+  if (arguments.Has("--variants")) return ExpandAll(arguments.Texts("--variants"));
+  if (!arguments.Has("--suite")) return std::vector<std::string>{"vanilla"};
   ABSL_ASSIGN_OR_RETURN(const Suite suite, LoadSuite(arguments.Text("--suite")));
   std::vector<std::string> names(suite.variants.size());
   std::ranges::transform(suite.variants, names.begin(), &SuiteVariant::name);
@@ -118,7 +118,8 @@ const bool kRegistered = RegisterCommand(
      .summary = "Time training steps and inference at standard shapes.",
      .flags =
          {
-             {"--variants", FlagType::kList, "Variants, or all.", "vanilla"},
+             {"--variants", FlagType::kList,
+              "Variants, or all. By default vanilla, or the suite's."},
              {"--suite", FlagType::kText, "Take the variants and the baseline from this suite."},
              {"--shapes", FlagType::kList, "Sizes of model and batch.", "tiny,small",
               "tiny|small|long|medium"},

@@ -99,6 +99,11 @@ absl::StatusOr<ModelSummary> BuiltInTrainer::Describe(const Candidate& candidate
     const Cost cost = EstimateCost(*model, spec.training, batch, spec.threads);
     summary.parameters = cost.parameters;
     summary.flops_per_step += cost.flops_per_step / static_cast<double>(count);
+    const auto tokens = [](const Sequences& rows) {
+      return std::accumulate(rows.lengths.begin(), rows.lengths.end(), 0.0);
+    };
+    summary.tokens_per_step +=
+        (tokens(batch.source) + tokens(batch.input)) / static_cast<double>(count);
     summary.peak_bytes = std::max(summary.peak_bytes, cost.peak_bytes);
   }
   return summary;

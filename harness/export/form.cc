@@ -92,6 +92,7 @@ Misfits Compare(const ModelFamily& family, const Model& model, const Model& twin
   Misfits misfits;
   CompareSlots(family, model, twin, misfits);
   const ModelConfig& config = model.config();
+  if (config.mup()) misfits.insert("parametrization is mup");
   if (!config.final_norm) misfits.insert("final_norm is false");
   CompareHooks(config, twin.config(), misfits);
   if (config.head_width != twin.config().head_width) {

@@ -44,6 +44,9 @@ inline constexpr std::array<std::string_view, 3> kArchitectureNames = {"decoder"
 
 enum class Side : uint8_t { kEncoder, kDecoder };
 
+// docs/scale.md gives the rules of muP.
+enum class Parametrization : uint8_t { kStandard, kMup };
+
 // A registered component with its options.
 struct Choice {
   std::string kind;
@@ -81,6 +84,15 @@ struct ModelConfig {
   std::array<Choice, kSlotNames.size()> components;  // indexed by Slot
   std::vector<LayerChoice> by_layer;                 // the last that applies wins
   std::vector<HookChoice> hooks;                     // in the order in which they act
+
+  Parametrization parametrization = Parametrization::kStandard;
+  double base_width = 64;  // the size at which muP leaves weights and rates as they are
+  double base_layers = 2;
+
+  // The multiples of that size. Both are 1 without muP.
+  bool mup() const { return parametrization == Parametrization::kMup; }
+  double WidthRatio() const { return mup() ? static_cast<double>(width) / base_width : 1; }
+  double DepthRatio() const { return mup() ? static_cast<double>(layers) / base_layers : 1; }
 };
 
 }  // namespace ablate

@@ -52,6 +52,7 @@ struct Context {
   std::function<Tensor(const Tensor&, Side)> on_input;  // may replace embeddings or input vectors
   // Is shown each attention's weights, [batch, heads, queries, keys], with its component's path.
   std::function<void(std::string_view, const Tensor&)> on_attention;
+  std::function<void(const StackResult&, Side)> on_stack;  // is shown each stack's result
 
   // Set by the model and its stacks.
   Indices lengths;                       // [batch], counting the positions before `offset`

@@ -4,6 +4,7 @@
 
 #include "absl/log/check.h"
 #include "absl/strings/str_cat.h"
+#include "harness/model/mup.h"
 #include "harness/ops/arithmetic.h"
 #include "harness/tensor/arena.h"
 
@@ -14,6 +15,11 @@ absl::StatusOr<std::unique_ptr<Model>> Model::Build(const ModelConfig& config,
   try {
     std::unique_ptr<Model> model(new Model(config, task));
     if (!model->blueprint_.status.ok()) return model->blueprint_.status;
+    if (config.mup()) {
+      const Model doubled(Widened(config, 2), task);
+      if (!doubled.blueprint_.status.ok()) return doubled.blueprint_.status;
+      ScaleForWidth(config, doubled.parameters(), model->parameters());
+    }
     model->TryShapes();
     return model;
   } catch (const ShapeError& error) {
@@ -88,7 +94,9 @@ StackResult Model::Run(Side side, const Sequences& input, Context& context) cons
   const bool encodes = side == Side::kEncoder;
   x = Drop(x, context.training ? config().dropout : 0,
            context.NoiseFor(encodes ? "encoder.input" : "decoder.input"));
-  return encodes ? encoder_(x, context) : decoder_(x, context);
+  StackResult result = encodes ? encoder_(x, context) : decoder_(x, context);
+  if (context.on_stack) context.on_stack(result, side);
+  return result;
 }
 
 StackResult Model::Encode(const Sequences& source, Context& context) const {

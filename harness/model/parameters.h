@@ -10,6 +10,7 @@
 #include <utility>
 #include <vector>
 
+#include "absl/functional/function_ref.h"
 #include "base/random.h"
 #include "harness/tensor/pages.h"
 #include "harness/tensor/tensor.h"
@@ -92,11 +93,20 @@ class ParameterStore {
     Init init;
     int64_t offset = 0;  // in the buffer; tensors start on cache lines, with zeros between
 
+    // Under muP: its fan-in over that at the base width, and what multiplies Adam's ε.
+    double fan_in_ratio = 1;
+    double epsilon_factor = 1;
+
     ParameterRole role() const;
   };
 
   // `name` must be new.
   Parameter Declare(std::string name, const Shape& shape, Init init);
+
+  // Before Initialize: lets `rescale` change each trained tensor's first values and rates.
+  void Rescale(absl::FunctionRef<void(Entry&)> rescale) {
+    for (Entry& entry : entries_) rescale(entry);
+  }
 
   // Allocates the buffer. A tensor's values depend only on `random`, its name and its Init.
   void Initialize(Random random);

@@ -41,7 +41,10 @@ ScoredPlaces::ScoredPlaces(const Batch& batch) {
   places.resize(std::min(padded, batch.targets.size()), kUnscored);
 }
 
-Readout::Readout(const Site& root) : prediction_(root.task().prediction), causal_(root.causal()) {
+Readout::Readout(const Site& root)
+    : prediction_(root.task().prediction),
+      causal_(root.causal()),
+      scale_(1 / root.config().WidthRatio()) {
   if (prediction_ != Prediction::kTokens) {
     const Site head = root / "head";
     head_ = Linear(head, root.dims.width, root.task().outputs,
@@ -72,7 +75,7 @@ Tensor Readout::Features(const States& states) const {
 
 Tensor Readout::Scores(const Tensor& features) const {
   const ProfileZone zone("output");
-  return output_ ? output_->Scores(features) : head_(features);
+  return output_ ? output_->Scores(features * scale_) : head_(features * scale_);
 }
 
 Tensor Readout::Select(const States& states, const ScoredPlaces& scored) const {
@@ -84,9 +87,9 @@ Losses Readout::TrainingLosses(const Tensor& features, const Batch& batch,
                                const ScoredPlaces& scored, double progress) const {
   const ProfileZone zone("output");
   if (const int64_t ahead = output_ ? output_->TargetsAhead() : 0; ahead > 0) {
-    return output_->LossAhead(features, Targets(batch, scored, ahead), progress);
+    return output_->LossAhead(features * scale_, Targets(batch, scored, ahead), progress);
   }
-  if (output_) return output_->Loss(features, Targets(batch, scored));
+  if (output_) return output_->Loss(features * scale_, Targets(batch, scored));
   return LossesOf(Scores(features), batch, scored);
 }
 

@@ -41,6 +41,7 @@ class Readout {
  private:
   Prediction prediction_;
   bool causal_;
+  double scale_;         // of the features, under muP
   Part<Output> output_;  // for tokens
   Linear head_;          // for the rest
 };

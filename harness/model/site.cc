@@ -1,11 +1,13 @@
 #include "harness/model/site.h"
 
 #include <algorithm>
+#include <cmath>
 #include <ranges>
 #include <utility>
 
 #include "absl/log/check.h"
 #include "absl/strings/str_cat.h"
+#include "harness/model/mup.h"
 
 namespace ablate {
 
@@ -61,6 +63,21 @@ Init Site::OutputInit(Role role, int64_t fan_in) const {
   return blueprint_->initializer->ForOutput(*this, role, fan_in).As(ParameterRole::kOutput);
 }
 
+double Site::TableScale() const { return std::sqrt(dims.width / config().WidthRatio()); }
+
+double Site::ScoreScale(int64_t key_width) const {
+  return config().mup() ? 4.0 / key_width : 1 / std::sqrt(key_width);
+}
+
+void Site::LacksMupForm(std::string_view component) const {
+  if (config().mup()) NotApplicable(absl::StrCat(component, " has no muP form"));
+}
+
+void Site::LacksMupFormInDepth(std::string_view component) const {
+  if (config().DepthRatio() == 1) return;
+  NotApplicable(absl::StrCat(component, " has no muP form in depth; set base_layers to layers"));
+}
+
 void Site::NotApplicable(std::string_view reason) const {
   blueprint_->status.Update(absl::FailedPreconditionError(reason));
 }
@@ -86,7 +103,8 @@ std::unique_ptr<Component> Site::Build(Slot slot, const Choice& choice) const {
   std::unique_ptr<Component> component = kind->make(*this, choice.options);
   // An encoder runs once, on the whole source.
   if (causal() && !component->DecodesStepwise()) blueprint_->decodes_stepwise = false;
-  return component;
+  if (slot != Slot::kResidual || config().DepthRatio() == 1) return component;
+  return ScaleResidual(std::move(component), 1 / config().DepthRatio());
 }
 
 }  // namespace ablate

@@ -93,6 +93,11 @@ class Site {
   Init MatrixInit(Role role, int64_t fan_in) const;
   Init OutputInit(Role role, int64_t fan_in) const;  // for the last matrix, if it is not tied
 
+  // √width, by which a table that is stored small is multiplied. Under muP, that of the base width.
+  double TableScale() const;
+  // For the product of a query and a key: 1 / √key_width, or under muP 4 / key_width.
+  double ScoreScale(int64_t key_width) const;
+
   // Builds the component that the configuration chooses for T's slot in this layer.
   template <typename T>
   Part<T> Make(std::string_view name) const {
@@ -111,6 +116,10 @@ class Site {
   // Objections, after which the model is never run, so a constructor may return unfinished.
   void NotApplicable(std::string_view reason) const;  // no meaning in this architecture or task
   void Reject(std::string_view reason) const;         // options or sizes that cannot work
+
+  // NotApplicable under muP: always, or only if the depth is not the base's.
+  void LacksMupForm(std::string_view component) const;
+  void LacksMupFormInDepth(std::string_view component) const;
 
   Dims dims;
 

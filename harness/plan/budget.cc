@@ -49,8 +49,11 @@ std::vector<const Candidate*> AssignSteps(Study& study, const ResultStore& store
   for (Cell& cell : study.cells) {
     for (Candidate& candidate : cell.candidates) {
       const Candidate& setter = BudgetSetter(candidate);
-      if (study.suite.budget == Budget::kSteps || &candidate == &setter || !cell.trainable()) {
-        candidate.steps = candidate.setup->training.steps;
+      const bool stated =
+          study.suite.budget == Budget::kSteps &&
+          (candidate.setup->tokens_per_parameter == 0 || setter.summary.flops_per_step > 0);
+      if (stated || &candidate == &setter || !cell.trainable()) {
+        candidate.steps = candidate.StatedSteps();
       } else if (setter.summary.flops_per_step == 0) {
         cell.status = CellStatus::kNotApplicable;
         cell.reason = "the baseline, which sets the budget, cannot be built for this task";

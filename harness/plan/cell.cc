@@ -1,6 +1,7 @@
 #include "harness/plan/cell.h"
 
 #include <algorithm>
+#include <cmath>
 
 #include "absl/strings/str_cat.h"
 
@@ -22,11 +23,21 @@ PlanTask StudyTask::Stored() const {
           .series = written->series,
           .published = written->published,
           .all_or_nothing = all_or_nothing,
-          .external = !program.is_null()};
+          .external = !program.is_null(),
+          .training_tokens = info.training_tokens};
+}
+
+int64_t Candidate::StatedSteps() const {
+  if (setup->tokens_per_parameter == 0 || summary.tokens_per_step == 0)
+    return setup->training.steps;
+  const double tokens =
+      setup->tokens_per_parameter * static_cast<double>(cell->baseline->first().summary.parameters);
+  const int64_t wanted = std::max<int64_t>(1, std::llround(tokens / summary.tokens_per_step));
+  return std::min(wanted, setup->max_steps.value_or(wanted));
 }
 
 double Candidate::Work() const {
-  const int64_t known_steps = steps > 0 ? steps : setup->training.steps;
+  const int64_t known_steps = steps > 0 ? steps : StatedSteps();
   return std::max(1.0, static_cast<double>(known_steps) * summary.flops_per_step);
 }
 
@@ -58,7 +69,14 @@ PlanCell Cell::Stored(const Candidate& candidate) const {
       .timing_id = candidate.timing_id,
       .parameters = summary.parameters,
       .flops_per_step = summary.flops_per_step,
-      .steps = task->program.is_null() ? candidate.steps : 0};
+      .steps = task->program.is_null() ? candidate.steps : 0,
+      .tokens_per_step = summary.tokens_per_step};
+  const Setup& setup = *candidate.setup;
+  if (setup.tokens_per_parameter > 0 && candidate.StatedSteps() == setup.max_steps) {
+    stored.notes.push_back(
+        absl::StrCat("training.steps ends it after ", *setup.max_steps,
+                     " steps, short of its tokens_per_parameter; leave steps out to reach that"));
+  }
   if (status == CellStatus::kPlanned)
     stored.notes.insert(stored.notes.end(), notes.begin(), notes.end());
   return stored;

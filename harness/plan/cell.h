@@ -35,6 +35,7 @@ struct ModelSummary {
   std::map<std::string, std::string> source_hashes;
   int64_t parameters = 0;
   double flops_per_step = 0;
+  double tokens_per_step = 0;  // read, without padding
   int64_t peak_bytes = 0;
   bool position_tables = false;
   std::vector<std::string> notes;
@@ -44,6 +45,7 @@ struct ModelSummary {
     field("source_hashes", source_hashes);
     field("parameters", parameters);
     field("flops_per_step", flops_per_step);
+    field.Optional("tokens_per_step", tokens_per_step);
     field("peak_bytes", peak_bytes);
     field("position_tables", position_tables);
     field("notes", notes);
@@ -60,6 +62,9 @@ struct Candidate {
   int64_t steps = 0;    // that the budget allows; 0 until a time budget has been measured
   std::string run_key;  // all that its runs share; empty while `steps` is unknown
   std::string timing_id;
+
+  // The steps that its `training` asks for, before any budget. It needs the baseline's summary.
+  int64_t StatedSteps() const;
 
   // The work of one run, in FLOPs if they are known.
   double Work() const;

@@ -94,7 +94,7 @@ std::string RunId(const Setting& setting, int64_t seed, std::string_view pretrai
 std::string Fingerprint(const Cell& cell, Budget budget) {
   Json::Array parts;
   for (const Candidate& candidate : cell.candidates)
-    parts.emplace_back(RunKey(candidate, candidate.setup->training.steps));
+    parts.emplace_back(RunKey(candidate, candidate.StatedSteps()));
   if (budget != Budget::kSteps && !cell.is_baseline()) {
     parts.insert(parts.end(), {static_cast<int>(budget), cell.baseline->fingerprint});
   }

@@ -50,6 +50,9 @@ inline constexpr auto kModelFields = std::to_array<ConfigField<ModelConfig>>({
     CountField("ffn_width", &ModelConfig::ffn_width, 1 << 22),
     RealField("dropout", &ModelConfig::dropout, 0.99),
     {{"final_norm", OptionType::kBool}},
+    {ChoiceSpec("parametrization", "standard|mup")},
+    {.spec = NumberSpec("base_width", OptionType::kInt, 1, 1 << 20)},
+    {.spec = NumberSpec("base_layers", OptionType::kInt, 1, 1024)},
 });
 
 inline constexpr auto kTrainingFields = std::to_array<ConfigField<TrainingConfig>>({
@@ -67,10 +70,12 @@ inline constexpr auto kTrainingFields = std::to_array<ConfigField<TrainingConfig
     RealField("clip", &TrainingConfig::clip, 1e38),
     {{"cautious_decay", OptionType::kBool}},
     {ChoiceSpec("score_at", "last|best")},
+    {NumberSpec("tokens_per_parameter", OptionType::kReal, 1e-3, 1e6)},
 });
 
 // In their enums' orders.
 inline constexpr std::array<std::string_view, 2> kScoreAtKeys = {"last", "best"};
+inline constexpr std::array<std::string_view, 2> kParametrizationKeys = {"standard", "mup"};
 inline constexpr std::array<std::string_view, 2> kSideKeys = {"encoder", "decoder"};
 
 // `key` must be one of `keys`.

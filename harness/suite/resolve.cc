@@ -118,6 +118,13 @@ absl::Status ResolveStructure(const Patch& flat, ModelConfig& model) {
   if (const Leaf* leaf = FindLeaf(flat.model, "final_norm")) {
     model.final_norm = *leaf->value.AsBool();
   }
+  if (const Leaf* leaf = FindLeaf(flat.model, "parametrization")) {
+    model.parametrization = EnumOfKey<Parametrization>(kParametrizationKeys, leaf->value.text);
+  }
+  for (const auto& [key, size] :
+       {std::pair("base_width", &model.base_width), {"base_layers", &model.base_layers}}) {
+    if (const Leaf* leaf = FindLeaf(flat.model, key)) *size = *leaf->value.AsReal();
+  }
   for (size_t slot = 0; slot < flat.slots.size(); ++slot) {
     ABSL_ASSIGN_OR_RETURN(model.components[slot],
                           ResolveChoice(kSlotNames[slot], flat.slots[slot]));

@@ -119,6 +119,19 @@ std::vector<double> ScaledValues(const PatchStack& stack, std::string_view key, 
   return values;
 }
 
+// `steps` beside or below tokens_per_parameter is a maximum. Above it, as in a variant, it wins.
+void ResolveLength(const PatchStack& stack, Setup& setup) {
+  for (const Patch* patch : stack.InOrder()) {
+    if (const Leaf* steps = FindLeaf(patch->training, "steps")) {
+      setup.max_steps = *steps->value.AsInt();
+      setup.tokens_per_parameter = 0;
+    }
+    if (const Leaf* tokens = FindLeaf(patch->training, "tokens_per_parameter")) {
+      setup.tokens_per_parameter = *tokens->value.AsReal();
+    }
+  }
+}
+
 absl::Status ResolvePart(std::string_view part, Leaves leaves, Choice& choice) {
   leaves.try_emplace("kind", Leaf{Node::Text(choice.kind)});
   ABSL_ASSIGN_OR_RETURN(choice, ResolveChoice(part, leaves));
@@ -155,6 +168,7 @@ absl::Status ResolveTraining(const PatchStack& stack, const Patch& flat, Setup& 
   if (const auto defaults = OptimizerOf(training).defaults) defaults(training);
   ABSL_RETURN_IF_ERROR(ResolvePart("schedule", flat.schedule, training.schedule));
   ReadNumbers(flat.training, kTrainingFields, training);
+  ResolveLength(stack, setup);
   if (training.examples > 0) training.batch = std::min(training.batch, training.examples);
   if (const Leaf* leaf = FindLeaf(flat.training, "cautious_decay")) {
     training.cautious_decay = *leaf->value.AsBool();

@@ -1,6 +1,7 @@
 #include "harness/suite/setup.h"
 
 #include <algorithm>
+#include <cmath>
 #include <map>
 #include <utility>
 
@@ -60,6 +61,11 @@ Json ToJson(const ModelConfig& model, JsonForm form) {
   json.Set("architecture", kArchitectureNames[static_cast<size_t>(model.architecture)]);
   SetNumbers(model, kModelFields, form, json);
   json.Set("final_norm", model.final_norm);
+  if (model.mup()) {
+    json.Set("parametrization", "mup");
+    json.Set("base_width", std::llround(model.base_width));
+    json.Set("base_layers", std::llround(model.base_layers));
+  }
   for (size_t slot = 0; slot < kSlotNames.size(); ++slot) {
     json.Set(kSlotNames[slot], ChoiceToJson(model.components[slot], form));
   }
@@ -101,7 +107,8 @@ Json SettingsToJson(const Node& settings) {
 }
 
 bool TrainsTheSame(const Setup& a, const Setup& b) {
-  return a.init_seed == b.init_seed && a.learning_rates == b.learning_rates &&
+  return a.tokens_per_parameter == b.tokens_per_parameter && a.init_seed == b.init_seed &&
+         a.learning_rates == b.learning_rates &&
          SettingsToJson(a.settings) == SettingsToJson(b.settings) &&
          ToJson(a.training) == ToJson(b.training) && ToJson(a.model) == ToJson(b.model) &&
          std::ranges::equal(a.alternatives, b.alternatives, TrainsTheSame);

@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -23,6 +24,10 @@ struct Setup {
   std::vector<double> learning_rates;  // ascending and distinct; more than one means: tune
   int64_t init_seed = 0;  // if not 0, varies the initial weights and nothing else of a run
   std::shared_ptr<const ImportedModel> imported;  // what its `from` named, or null
+
+  // If above 0, it sets the steps from the baseline's parameters, up to `max_steps`.
+  double tokens_per_parameter = 0;
+  std::optional<int64_t> max_steps;
 
   // For the user's own trainer, in place of all the above: a map with dotted keys, as written.
   Node settings = Node::Map();

@@ -37,6 +37,8 @@ struct TaskInfo {
   // Whether a seed tends either to find the rule or to miss it, so that scores have two peaks.
   // Verdicts then need an exact test too. `solved_at` implies it.
   bool all_or_nothing = false;
+
+  std::optional<int64_t> training_tokens;  // of running text, roughly
 };
 
 struct Scores {

@@ -68,6 +68,8 @@ class Adafactor final : public Optimizer {
     return shape_.SizeOf(0, shape_.rank() - 2) * (shape_[-2] + shape_[-1]);
   }
 
+  double WidthExponent() const override { return 0.5; }  // a matrix's own scale gives the rest
+
   void Apply(const Update& update) const override {
     const std::span<float> change = update.gradient;
     float* state = update.state.data();

@@ -92,10 +92,11 @@ void ModelOptimizer::ApplyOwn(const Member& member, const ModelUpdate& update) c
   if (update.gradient_scale != 1) {
     for (float& g : gradient) g *= update.gradient_scale;
   }
+  const double slowing = std::pow(entry.fan_in_ratio, member.optimizer->WidthExponent());
   member.optimizer->Apply(
       {.step = update.step,
-       .rate = update.rate,
-       .weight_decay = WeightDecay(config_, entry),
+       .rate = update.rate / slowing,
+       .weight_decay = WeightDecay(config_, entry) * slowing,
        .cautious_decay = config_.cautious_decay,
        .values = parameters_.values(entry),
        .gradient = gradient,
@@ -108,9 +109,8 @@ void ModelOptimizer::ApplyAdamW(int64_t first, int64_t last, const ModelUpdate& 
       .gradient_scale = static_cast<float>(update.gradient_scale),
       .beta1 = static_cast<float>(config_.beta1),
       .beta2 = static_cast<float>(config_.beta2),
-      .epsilon = static_cast<float>(config_.epsilon),
-      .step_size = static_cast<float>(update.rate / (1 - std::pow(config_.beta1, count))),
       .root_correction = static_cast<float>(1 / std::sqrt(1 - std::pow(config_.beta2, count)))};
+  const double step_size = update.rate / (1 - std::pow(config_.beta1, count));
   for (const auto& [entry, none, start] : by_adamw_) {
     const int64_t begin = std::max(first, start);
     const int64_t size = std::min(last, start + entry->shape.size()) - begin;
@@ -118,6 +118,8 @@ void ModelOptimizer::ApplyAdamW(int64_t first, int64_t last, const ModelUpdate& 
     const float* const gradient = update.gradients + entry->offset + (begin - start);
     const std::span<float> values = parameters_.values(*entry).subspan(begin - start, size);
     float* const mean = &update.state[begin];
+    step.epsilon = config_.epsilon * entry->epsilon_factor;
+    step.step_size = step_size / entry->fan_in_ratio;
     step.keep = 1 - update.rate * WeightDecay(config_, *entry);
     if (config_.cautious_decay) {
       DecayCautiously(step, gradient, mean, values);

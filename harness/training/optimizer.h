@@ -62,6 +62,10 @@ class Optimizer {
 
   // The steps after which its work repeats. A time budget measures whole periods.
   virtual int64_t period() const { return 1; }
+
+  // Under muP a matrix's rate falls as this power of its fan-in: the power by which the spectral
+  // norm of a step would grow. It is 1 for steps like Adam's.
+  virtual double WidthExponent() const { return 1; }
 };
 
 struct OptimizerKind {

@@ -153,7 +153,14 @@ void AddSizeTrends(std::span<const ReportTable> sizes, Report& report) {
                                                   {&small.at(variant)->scores, -1},
                                                   {&small.at(report.baseline)->scores, 1}}};
     changes.push_back(Compare(terms));
-    report.size_trends.push_back({sizes.back().task.name, row->variant, deltas[variant]});
+    std::set<Verdict> ends;
+    for (const ReportRow* end : {small.at(variant), row}) {
+      if (end->judgement) ends.insert(end->judgement->verdict);
+    }
+    report.size_trends.push_back({.task = sizes.back().task.name,
+                                  .variant = row->variant,
+                                  .deltas = deltas[variant],
+                                  .reverses = ends == std::set{Verdict::kBetter, Verdict::kWorse}});
   }
   const std::vector<Judgement> judgements =
       JudgeFamily(changes, TableJudge::ForSums(sizes.back().rule));

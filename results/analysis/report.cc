@@ -12,6 +12,7 @@
 #include "results/analysis/across_tables.h"
 #include "results/analysis/row_loader.h"
 #include "results/analysis/within_table.h"
+#include "results/analysis/worth.h"
 #include "results/store/store.h"
 
 namespace ablate {
@@ -118,13 +119,14 @@ bool ReportTable::NothingLearned() const {
 
 std::string_view SizeTrend::Name() const {
   constexpr std::array<std::string_view, 4> kNames = {"grows", "fades", "holds", "inconclusive"};
-  return kNames[static_cast<size_t>(change.verdict)];
+  return reverses ? "reverses" : kNames[static_cast<size_t>(change.verdict)];
 }
 
 void Analyse(Report& report) {
   for (ReportTable& table : report.tables) AnalyseTable(table);
   for (ReportTable& table : report.confirmations) AnalyseTable(table);
   AnalyseAcrossTables(report);
+  AddWorth(report);
 }
 
 absl::StatusOr<Report> LoadReport(std::span<const std::string> folders) {

@@ -76,6 +76,12 @@ struct SideMetric {
   std::optional<ConfidenceInterval> interval;  // of `delta`
 };
 
+// How many times a variant's compute the baseline needs to match it. Its interval is not corrected.
+struct Worth {
+  double value = 1;
+  ConfidenceInterval interval;
+};
+
 struct ReportRow {
   std::string variant;
   bool is_baseline = false;
@@ -105,9 +111,14 @@ struct ReportRow {
   int64_t parameters = 0;
   double flops_per_step = 0;
   int64_t steps = 0;
+  double tokens_per_step = 0;  // 0 if unknown
   std::vector<double> step_ms_repetitions;
   std::optional<double> step_ms;
   CostFlags cost;
+
+  std::optional<Worth> worth;  // in its table's worth_unit
+  std::optional<Worth> worth_in_time;
+  std::string why_no_worth;
 
   std::optional<double> learning_rate;
   TunedValues tuned;
@@ -153,6 +164,10 @@ struct ReportTable {
   std::vector<Additivity> additivity;
   std::vector<DesignEffect> effects;
   std::optional<TaskCorrelation> agreement;  // with the task's published scores
+  std::vector<std::string> length_notes;     // on how long it was trained
+
+  std::string worth_unit;   // "FLOPs", "steps" or "seconds"; empty if the baseline has no curve
+  std::string worth_curve;  // what that curve runs through: "sizes"
 
   std::string AtThisSize(const std::string& name) const;  // "recall" or "recall (small)"
   std::string Title() const { return AtThisSize(task.name); }
@@ -183,8 +198,9 @@ struct SizeTrend {
   std::string variant;
   std::map<std::string, double> deltas;  // by size
   Judgement change;
+  bool reverses = false;  // it is better at one end and worse at the other
 
-  std::string_view Name() const;  // "grows", "fades", "holds" or "inconclusive"
+  std::string_view Name() const;  // "grows", "fades", "holds", "reverses" or "inconclusive"
 };
 
 // The power of a series' key by which a variant's need for examples grows: the mean over seeds of

@@ -171,6 +171,7 @@ ReportRow RowLoader::RowWithoutRuns(const PlanCell& cell) const {
                 .parameters = cell.parameters,
                 .flops_per_step = cell.flops_per_step,
                 .steps = cell.steps,
+                .tokens_per_step = cell.tokens_per_step,
                 .learning_rate = cell.learning_rate,
                 .tuned = cell.tuned};
   if (const auto timing = timings_.find(cell.timing_id); timing != timings_.end()) {

@@ -10,6 +10,7 @@
 #include "absl/strings/str_split.h"
 #include "results/analysis/costs.h"
 #include "results/analysis/overfit.h"
+#include "results/analysis/training_length.h"
 #include "results/analysis/tuning_summary.h"
 #include "results/stats/descriptive.h"
 
@@ -245,6 +246,7 @@ void AnalyseTable(ReportTable& table) {
     AddSideMetrics(table.task, *baseline, row);
   }
   AddAdditivity(*baseline, table);
+  NoteTrainingLength(*baseline, table);
 }
 
 }  // namespace ablate

@@ -1,4 +1,4 @@
-// The tables across tasks and across sizes.
+// The tables across tasks.
 
 #include <algorithm>
 
@@ -61,31 +61,6 @@ DocumentSection CorrelationSection(const Report& report) {
                                 {{"correlation [95%]"}, [](Row pair) {
                                    return TableCell{CorrelationText(pair), pair.rho};
                                  }}})};
-}
-
-DocumentSection SizeSection(const Report& report) {
-  using Row = const SizeTrend&;
-  std::vector<Column<SizeTrend>> columns = {TextColumn("task", &SizeTrend::task),
-                                            SubjectColumn("variant", &SizeTrend::variant)};
-  for (const std::string& size : report.sizes) {
-    columns.push_back({{size}, [&size](Row trend) {
-                         return trend.deltas.contains(size)
-                                    ? TableCell{FormatSigned(trend.deltas.at(size), 3),
-                                                trend.deltas.at(size)}
-                                    : TableCell();
-                       }});
-  }
-  columns.insert(
-      columns.end(),
-      {{{"change [95%]"}, [](Row trend) { return DifferenceCell(trend.change, 3); }},
-       {{"gain", false}, [](Row trend) { return TableCell{std::string(trend.Name())}; }}});
-  return {.title = "Across sizes",
-          .paragraphs =
-              {"The difference from the baseline at each size, and its change from the "
-               "smallest size to the largest. A gain grows if the variant does better against "
-               "the baseline when larger, fades if it does worse, and holds if the change is "
-               "within the margin."},
-          .table = Tabulate(report.size_trends, columns)};
 }
 
 }  // namespace ablate

@@ -100,8 +100,22 @@ Sentences OnLeader(const Standing& leader, Sentences& rest) {
           : absl::StrCat("No variant helps without a loss elsewhere. ", leader.variant, " ");
   Sentences sentences = {absl::StrCat(opening, Effect(best),
                                       harms.empty() ? "" : ", but hurts on " + Tasks(harms), ".")};
-  if (best.Overfits()) sentences.push_back(OverfitWarning(best));
+  if (best.Overfits()) {
+    sentences.push_back(OverfitWarning(best));
+  } else if (best.row->worth) {
+    sentences.push_back(absl::StrCat("To match it, the baseline needs ",
+                                     WorthText(*best.row->worth), " its ", best.table->worth_unit,
+                                     "."));
+  }
   return sentences;
+}
+
+void AddTrend(const Report& report, const std::string& variant, Sentences& sentences) {
+  const auto trend = std::ranges::find(report.size_trends, variant, &SizeTrend::variant);
+  if (trend == report.size_trends.end()) return;
+  const bool settled = trend->Name() != "inconclusive";
+  sentences.push_back(absl::StrCat("As the model grows on ", trend->task, ", its gain ",
+                                   settled ? trend->Name() : "has no settled trend", "."));
 }
 
 void AddRunnersUp(Standings standings, Sentences& rest) {
@@ -198,7 +212,8 @@ std::vector<std::string> AnswerOf(const Report& report) {
     first = {OnNoWinner(variants, report.baseline)};
   } else if (learned) {
     first = OnLeader(variants.front(), rest);
-    warned = first.size() > 1;
+    warned = variants.front().With(Verdict::kBetter).front().Overfits();
+    AddTrend(report, variants.front().variant, first);
     AddRunnersUp(variants.subspan(1), rest);
   }
   if (learned && variants.size() > 1) rest.push_back(Tally(variants));

@@ -80,6 +80,12 @@ Json OverfitJson(const std::optional<Overfit>& overfit) {
   return Json::Object{{"step", overfit->step}, {"best", overfit->best}, {"last", overfit->last}};
 }
 
+Json WorthJson(const std::optional<Worth>& worth, std::string_view unit) {
+  if (!worth) return {};
+  return Json::Object{
+      {"value", worth->value}, {"ci", IntervalJson(worth->interval)}, {"unit", unit}};
+}
+
 Json RowJson(const ReportTable& table, const ReportRow& row) {
   Judgement judgement = row.judgement.value_or(Judgement());
   if (row.is_baseline && row.mean) judgement = {.delta = 0, .interval = ConfidenceInterval()};
@@ -117,6 +123,9 @@ Json RowJson(const ReportTable& table, const ReportRow& row) {
                       {"steps", if_known(row.steps)},
                       {"step_ms", row.step_ms},
                       {"cost_flags", CostFlagsJson(row.cost)},
+                      {"worth", WorthJson(row.worth, table.worth_unit)},
+                      {"worth_in_time", WorthJson(row.worth_in_time, "seconds")},
+                      {"why_no_worth", row.why_no_worth},
                       {"pareto", row.on_pareto_front},
                       {"learning_rate", if_known(row.learning_rate)},
                       {"tuned", Encode(row.tuned)},
@@ -233,7 +242,7 @@ constexpr auto kCsvColumns = std::to_array<std::string_view>(
      "mean",         "sd",           "delta",         "ci_low",     "ci_high",    "p_adjusted",
      "verdict",      "seeds_needed", "at_floor",      "solved",     "parameters", "flops_per_step",
      "steps",        "step_ms",      "learning_rate", "cost_flags", "values",     "reason",
-     "p_equivalent", "judged_seeds", "notes"});
+     "p_equivalent", "judged_seeds", "notes",         "worth",      "worth_low",  "worth_high"});
 
 void AppendCsvRows(const std::vector<ReportTable>& tables, std::string_view stage,
                    std::string& out) {
@@ -245,6 +254,11 @@ void AppendCsvRows(const std::vector<ReportTable>& tables, std::string_view stag
       if (const Json ci = fields["ci"]; ci.array() != nullptr) {
         fields.Set("ci_low", ci.array()->front());
         fields.Set("ci_high", ci.array()->back());
+      }
+      if (row.worth) {
+        fields.Set("worth", row.worth->value);
+        fields.Set("worth_low", row.worth->interval.low);
+        fields.Set("worth_high", row.worth->interval.high);
       }
       for (const std::string_view column : kCsvColumns) {
         absl::StrAppend(&out, CsvField(fields[column]), column == kCsvColumns.back() ? "\n" : ",");

@@ -201,15 +201,16 @@ void AddCrossTaskFindings(const Report& report, Sentences& findings) {
 }
 
 void AddSizeFindings(const Report& report, Sentences& findings) {
-  std::map<std::string, std::map<Verdict, std::vector<std::string>>> by_task;
+  std::map<std::string, std::map<std::string_view, std::vector<std::string>>> by_task;
   for (const SizeTrend& trend : report.size_trends) {
-    by_task[trend.task][trend.change.verdict].push_back(trend.variant);
+    by_task[trend.task][trend.Name()].push_back(trend.variant);
   }
   for (auto& [task, names] : by_task) {
     Sentences clauses;
-    AddClause(names[Verdict::kBetter], "gains on the baseline", "gain on the baseline", clauses);
-    AddClause(names[Verdict::kWorse], "loses ground", "lose ground", clauses);
-    AddClause(names[Verdict::kEquivalent], "holds its place", "hold their places", clauses);
+    AddClause(names["reverses"], "changes sides", "change sides", clauses);
+    AddClause(names["grows"], "gains on the baseline", "gain on the baseline", clauses);
+    AddClause(names["fades"], "loses ground", "lose ground", clauses);
+    AddClause(names["holds"], "holds its place", "hold their places", clauses);
     if (clauses.empty()) clauses.emplace_back("no variant's trend is settled");
     AddSentence(absl::StrCat("As the model grows on ", task, ", "), clauses, findings);
   }

@@ -75,6 +75,7 @@ class Tables {
 
   void AddTable(const ReportTable& table) {
     AddMain(MainSection(table, detail_), table, false);
+    Add(WorthSection(table));
     Add(TuningSection(table));
     Add(DesignSection(table));
     if (table.effects.empty() || detail_ == Detail::kFull) Add(AdditivitySection(table));

@@ -185,6 +185,7 @@ std::vector<std::string> Footnotes(const ReportTable& table, Detail detail) {
     notes.emplace_back("need: the seeds that would settle the row, if this estimate is right.");
   }
   AddRowNotes(table, detail, notes);
+  for (const std::string& note : table.length_notes) notes.push_back("Training: " + note + ".");
   for (const std::string& note : table.task.notes) notes.push_back("Data: " + note + ".");
   return notes;
 }

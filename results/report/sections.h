@@ -51,6 +51,10 @@ DocumentSection PublishedSection(const ReportTable& table);
 // across_tasks.cc
 DocumentSection SummarySection(const Report& report);
 DocumentSection CorrelationSection(const Report& report);
+
+// scale.cc
+std::string WorthText(const Worth& worth);  // "1.25× [1.15, 1.36]"
+DocumentSection WorthSection(const ReportTable& table);
 DocumentSection SizeSection(const Report& report);
 
 // settings.cc

@@ -31,6 +31,7 @@ struct PlanTask {
   PublishedScores published;
   bool all_or_nothing = false;  // as in TaskInfo
   bool external = false;        // scored by the user's own program, of which little is known
+  std::optional<int64_t> training_tokens;  // of running text
 
   void VisitFields(auto& field) {
     field("name", name);
@@ -47,6 +48,7 @@ struct PlanTask {
     field.Optional("published", published);
     field.Optional("all_or_nothing", all_or_nothing);
     field.Optional("external", external);
+    field.Optional("training_tokens", training_tokens);
   }
 };
 
@@ -98,6 +100,7 @@ struct PlanCell {
   int64_t parameters = 0;
   double flops_per_step = 0;
   int64_t steps = 0;
+  double tokens_per_step = 0;  // 0 if unknown
 
   // While tuning is unfinished, `learning_rate` is unset, `runs` is empty and the row is pending.
   // If tuning is over and every rate diverged or failed, so does the row.
@@ -124,6 +127,7 @@ struct PlanCell {
     field("parameters", parameters);
     field("flops_per_step", flops_per_step);
     field("steps", steps);
+    field.Optional("tokens_per_step", tokens_per_step);
     field("tuning", tuning);
     field("learning_rate", learning_rate);
     field.Optional("tuned", tuned);

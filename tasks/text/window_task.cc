@@ -155,9 +155,10 @@ class WindowTask final : public TextTask {
   void Describe(const Corpus& corpus) {
     const Windows& test = HeldOut(Split::kTest);
     info_.metric = "loss";
-    info_.floor = {BigramLoss(Cut(train_, kFloorSampleBytes, rule_.tokens).examples, test.examples,
-                              *tokenizer()),
-                   "bigram"};
+    const Windows sample = Cut(train_, kFloorSampleBytes, rule_.tokens);
+    info_.floor = {BigramLoss(sample.examples, test.examples, *tokenizer()), "bigram"};
+    info_.training_tokens =
+        std::llround(static_cast<double>(train_.size()) / sample.bytes * sample.tokens);
     info_.has_validation = !HeldOut(Split::kValidation).examples.empty();
     info_.data_hash = corpus.hash;
     info_.notes = corpus.notes;

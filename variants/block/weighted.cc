@@ -27,7 +27,7 @@ class BranchedSublayer {
         feed_forward_(block.Make<FeedForward>(feed_forward)),
         kappa_((block / name).Declare("kappa", {block.dims.heads}, Init::Constant(0))),
         alpha_((block / name).Declare("alpha", {block.dims.heads}, Init::Constant(0))),
-        scale_(std::sqrt(block.dims.width)) {
+        scale_(block.TableScale()) {
     if (branching_ == nullptr) {
       block.NotApplicable("the weighted block needs the heads of plain attention");
     }

@@ -15,7 +15,7 @@ Indices AdaptiveEmbedding::Cluster::Local(const Indices& ids) const {
 }
 
 AdaptiveEmbedding::AdaptiveEmbedding(const Site& site, const Options& options)
-    : scale_(options.Bool("scaled") ? std::sqrt(site.dims.width) : 1) {
+    : scale_(options.Bool("scaled") ? site.TableScale() : 1) {
   const int64_t vocabulary = site.task().vocabulary;
   const std::vector<double> shares = options.Reals("shares");
   std::vector<double> ends = options.Reals("cutoffs");

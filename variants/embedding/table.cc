@@ -13,7 +13,7 @@ namespace {
 class Table final : public Embedding {
  public:
   Table(const Site& site, const Options& options)
-      : scale_(options.Bool("scaled") ? std::sqrt(site.dims.width) : 1) {
+      : scale_(options.Bool("scaled") ? site.TableScale() : 1) {
     const int64_t tokens = site.task().vocabulary;
     const double share = options.Real("share");
     const bool own_encoder =

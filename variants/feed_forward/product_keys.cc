@@ -18,7 +18,7 @@ namespace {
 class ProductKeys final : public FeedForward {
  public:
   ProductKeys(const Site& site, const Options& options)
-      : heads_(options.Int("heads")), scale_(std::sqrt(site.dims.width)) {
+      : heads_(options.Int("heads")), scale_(site.TableScale()) {
     const int64_t width = site.dims.width;
     const int64_t keys =
         options.Has("keys") ? options.Int("keys") : std::lround(2 * std::sqrt(site.dims.ffn_width));

@@ -14,7 +14,9 @@ class FixupInit final : public Initializer {
  public:
   FixupInit(const Site& site, const Options&)
       : sublayers_(site.config().layers *
-                   (site.config().architecture == Architecture::kEncoderDecoder ? 5 : 2)) {}
+                   (site.config().architecture == Architecture::kEncoderDecoder ? 5 : 2)) {
+    site.LacksMupFormInDepth("fixup");
+  }
 
   Init ForMatrix(const Site&, Role role, int64_t fan_in) const override {
     switch (role) {

@@ -15,8 +15,8 @@ class Gpt2Init final : public Initializer {
 
   Init ForMatrix(const Site& site, Role role, int64_t) const override {
     const bool writes = role == Role::kMixerOut || role == Role::kFeedForwardOut;
-    return Init::Normal(writes && depth_scaled_ ? deviation_ / std::sqrt(2 * site.config().layers)
-                                                : deviation_);
+    const double layers = site.config().layers / site.config().DepthRatio();
+    return Init::Normal(writes && depth_scaled_ ? deviation_ / std::sqrt(2 * layers) : deviation_);
   }
 
  private:

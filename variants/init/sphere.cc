@@ -10,7 +10,7 @@ namespace {
 
 class Sphere final : public Initializer {
  public:
-  Sphere(const Site&, const Options&) {}
+  Sphere(const Site& site, const Options&) { site.LacksMupForm("sphere"); }
 
   Init ForMatrix(const Site&, Role role, int64_t fan_in) const override {
     Init init = Init::Normal(1 / std::sqrt(fan_in));

@@ -104,7 +104,7 @@ class Attention final : public Interface, public Branching {
       : value_residual_(!kCross && options.Bool("value_residual")),
         core_(site, {.cross = kCross,
                      .scale = options.Has("scale") ? options.Real("scale")
-                                                   : 1 / std::sqrt(site.dims.head_width),
+                                                   : site.ScoreScale(site.dims.head_width),
                      .window = kCross ? 0 : Window(site, options),
                      .soft_cap = options.Real("soft_cap")}) {
     const auto [width, heads, head_width, ffn_width] = site.dims;

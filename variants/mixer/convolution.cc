@@ -39,7 +39,7 @@ class GatedConvolution final : public Mixer {
       : taps_(options.Int("taps")),
         groups_(options.Has("groups") ? options.Int("groups") : site.dims.heads),
         causal_(site.causal()),
-        scale_(std::sqrt(site.dims.width)) {
+        scale_(site.TableScale()) {
     RefuseIdlePositions(site);
     const int64_t width = site.dims.width;
     const int64_t channels =

@@ -17,7 +17,7 @@ class DifferentialAttention final : public Mixer {
  public:
   DifferentialAttention(const Site& site, const Options&)
       : heads_(site.dims.heads),
-        core_(site, {.scale = 1 / std::sqrt(site.dims.head_width)}),
+        core_(site, {.scale = site.ScoreScale(site.dims.head_width)}),
         hooks_(site, heads_) {
     if (heads_ % 2 != 0) site.NotApplicable("differential attention needs an even number of heads");
     if (core_.position_effect() == PositionEffect::kReadsQueries) {

@@ -46,7 +46,7 @@ class LatentAttention final : public Mixer {
       : heads_(site.dims.heads),
         rotary_width_(SizeOf(options, "rotary_width", (site.dims.head_width + 3) / 4 * 2)),
         core_(site.WithDims({site.dims.width, heads_, rotary_width_, site.dims.ffn_width}),
-              {.scale = 1 / std::sqrt(site.dims.head_width + rotary_width_), .rotates = false}),
+              {.scale = site.ScoreScale(site.dims.head_width + rotary_width_), .rotates = false}),
         hooks_(site, heads_) {
     if (core_.position_effect() == PositionEffect::kReadsQueries) {
       site.NotApplicable(

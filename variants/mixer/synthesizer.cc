@@ -21,7 +21,7 @@ namespace {
 class ScoreTables {
  public:
   ScoreTables(const Site& site, const Options& options)
-      : dense_(options.Text("scores") == "dense"), scale_(dense_ ? 1 : std::sqrt(site.dims.width)) {
+      : dense_(options.Text("scores") == "dense"), scale_(dense_ ? 1 : site.TableScale()) {
     const int64_t length = site.PositionTableRows();
     const int64_t heads = site.dims.heads;
     const bool factorized = options.Text("scores") == "factorized";
@@ -95,8 +95,8 @@ class Synthesizer final : public Mixer {
  private:
   Synthesizer(const Site& site, const Options& options, std::string_view dot_product)
       : heads_(site.dims.heads),
-        scale_(std::sqrt(site.dims.width)),
-        core_(site, {.scale = 1 / std::sqrt(site.dims.head_width)}),
+        scale_(site.TableScale()),
+        core_(site, {.scale = site.ScoreScale(site.dims.head_width)}),
         tables_(site, options) {
     const int64_t width = site.dims.width;
     const int64_t inner = heads_ * site.dims.head_width;

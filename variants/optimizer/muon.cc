@@ -34,9 +34,9 @@ class Muon final : public Optimizer {
     momentum_ = options.Real("momentum");
     iterations_ = options.Int("iterations");
     rate_factor_ = options.Real("rate_factor");
-    scale_ = options.Text("scale") == "adamw"
-                 ? 0.2 * std::sqrt(std::max(in_, out_))
-                 : std::sqrt(std::max(1.0, static_cast<double>(out_) / in_));
+    as_adamw_ = options.Text("scale") == "adamw";
+    scale_ = as_adamw_ ? 0.2 * std::sqrt(std::max(in_, out_))
+                       : std::sqrt(std::max(1.0, static_cast<double>(out_) / in_));
   }
 
   int64_t state_size() const override { return size_; }
@@ -45,6 +45,8 @@ class Muon final : public Optimizer {
     const double side = std::min(in_, out_);
     return 2 * side * (2.0 * in_ * out_ + side * side) * iterations_ * size_ / (in_ * out_);
   }
+
+  double WidthExponent() const override { return as_adamw_ ? 0.5 : 0; }
 
   void Apply(const Update& update) const override {
     const float kept = momentum_;
@@ -92,6 +94,7 @@ class Muon final : public Optimizer {
 
   int64_t size_, in_, out_;
   int64_t iterations_ = 0;
+  bool as_adamw_ = true;
   double momentum_ = 0, rate_factor_ = 0, scale_ = 0;
 };
 

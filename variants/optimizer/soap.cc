@@ -112,6 +112,7 @@ class Soap final : public Optimizer {
   }
 
   int64_t period() const override { return refresh_; }
+  double WidthExponent() const override { return 0.5; }  // its steps are near orthogonal too
 
   void Apply(const Update& update) const override {
     for (int64_t i = 0; i < matrices_; ++i) {

@@ -12,7 +12,7 @@ class ScaledLogits final : public Output {
  public:
   ScaledLogits(const Site& site, const Options&)
       : embedding_(*site.embedding()),
-        factor_(std::sqrt(site.dims.width)),
+        factor_(site.TableScale()),
         scales_(site.Declare("scales", {site.task().vocabulary}, Init::Constant(1 / factor_))) {}
 
   Tensor Scores(const Tensor& h) const override {

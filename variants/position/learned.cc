@@ -18,7 +18,7 @@ Init TableInit(const Site& site, const Options& options, double scale) {
 class Learned final : public Position {
  public:
   Learned(const Site& site, const Options& options)
-      : scale_(options.Bool("scaled") ? std::sqrt(site.dims.width) : 1),
+      : scale_(options.Bool("scaled") ? site.TableScale() : 1),
         table_(site.Declare("table", {site.PositionTableRows(), site.dims.width},
                             TableInit(site, options, scale_))) {}
 

@@ -35,7 +35,7 @@ class BucketBias final : public AttentionPosition {
   BucketBias(const Site& site, std::string_view name, const Options& options)
       : heads_(site.dims.heads),
         causal_(site.causal()),
-        scale_(options.Bool("scaled") ? std::sqrt(site.dims.width) : 1),
+        scale_(options.Bool("scaled") ? site.TableScale() : 1),
         per_direction_(options.Int("buckets") / (causal_ ? 1 : 2)),
         buckets_(BucketsByDistance(per_direction_, options.Int("max_distance"))) {
     const int64_t buckets = options.Int("buckets");

@@ -17,7 +17,7 @@ class RelativeVectors final : public AttentionPosition {
   RelativeVectors(const Site& layer, int64_t clip)
       : clip_(clip),
         offsets_(layer.causal() ? clip + 1 : 2 * clip + 1),
-        scale_(std::sqrt(layer.dims.width)) {
+        scale_(layer.TableScale()) {
     const int64_t width = layer.dims.head_width;
     const Init glorot =
         Init::Uniform(std::sqrt(6.0 / (offsets_ + width)) / scale_).As(ParameterRole::kPosition);

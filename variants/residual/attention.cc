@@ -16,7 +16,9 @@ class AttentionResidual final : public Residual {
   AttentionResidual(const Site& site, const Options&)
       : norm_(site.Make<Norm>("norm")),
         query_(site.Declare("query", {site.dims.width}, Init::Constant(0))),
-        dropout_(site) {}
+        dropout_(site) {
+    site.LacksMupForm("the attention residual");
+  }
 
   // Each stream is followed by its norm, which every later sublayer reads.
   Tensor Forward(const Tensor& x, Branch branch, Context& context) const override {

@@ -11,6 +11,7 @@ class HybridNorm final : public Residual {
  public:
   HybridNorm(const Site& site, const Options&)
       : norms_stream_(site.sublayer == Slot::kFeedForward), dropout_(site) {
+    site.LacksMupFormInDepth("hybrid_norm");
     if (site.sublayer != Slot::kMixer) norm_ = site.Make<Norm>("norm");
   }
 

@@ -19,6 +19,7 @@ class HyperConnection final : public Residual {
  public:
   HyperConnection(const Site& site, const Options& options)
       : count_(options.Int("streams")), norm_(site.Make<Norm>("norm")), dropout_(site) {
+    site.LacksMupFormInDepth("hyper_connection");
     const int64_t n = count_;
     const int64_t read = (2 * site.layer() + (site.sublayer == Slot::kMixer ? 0 : 1)) % n;
     const Init start = Init::Custom([n, read](int64_t index, Random&) {

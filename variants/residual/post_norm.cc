@@ -38,7 +38,9 @@ class PostNorm final : public Residual {
   PostNorm(const Site& site, const Options& options)
       : alpha_(options.Bool("deep") ? DeepScalesAt(site).alpha : 1),
         norm_(site.Make<Norm>("norm")),
-        dropout_(site) {}
+        dropout_(site) {
+    site.LacksMupFormInDepth("post_norm");
+  }
 
   Tensor Forward(const Tensor& x, Branch branch, Context& context) const override {
     return norm_(x * alpha_ + dropout_(branch(x), context));

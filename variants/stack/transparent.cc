@@ -15,10 +15,7 @@ namespace {
 class Transparent final : public Stack {
  public:
   Transparent(const Site& site, const Options&)
-      : end_(site),
-        blocks_(site),
-        scale_(std::sqrt(site.dims.width)),
-        dropout_(site / "encoder_mix") {
+      : end_(site), blocks_(site), scale_(site.TableScale()), dropout_(site / "encoder_mix") {
     if (site.config().architecture != Architecture::kEncoderDecoder) {
       site.NotApplicable("transparent attention joins an encoder to a decoder");
     }

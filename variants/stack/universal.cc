@@ -44,7 +44,7 @@ class Universal final : public Stack {
       : end_(site),
         block_(site, /*shared=*/true),
         steps_(options.Has("steps") ? options.Int("steps") : 2 * site.config().layers),
-        scale_(std::sqrt(site.dims.width)),
+        scale_(site.TableScale()),
         threshold_(options.Real("threshold")),
         ponder_(options.Real("ponder")),
         step_vectors_(site.Declare("steps", {steps_, site.dims.width},

@@ -1,15 +1,16 @@
 // Lays the page out for paper: every section open, tables scaled to fit, and long charts cut
 // between their rows, each piece under its own header.
 
-const ROWS_ON_A_SHEET = 40;
+const MAX_ROWS_IN_A_PIECE = 25; // two fit a sheet, and one fits under the answer
 
 function drawForPaper(figure) {
   const box = figure.querySelector(".drawing");
   const whole = drawingOf(figure, box.clientWidth);
   const names = all(".row", whole).map((row) => row.dataset.subject);
   const pieces = [];
-  for (let first = 0; first < names.length; first += ROWS_ON_A_SHEET) {
-    const piece = new Set(names.slice(first, first + ROWS_ON_A_SHEET));
+  const rows = Math.ceil(names.length / Math.ceil(names.length / MAX_ROWS_IN_A_PIECE));
+  for (let first = 0; first < names.length; first += rows) {
+    const piece = new Set(names.slice(first, first + rows));
     pieces.push(drawingOf(figure, box.clientWidth, (name) => piece.has(name)));
   }
   box.replaceChildren(...(pieces.length > 1 ? pieces : [whole]));

@@ -56,6 +56,27 @@ TEST_F(FairnessTest, AVariantThatChangesNothingOnATaskIsNotApplicable) {
   }
 }
 
+TEST_F(FairnessTest, TokensPerParameterSetTheStepsOfEachSizeFromTheBaseline) {
+  Write("suite.yaml", R"(
+seeds: 1
+variants: [{name: wide, model: {ffn_width: x4}}, {name: halves, training: {batch: 2}}]
+model: {layers: 1, heads: 2}
+training: {tokens_per_parameter: 0.1, batch: 4}
+sizes: {small: {width: 8}, large: {width: 16}}
+tasks: [{kind: language_model, name: text, data: text.txt, length: 8, held_out_bytes: 256}])");
+  ASSERT_TRUE(Sweep().Is(0, "0.1 tokens a parameter is far short"));
+  auto cells = Cells();
+  for (const std::string size : {"text/small/", "text/large/"}) {
+    const double tokens = 0.1 * static_cast<double>(cells[size + "vanilla"].parameters);
+    EXPECT_NEAR(Record(cells[size + "vanilla"].runs[0]).steps, tokens / (4 * 8), 0.5);
+    EXPECT_EQ(cells[size + "wide"].steps, cells[size + "vanilla"].steps);
+    EXPECT_NEAR(cells[size + "halves"].steps, tokens / (2 * 8), 0.5);
+  }
+  EXPECT_TRUE(Sweep("--set training.steps=1000").Is(0, "0 runs to train"));
+  ASSERT_TRUE(Sweep("--set training.steps=3").Is(0, "short of its tokens_per_parameter"));
+  EXPECT_EQ(Cells()["text/large/vanilla"].steps, 3);
+}
+
 TEST_F(FairnessTest, BudgetsSetEachVariantsSteps) {
   WriteTinySuite(
       "variants: [{name: wide, model: {ffn_width: x8}}, {name: slow, model: {feed_forward: {kind: "

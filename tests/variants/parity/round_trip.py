@@ -75,7 +75,9 @@ def write_suite(folder: Path, model_type: str, fields: dict[str, Any] | None, va
 def largest_difference(folder: Path, trained_logits: Path, model_type: str) -> float:
     paired = model_type == "t5"
     auto = transformers.AutoModelForSeq2SeqLM if paired else transformers.AutoModelForCausalLM
-    model, loading = auto.from_pretrained(folder / "model", output_loading_info=True)
+    model, loading = auto.from_pretrained(
+        folder / "model", output_loading_info=True, experts_implementation="eager"
+    )
     if model.config.model_type != model_type or any(loading.values()):
         raise ValueError(f"loaded as {model.config.model_type}: {loading}")
     run = model.config.ablate["run"]
