@@ -78,6 +78,10 @@ absl::Status ExportRun(const StoredRun& run, const std::string& out) {
     std::cerr << "note: no tokenizer was written" << (tokenizer.why_none.empty() ? "" : ": ")
               << tokenizer.why_none << "\n";
   }
+  if (!tokenizer.files.empty() && form->family->model_type == "qwen2") {
+    std::cerr << "note: load the tokenizer with PreTrainedTokenizerFast; for this family "
+                 "AutoTokenizer applies Qwen's own rules, which give other ids\n";
+  }
   std::cout << Printable(out) << ": " << Printable(run.cell.Name()) << ", seed " << run.record.seed
             << ", step " << step << ", as " << form->family->model_class << "\n";
   return absl::OkStatus();

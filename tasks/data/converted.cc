@@ -17,7 +17,7 @@ namespace ablate {
 namespace {
 
 // Raise it when any conversion comes to give something else.
-constexpr int kConversionVersion = 1;
+constexpr int kConversionVersion = 2;
 
 constexpr int64_t kMinKeptBytes = 2 << 20;
 constexpr size_t kKeyDigits = 32;

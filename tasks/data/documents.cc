@@ -5,6 +5,7 @@
 
 #include "absl/status/status_macros.h"
 #include "absl/strings/ascii.h"
+#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_replace.h"
 #include "absl/strings/str_split.h"
@@ -14,6 +15,7 @@
 #include "base/text/unicode.h"
 #include "tasks/data/austen.h"
 #include "tasks/data/formats.h"
+#include "tasks/data/odd_fields.h"
 #include "tasks/data/record_file.h"
 
 namespace ablate {
@@ -66,6 +68,21 @@ bool LooksLikeATable(std::string_view text) {
          std::ranges::count(names, "text") + std::ranges::count(names, "\"text\"") > 0;
 }
 
+// For a file that gave no text under the default field.
+absl::Status WithAdvice(const absl::Status& error, DataFormat format) {
+  const bool lacks_field = absl::StrContains(error.message(), "'text'");
+  std::string advice;
+  if (lacks_field) advice += " The task's `text` names the field that holds the text.";
+  if (absl::StrContains(error.message(), "input_ids")) {
+    advice += " `tokenizer: tokens` reads the ids in input_ids.";
+  }
+  if (format != DataFormat::kParquet) {
+    advice += " To model the file as it stands, put `format: text` under `data`.";
+  }
+  if (advice.empty()) return error;
+  return {error.code(), absl::StrCat(error.message(), "\n", advice.substr(1, advice.size() - 2))};
+}
+
 struct DocumentReader {
   const DataSource& source;
   Fields fields;
@@ -90,7 +107,9 @@ struct DocumentReader {
       joiner.Add(file.content.view());
       return absl::OkStatus();
     }
+    OddFields odd(fields.paths);
     absl::Status read = file.ForEachRow(fields, source.style, [&](const DataRow& row) {
+      odd.Add(row);
       const std::string text = TextOfRecord(row);
       ++records;
       if (text.empty() && dropped++ == 0) {
@@ -99,11 +118,9 @@ struct DocumentReader {
       joiner.Add(text, kDocumentSeparator);
       return absl::OkStatus();
     });
+    odd.Note(FileName(path), notes);
     if (read.ok() || fields_given || records > dropped) return read;
-    return absl::Status(
-        read.code(), absl::StrCat(read.message(),
-                                  "\nThe task's `text` names the field that holds the text. To "
-                                  "model the file as it stands, put `format: text` under `data`"));
+    return WithAdvice(read, file.format);
   }
 
   // Of a file whose name says nothing.
@@ -118,7 +135,11 @@ struct DocumentReader {
       return text.starts_with('{') || text.starts_with('[') ? DataFormat::kJson
                                                             : DataFormat::kDelimited;
     }
-    if (LooksLikeATable(text)) {
+    if (LooksLikeJson(text)) {
+      notes.push_back(absl::StrCat(FileName(file.path),
+                                   " looks like JSON, but was read as running text; `format: json` "
+                                   "under `data` reads it by field"));
+    } else if (LooksLikeATable(text)) {
       notes.push_back(absl::StrCat(FileName(file.path),
                                    " looks like a table, but was read as running text; `format: "
                                    "csv` under `data` reads its column `text`"));

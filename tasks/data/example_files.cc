@@ -1,6 +1,7 @@
 #include "tasks/data/example_files.h"
 
 #include <algorithm>
+#include <map>
 #include <set>
 #include <span>
 #include <utility>
@@ -13,6 +14,7 @@
 #include "base/text/unicode.h"
 #include "tasks/data/formats.h"
 #include "tasks/data/line_formats.h"
+#include "tasks/data/odd_fields.h"
 #include "tasks/data/record_file.h"
 
 namespace ablate {
@@ -153,7 +155,9 @@ class ExampleReader {
     int64_t dropped = 0;
     int64_t first_dropped = 0;
     const PublicSet* set = source_.set;
+    OddFields odd(fields_.paths);
     ABSL_RETURN_IF_ERROR(for_each([&](DataRow& row) {
+      if (set == nullptr) odd.Add(row);
       if (set != nullptr && set->rearrange != nullptr) set->rearrange(row);
       size_t texts = row.cells.size() - 1;
       if (!columns_.labels && set == nullptr) texts = std::min(texts, columns_.texts.size());
@@ -170,6 +174,7 @@ class ExampleReader {
       return absl::OkStatus();
     }));
     if (rows > 0 && dropped == rows) return place.Error(1, NothingIn());
+    odd.Note(FileName(place.file), notes_);
     if (dropped > 0) {
       notes_.push_back(absl::StrCat(FileName(place.file), ": dropped ", dropped, " of ", rows,
                                     " rows for lack of a text or a ", Answer(), ", the first at ",
@@ -180,9 +185,15 @@ class ExampleReader {
 
   // Each file is a text, and its folder's name is its label.
   absl::Status AddClassFolders(std::span<const DataFile> files) {
-    if (const auto names = ClassNames(source_); names.contains("train") && names.contains("test")) {
-      return source_.written.Error(
-          "the folders train and test are splits, not classes; give them as `train` and `test`");
+    std::map<DataPart, std::string> splits;
+    for (const std::string& name : ClassNames(source_)) {
+      if (const std::optional<DataPart> part = PartOfName(name)) splits[*part] = name;
+    }
+    if (splits.size() > 1 && splits.contains(kTrainPart)) {
+      const auto& [other, name] = *splits.rbegin();
+      return source_.written.Error(absl::StrCat(
+          "the folders ", splits[kTrainPart], " and ", name,
+          " are splits, not classes; give them as `train` and `", kDataPartNames[other], "`"));
     }
     std::vector<std::string_view> dropped;
     for (const DataFile& file : files) {

@@ -12,6 +12,7 @@
 
 #include "absl/cleanup/cleanup.h"
 #include "absl/status/status_macros.h"
+#include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_replace.h"
 #include "base/random.h"
@@ -24,7 +25,7 @@ namespace {
 namespace fs = std::filesystem;
 using Files = std::vector<DataFile>;
 
-absl::Status AddFolder(const std::string& folder, Files& files) {
+absl::Status AddFolder(const std::string& folder, Files& files, std::vector<std::string>& notes) {
   std::error_code error;
   const std::string own_name = fs::canonical(folder, error).filename();
   fs::recursive_directory_iterator entry(folder, error);
@@ -35,6 +36,9 @@ absl::Status AddFolder(const std::string& folder, Files& files) {
       entry.disable_recursion_pending();
     } else if (entry->is_regular_file(broken_link)) {
       files.push_back({entry->path(), false, entry.depth() == 0 ? "" : top, own_name});
+    } else if (entry->is_symlink(broken_link)) {
+      notes.push_back(absl::StrCat("left out ", name, ", a link to ",
+                                   entry->is_directory(broken_link) ? "a folder" : "no file"));
     }
   }
   if (error) return absl::InvalidArgumentError(absl::StrCat(folder, ": ", error.message()));
@@ -59,13 +63,20 @@ std::set<std::string> Matches(const std::string& pattern) {
   return matches;
 }
 
+bool IsPaperwork(const DataFile& file) {
+  const std::string name = absl::AsciiStrToLower(fs::path(file.path).stem().string());
+  return name == "readme" || name == "license" || name == "licence";
+}
+
 // False, with `files` unchanged, if they are mostly texts.
 bool KeepShards(Files& files, std::vector<std::string>& notes) {
-  std::map<std::string, uintmax_t> bytes;  // by extension; texts have none
+  std::map<std::string, uintmax_t> bytes = {{"", 0}};  // by extension; texts have none
   for (const DataFile& file : files) {
     std::error_code error;
     const bool is_shard = FormatOfName(file.path) != DataFormat::kDetect;
-    bytes[is_shard ? Extension(file.path) : ""] += fs::file_size(file.path, error);
+    if (is_shard || !IsPaperwork(file)) {
+      bytes[is_shard ? Extension(file.path) : ""] += fs::file_size(file.path, error);
+    }
   }
   const std::string most =
       std::ranges::max_element(bytes, {}, [](const auto& entry) { return entry.second; })->first;
@@ -77,6 +88,10 @@ bool KeepShards(Files& files, std::vector<std::string>& notes) {
                                  " of other kinds, such as ", FileName(others[0].path)));
   }
   files.erase(others.begin(), others.end());
+  std::erase_if(files, [](const DataFile& file) {  // as Spark writes for a partition without rows
+    std::error_code error;
+    return fs::is_empty(file.path, error);
+  });
   return true;
 }
 
@@ -109,7 +124,7 @@ absl::StatusOr<Files> ListFiles(const std::string& path, bool prefer_shards,
   for (const std::string& match : exists ? std::set{path} : Matches(path)) {
     Files found;
     if (fs::is_directory(match, error)) {
-      ABSL_RETURN_IF_ERROR(AddFolder(match, found));
+      ABSL_RETURN_IF_ERROR(AddFolder(match, found, notes));
     } else {
       found.push_back({match, false, fs::path(match).parent_path().filename()});
     }
@@ -167,6 +182,22 @@ std::string SeparateSplits(std::array<Files, 3>& splits, std::vector<std::string
         " out of ", kDataPartNames[from], ", for being in the ", kDataPartNames[other], " split"));
   }
   return trained_on;
+}
+
+void NotePooledSplits(const Files& train, std::vector<std::string>& notes) {
+  const DataFile* held_out = nullptr;
+  bool has_train = false;
+  for (const DataFile& file : train) {
+    std::optional<DataPart> part = PartOfName(FileName(file.path));
+    if (!part) part = PartOfName(file.class_name);
+    if (file.named || !part) continue;
+    has_train |= part == kTrainPart;
+    if (part != kTrainPart) held_out = &file;
+  }
+  if (!has_train || held_out == nullptr) return;
+  notes.push_back(absl::StrCat(held_out->class_name, "/", FileName(held_out->path),
+                               " is named as a held-out split, but was pooled with the training "
+                               "files; give it as `validation` or `test` under `data`"));
 }
 
 }  // namespace ablate

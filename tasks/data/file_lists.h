@@ -32,6 +32,9 @@ void NameClassesAlike(std::vector<DataFile>& files);
 std::string SeparateSplits(std::array<std::vector<DataFile>, 3>& splits,
                            std::vector<std::string>& notes);
 
+// Notes it if the training files that were found include what is named as another split.
+void NotePooledSplits(const std::vector<DataFile>& train, std::vector<std::string>& notes);
+
 }  // namespace ablate
 
 #endif  // TASKS_DATA_FILE_LISTS_H_

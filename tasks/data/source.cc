@@ -127,6 +127,8 @@ absl::StatusOr<DataSource> DataSource::FromOptions(const Options& options,
   }
   ABSL_RETURN_IF_ERROR(source.written.kind == Node::Kind::kScalar ? ReadName(folder, source)
                                                                   : ReadMapping(folder, source));
+  Abridge(source.notes);
+  NotePooledSplits(source.files[kTrainPart], source.notes);
   for (const DataPart part : {kValidationPart, kTestPart}) {
     if (!source.files[part].empty()) continue;
     source.shares[part] = options.Real(absl::StrCat(kDataPartNames[part], "_share"));

@@ -1,7 +1,6 @@
 #include "tasks/data/text_file.h"
 
 #include <algorithm>
-#include <array>
 #include <utility>
 
 #include "absl/strings/ascii.h"
@@ -25,29 +24,13 @@ bool NeedsNoConversion(std::string_view bytes) {
          bytes.find('\0') == std::string_view::npos && IsUtf8(bytes) && HasComposedAccents(bytes);
 }
 
+constexpr std::string_view kTokens =
+    "this looks like token ids, which a task on running text reads with `tokenizer: tokens`";
+
 // What to do with a file that is no text, if its kind is known.
 std::string_view BinaryAdvice(std::string_view bytes, std::string_view name) {
-  constexpr std::string_view kTokens =
-      "this looks like token ids, which a task on running text reads with `tokenizer: tokens`";
-  constexpr std::string_view kArrow = "this is an Arrow file; save the data set with to_parquet()";
-  constexpr std::string_view kArchive = "only gzip and zstd are unpacked; unpack this file first";
-  constexpr std::array<std::pair<std::string_view, std::string_view>, 10> kSignatures = {{
-      {"\x93NUMPY", kTokens},
-      {"PAR1", "this is Parquet; leave `format` out"},
-      {"ARROW1", kArrow},
-      {"\xff\xff\xff\xff", kArrow},
-      {"PK\x03\x04", "this is a zip archive or a spreadsheet; unpack it, or save it as CSV"},
-      {"BZh", kArchive},
-      {"\xfd\x37zXZ", kArchive},
-      {"%PDF", "this is a PDF; extract its text first"},
-      {"\x80\x04\x95", "this is a Python pickle; save its content as JSON Lines or Parquet"},
-      {"SQLite", "this is a database; save its table as CSV"},
-  }};
-  for (const auto& [signature, advice] : kSignatures) {
-    if (bytes.starts_with(signature)) return advice;
-  }
-  if (bytes.size() > 262 && bytes.substr(257, 5) == "ustar") return "this is a tar file; unpack it";
-  return FormatOfName(name) == DataFormat::kTokens ? kTokens : "";
+  if (const std::string_view advice = AdviceOnSignature(bytes); !advice.empty()) return advice;
+  return bytes.starts_with("\x93NUMPY") || FormatOfName(name) == DataFormat::kTokens ? kTokens : "";
 }
 
 }  // namespace

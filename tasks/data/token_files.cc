@@ -1,6 +1,8 @@
 #include "tasks/data/token_files.h"
 
 #include <algorithm>
+#include <bit>
+#include <cmath>
 
 #include "absl/status/status_macros.h"
 #include "absl/strings/ascii.h"
@@ -76,25 +78,47 @@ absl::StatusOr<Layout> NumpyLayout(std::string_view bytes) {
   return layout;
 }
 
-// A file with no header cannot say how wide its ids are, but the wrong width shows.
+// Whether, read at `width`, every second number is tiny beside the others.
+bool LooksHalved(std::string_view bytes, size_t width) {
+  const Layout layout{.width = width};
+  int64_t low = 0;
+  int64_t high = 0;
+  for (size_t i = 0; i + 1 < bytes.size() / width; i += 2) {
+    low = std::max(low, layout.At(bytes, i));
+    high = std::max(high, layout.At(bytes, i + 1));
+  }
+  return high == 0 ? low > 0 : high * 4096 < low;
+}
+
+bool LooksLikeFloats(std::string_view bytes) {
+  float largest = 0;
+  for (size_t i = 0; i < bytes.size() / 4; ++i) {
+    const auto value = std::bit_cast<float>(static_cast<uint32_t>(Layout{.width = 4}.At(bytes, i)));
+    if (value != std::floor(value)) return false;
+    largest = std::max(largest, value);
+  }
+  return largest > 0;
+}
+
+// A file with no header cannot say how its ids are stored, but a wrong guess shows.
 absl::StatusOr<Layout> BareLayout(std::string_view bytes, DataFormat format) {
-  if (format == DataFormat::kTokens32) return Layout{.width = 4};
   if (format == DataFormat::kTokens16) return Layout{};
+  const Layout layout{.width = format == DataFormat::kTokens32 ? 4U : 2U};
   constexpr size_t kMinTelling = 64;
   const std::string_view start = bytes.substr(0, 1 << 16);
-  if (start.size() < kMinTelling) return Layout{};
+  if (start.size() < kMinTelling) return layout;
+  if (LooksHalved(start, 4)) return Invalid("these look like 64-bit ids; save them as .npy");
+  if (LooksLikeFloats(start)) return Invalid("these look like floats; save them as integers");
+  if (format == DataFormat::kTokens32) return layout;
+  if (const std::string_view advice = AdviceOnSignature(start); !advice.empty()) {
+    return Invalid(advice);
+  }
   if (std::ranges::none_of(start, [](char c) { return c >= 0 && c < '\t'; }) &&
       IsUtf8(start.substr(0, start.find_last_of(" \n")))) {
     return Invalid(
         "this is text, and `tokenizer: tokens` reads binary ids, .npy or lists in records");
   }
-  int64_t low = 0;
-  int64_t high = 0;
-  for (size_t i = 0; i + 1 < start.size() / 2; i += 2) {
-    low = std::max(low, Layout().At(start, i));
-    high = std::max(high, Layout().At(start, i + 1));
-  }
-  if (high * 4096 >= low) return Layout{};
+  if (!LooksHalved(start, 2)) return layout;
   return Invalid(
       "every second uint16 is near 0, as when wider ids are read in halves; put `format: uint32` "
       "or `format: uint16` under `data`, or save them as .npy");
@@ -180,6 +204,22 @@ struct TokenWriter {
   }
 };
 
+// Padding is trivial to predict, so it lowers every loss. `starts` are in bytes.
+void NotePadding(std::span<const int32_t> ids, std::span<const uint64_t> starts, DataPart part,
+                 std::vector<std::string>& notes) {
+  size_t repeats = 0;
+  for (size_t i = 0; i < starts.size(); ++i) {
+    size_t first = starts[i] / sizeof(int32_t);
+    size_t end = i + 1 < starts.size() ? starts[i + 1] / sizeof(int32_t) : ids.size();
+    for (; first + 1 < end && ids[end - 1] == ids[end - 2]; --end) ++repeats;
+    for (; first + 1 < end && ids[first] == ids[first + 1]; ++first) ++repeats;
+  }
+  if (20 * repeats <= ids.size()) return;
+  notes.push_back(absl::StrCat(100 * repeats / ids.size(), "% of the ", kDataPartNames[part],
+                               " ids are runs of one id at a row's end or start, as padding is; "
+                               "they are scored like the rest, so save the rows without padding"));
+}
+
 }  // namespace
 
 absl::StatusOr<Documents> ReadTokenFiles(const DataSource& source, DataPart part,
@@ -190,18 +230,23 @@ absl::StatusOr<Documents> ReadTokenFiles(const DataSource& source, DataPart part
   TokenWriter writer{vocabulary, largest};
   for (const DataFile& listed : source.files[part]) {
     const std::string& path = listed.path;
-    if (HoldsRecords(source.format == DataFormat::kDetect ? FormatOfName(path) : source.format)) {
-      ABSL_ASSIGN_OR_RETURN(const auto file, OpenedFile::Open(source, path, source.format, notes));
-      ABSL_RETURN_IF_ERROR(
-          file.ForEachRow({paths, paths.size(), source.records}, source.style,
-                          [&](const DataRow& row) { return writer.AddRecord(row, file.place()); }));
-      continue;
+    if (!HoldsRecords(source.format == DataFormat::kDetect ? FormatOfName(path) : source.format)) {
+      ABSL_ASSIGN_OR_RETURN(const SharedText bytes, source.Bytes(path));
+      if (source.format != DataFormat::kDetect || !IsParquet(bytes.view())) {
+        const absl::Status added = writer.AddBinary(bytes.view(), source.format);
+        if (!added.ok()) return Invalid(absl::StrCat(path, ": ", added.message()));
+        continue;
+      }
     }
-    ABSL_ASSIGN_OR_RETURN(const SharedText bytes, source.Bytes(path));
-    const absl::Status added = writer.AddBinary(bytes.view(), source.format);
-    if (!added.ok()) return Invalid(absl::StrCat(path, ": ", added.message()));
+    ABSL_ASSIGN_OR_RETURN(const auto file, OpenedFile::Open(source, path, source.format, notes));
+    ABSL_RETURN_IF_ERROR(
+        file.ForEachRow({paths, paths.size(), source.records}, source.style,
+                        [&](const DataRow& row) { return writer.AddRecord(row, file.place()); }));
   }
-  return Documents{writer.ids.Finish(), writer.starts.Finish()};
+  const SharedText ids = writer.ids.Finish();
+  const SharedText starts = writer.starts.Finish();
+  NotePadding(ids.As<int32_t>(), starts.As<uint64_t>(), part, notes);
+  return Documents{ids, starts};
 }
 
 }  // namespace ablate

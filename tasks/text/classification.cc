@@ -89,7 +89,7 @@ class ClassificationTask final : public ExampleTask {
       return absl::StrCat(classes, " labels in ", rows,
                           " training rows are not classes; is `label` the right column?");
     }
-    NoteClasses(std::move(counts));
+    NoteClasses(counts);
     for (const DataPart part : {kValidationPart, kTestPart}) {
       std::vector<std::string_view> unseen;
       for (int64_t row = 0; row < texts_.parts[part].size(); ++row) {
@@ -104,7 +104,21 @@ class ClassificationTask final : public ExampleTask {
           unseen.size(), " of ", labels_[part].size(), " ", kDataPartNames[part],
           " rows have a label that train lacks, such as '", unseen[0], "', and count as wrong"));
     }
+    NoteUntestedClasses(counts);
     return "";
+  }
+
+  // Such as a folder of unlabelled texts. By chance, ten expected rows are hardly ever none.
+  void NoteUntestedClasses(std::span<const std::pair<int64_t, std::string_view>> classes) {
+    const Tokens& tested = labels_[kTestPart];
+    for (const auto& [rows, label] : classes) {
+      if (rows * std::ssize(tested) < 10 * texts_.parts[kTrainPart].size() ||
+          std::ranges::count(tested, ids_.at(label)) > 0) {
+        continue;
+      }
+      info_.notes.push_back(
+          absl::StrCat("the class '", label, "' has ", rows, " training rows and no test row"));
+    }
   }
 
   // Rarest first, as a misspelt label or an "n/a" becomes a class of its own.

@@ -1,6 +1,7 @@
 #include "tasks/text/example_task.h"
 
 #include <algorithm>
+#include <set>
 #include <utility>
 
 #include "absl/status/status_macros.h"
@@ -138,12 +139,16 @@ absl::StatusOr<ExampleTask::Tally> ExampleTask::CountTraining(std::string_view r
 absl::Status ExampleTask::EncodeSplits(const Options& options, std::string_view recipe) {
   int64_t unknown = 0;
   int64_t all = 0;
+  std::set<std::string_view> test_texts;
+  std::set<Tokens> test_sources;
   const auto add = [&](DataPart part, int64_t index) {
     EncodedExample encoded = Encode(texts_.parts[part][index]);
     Count(encoded, tallies_[part]);
     if (part == kTestPart) {
       unknown += std::ranges::count(encoded.rows[0].source, kUnknownToken);
       all += std::ssize(encoded.rows[0].source);
+      test_texts.insert(texts_.parts[part].Texts(index));
+      test_sources.insert(encoded.rows[0].source);
     }
     std::ranges::move(encoded.rows, std::back_inserter(examples_[part]));
   };
@@ -156,6 +161,11 @@ absl::Status ExampleTask::EncodeSplits(const Options& options, std::string_view 
     for (int64_t i = 0; i < texts_.parts[part].size(); ++i) add(part, i);
   }
   NoteCuts(&Tally::texts_cut, "texts", "length");
+  if (tallies_[kTestPart].texts_cut > 0 && 2 * test_sources.size() <= test_texts.size()) {
+    info_.notes.push_back(absl::StrCat(
+        "once cut, the ", test_texts.size(), " different test texts are only ", test_sources.size(),
+        ", as when a long prompt opens each; raise `length`, or name a field without the prompt"));
+  }
   ABSL_RETURN_IF_ERROR(CheckUnknownTokens(unknown, all, "tokens", options));
   NoteCuts(&Tally::targets_cut, "targets", "target_length");
   return absl::OkStatus();

@@ -192,6 +192,25 @@ TEST(TokenIdsTest, ABadIdOrACutFileIsAnError) {
               "Tokenizer.from_file(\"my.json\")");
 }
 
+TEST(TokenIdsTest, OtherBinaryFilesAreNotTakenForIds) {
+  const auto seen = [](std::string_view content, std::string_view format = "") {
+    return Refusal("language_model", absl::StrCat("tokenizer: tokens, length: 8, data: {path: ",
+                                                  WriteScratch("ids", content), format, "}"));
+  };
+  const auto bytes = []<class Id>(Id) {
+    std::vector<Id> ids(400);
+    for (size_t i = 0; i < ids.size(); ++i) ids[i] = static_cast<Id>(i * 131 % 50'000);
+    return std::string(reinterpret_cast<const char*>(ids.data()), ids.size() * sizeof(Id));
+  };
+  EXPECT_EQ(seen(bytes(uint16_t{})), "loaded");
+  EXPECT_EQ(seen(Content("ids.parquet")), "loaded");
+  EXPECT_SAYS(seen(bytes(int64_t{})), "64-bit ids");
+  EXPECT_SAYS(seen(bytes(int64_t{}), ", format: uint32"), "64-bit ids");
+  EXPECT_SAYS(seen(bytes(float{})), "floats");
+  EXPECT_SAYS(seen("PK\x03\x04" + Content("ids.bin")), ".npz");
+  EXPECT_SAYS(seen("ARROW1" + Content("ids.bin")), "Arrow");
+}
+
 TEST(ConversionCacheTest, IsKeyedByContentAndGivesWhatConvertingGives) {
   std::string lines;
   for (int i = 0; lines.size() < 5 << 20; ++i) {

@@ -174,6 +174,54 @@ TEST(GuessedFormatTest, RefusalsPointTheRightWay) {
   EXPECT_SAYS(Refusal("classification", "data: book.xlsx"), "save it as CSV");
 }
 
+// A header and 100 rows, in which # stands for the row's number.
+std::string Rows(std::string_view name, std::string header, std::string_view row) {
+  for (int i = 0; i < 100; ++i) header += absl::StrReplaceAll(row, {{"#", absl::StrCat(i)}}) + "\n";
+  return WriteScratch(name, header);
+}
+
+std::string Notes(std::string_view kind, std::string_view data, std::string_view more = "") {
+  return NotesOf(*MakeTask(kind, absl::StrCat("length: 8, data: ", data, more)));
+}
+
+TEST(OddFieldsTest, WhatIsReadAsTextButIsNoneGetsANote) {
+  EXPECT_SAYS(Notes("language_model", Rows("lists.csv", "text\n", "\"['one #', 'two']\"")),
+              "in 100 of 100 rows 'text' is a list or an object in print");
+  const std::string ids = Rows("padded.jsonl", "", R"({"input_ids": [3, 1#, 5, 0, 0, 0, 0, 0]})");
+  EXPECT_SAYS(Notes("language_model", ids, ", text: input_ids"), "`tokenizer: tokens` reads ids");
+  EXPECT_SAYS(Refusal("language_model", "data: " + ids), "`tokenizer: tokens` reads the ids");
+  EXPECT_SAYS(Notes("language_model", ids, ", tokenizer: tokens"), "50% of the train ids are runs");
+  EXPECT_SAYS(Notes("seq2seq", Rows("same.csv", "source,target\n", "a b #,a b #")),
+              "'target' is the same as 'source'");
+  EXPECT_SAYS(Notes("language_model", Rows("indented.txt", "[", "{\n  \"text\": \"one #\"\n}")),
+              "looks like JSON");
+  EXPECT_EQ(
+      Notes("language_model", Rows("plain.csv", "text\n", "[sic] one # [two]")).find("'text'"),
+      std::string::npos);
+}
+
+TEST(CutTest, APromptThatFillsTheLengthGetsANote) {
+  const std::string file = Rows("prompt.csv", "source,target\n", "a b c d e f g h i #,yes");
+  EXPECT_SAYS(Notes("seq2seq", file), "the 10 different test texts are only 1");
+}
+
+TEST(SplitNamesTest, SplitsAreNeitherPooledInSilenceNorClasses) {
+  Rows("hub/train-00000.jsonl", "", R"({"text": "one #"})");
+  Rows("hub/test-00000.jsonl", "", R"({"text": "two #"})");
+  WriteScratch("hub/train-00001.jsonl", "");
+  WriteScratch("hub/LICENSE", MadeUpProse(500));
+  EXPECT_SAYS(Notes("language_model", "hub"), "hub/test-00000.jsonl is named as a held-out split");
+  EXPECT_SAYS(Notes("language_model", "hub"), "read the .jsonl files");
+  for (const char* name : {"news/news-train/a/1", "news/news-train/b/1", "news/val/a/1"}) {
+    WriteScratch(name, name);
+  }
+  EXPECT_SAYS(Refusal("classification", "data: news"), "news-train and val are splits");
+  const std::string data =
+      absl::StrCat("{train: ", Rows("three.csv", "text,label\n", "a #,pos\nb #,neg\nc #,unsup"),
+                   ", test: ", Rows("two.csv", "text,label\n", "# a,pos\n# b,neg"), "}");
+  EXPECT_SAYS(Notes("classification", data), "the class 'unsup' has");
+}
+
 TEST(SentencePieceTest, ItsOwnSymbolsAreTextLikeAnyOther) {
   const std::string plain = MadeUpProse(300);
   const std::string text = absl::StrReplaceAll(plain, {{"kaka", "<unk>"}, {"lo", "\u2581"}});

@@ -20,6 +20,7 @@ ROOT = Path(__file__).resolve().parents[3]
 PROGRAMS = [ROOT / "bazel-bin/ablate", ROOT / "bazel-bin/tests/variants/parity/trained_logits"]
 TOLERANCE = 1e-4
 LENGTH = 32
+SENTENCE = "The same seed gives the same bits on one machine."
 
 LLAMA3 = {"rope_type": "llama3", "rope_theta": 5e5, "original_max_position_embeddings": 16}
 LLAMA3 |= {"factor": 8.0, "low_freq_factor": 0.5, "high_freq_factor": 4.0}
@@ -83,8 +84,11 @@ def largest_difference(folder: Path, trained_logits: Path, model_type: str) -> f
     run = model.config.ablate["run"]
     record = next(folder.glob(f"runs/records/*/{run}.json"))
     length = min(LENGTH, json.loads(record.read_text())["configuration"]["shape"]["max_length"])
-    tokenizer = transformers.AutoTokenizer.from_pretrained(folder / "model")
-    tokens = tokenizer("The same seed gives the same bits on one machine.").input_ids[:length]
+    tokenizer = transformers.PreTrainedTokenizerFast.from_pretrained(folder / "model")
+    tokens = tokenizer(SENTENCE).input_ids
+    if tokenizer.decode(tokens) != SENTENCE:
+        raise ValueError(f"the tokenizer gives back {tokenizer.decode(tokens)!r}")
+    tokens = tokens[:length]
     weights = folder / f"runs/weights/{run}.safetensors"
     ours = torch.tensor(json.loads(output(trained_logits, record, weights, *tokens)))
     ids = torch.tensor([tokens])
