@@ -21,14 +21,16 @@ absl::Status Add(const Arguments& arguments) {
   }
   const std::string source = arguments.Text("--from");
   ABSL_ASSIGN_OR_RETURN(std::vector<Measure> measures, LoadMeasures(source));
-  for (const std::string& warning : DropFailedMeasures(measures)) {
+  const std::vector<std::string> warnings = DropFailedMeasures(measures);
+  for (const std::string& warning : warnings) {
     std::cerr << "warning: " << Printable(source) << ": " << Printable(warning) << "\n";
   }
   if (measures.empty()) return absl::InvalidArgumentError(source + " holds no finished results");
   const std::string date = arguments.Has("--date")
                                ? arguments.Text("--date")
                                : absl::FormatTime("%Y-%m-%d", absl::Now(), absl::UTCTimeZone());
-  return AddToHistory(arguments.Text("FILE"), {arguments.Text("--commit"), date, measures});
+  return AddToHistory(arguments.Text("FILE"),
+                      {arguments.Text("--commit"), date, measures, warnings});
 }
 
 absl::StatusOr<std::string> Render(const Arguments& arguments) {

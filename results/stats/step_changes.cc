@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <limits>
+#include <set>
 #include <utility>
 
 #include "results/stats/descriptive.h"
@@ -14,6 +15,8 @@ namespace {
 constexpr size_t kMinGaps = 4;
 // A gap of this many standard deviations is a step or a spike, and not noise.
 constexpr double kOutlyingGap = 3.5;
+// The noise to assume, as a share of the level, where neither commits nor repetitions show any.
+constexpr double kAssumedNoise = 0.03;
 // A place for a step is ruled out if it fits worse than the best by this much, in squared standard
 // errors. It is -2 log(1 - sqrt(0.95)), the 95% limit of a change point's likelihood ratio.
 constexpr double kRuledOut = 7.35;
@@ -51,20 +54,27 @@ double VarianceAboutOneStep(const Piece& points) {
 // Commits differ by more than their repetitions do, since each was timed at another moment. So the
 // noise comes from the gaps between neighbours, and from the repetitions only where those are few.
 // In a short history one step can pass for a gap like the others, so a fit bounds their estimate.
+// Noise goes both ways: gaps beyond the repetitions' that all go one way are stairs.
 double NoiseVariance(const Piece& points) {
-  std::vector<double> gaps;
-  std::vector<double> variances = {points.front().variance};
-  for (size_t i = 1; i < points.size(); ++i) {
-    gaps.push_back(std::abs(points[i].value - points[i - 1].value) / std::sqrt(2));
-    variances.push_back(points[i].variance);
-  }
+  std::vector<double> variances;
+  variances.reserve(points.size());
+  for (const Point& point : points) variances.push_back(point.variance);
   const double within = MedianOf(variances);
-  if (gaps.size() < kMinGaps && within > 0) return within;
-  const double limit = kOutlyingGap * MedianOf(gaps) / 0.674;  // the median of |standard normal|
+  if (points.size() <= kMinGaps) return within > 0 ? within : kAssumedNoise * kAssumedNoise;
+
+  std::vector<double> gaps;
+  std::set<bool> directions;
+  const double repeatable = kOutlyingGap * std::sqrt(within);
+  for (size_t i = 1; i < points.size(); ++i) {
+    const double rise = (points[i].value - points[i - 1].value) / std::sqrt(2);
+    gaps.push_back(std::abs(rise));
+    if (gaps.back() > repeatable) directions.insert(rise > 0);
+  }
+  double limit = kOutlyingGap * MedianOf(gaps) / 0.674;  // the median of |standard normal|
+  if (within > 0 && directions.size() == 1) limit = std::min(limit, repeatable);
   std::erase_if(gaps, [limit](double gap) { return gap > limit; });
   for (double& gap : gaps) gap *= gap;
-  if (points.size() <= kMinGaps) return MeanOf(gaps);
-  return std::max(within, std::min(MeanOf(gaps), VarianceAboutOneStep(points)));
+  return std::max(within, gaps.empty() ? 0 : std::min(MeanOf(gaps), VarianceAboutOneStep(points)));
 }
 
 Piece PointsOf(std::span<const Reading> readings) {

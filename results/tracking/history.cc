@@ -96,6 +96,9 @@ absl::Status AddToHistory(const std::string& path, const HistoryEntry& entry) {
                     [&](const Measure& old) { return old.SeriesName() == measure.SeriesName(); });
       same->measures.push_back(measure);
     }
+    for (const std::string& warning : entry.warnings) {
+      if (std::ranges::count(same->warnings, warning) == 0) same->warnings.push_back(warning);
+    }
   }
   std::string text;
   for (const HistoryEntry& line : *history) absl::StrAppend(&text, SerializeEntry(line), "\n");

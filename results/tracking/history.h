@@ -17,12 +17,14 @@ namespace ablate {
 struct HistoryEntry {
   std::string commit;
   std::string date;
-  std::vector<Measure> measures;  // without their hosts and seeds
+  std::vector<Measure> measures;      // without their seeds
+  std::vector<std::string> warnings;  // what their source said against its readings
 
   void VisitFields(auto& field) {
     field("commit", commit);
     field("date", date);
     field("measures", measures);
+    field.Optional("warnings", warnings);
   }
 };
 

@@ -3,9 +3,11 @@
 #include <algorithm>
 #include <cmath>
 #include <map>
+#include <ranges>
 #include <utility>
 
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
 #include "results/document/columns.h"
 #include "results/document/wording.h"
 #include "results/stats/inference.h"
@@ -39,8 +41,12 @@ struct Blame {
   StepChange step;
   size_t first = 0;  // of the suspects, in the history
   History suspects;
+  bool host_changed = false;  // from the reading before it to the reading after
 
   bool worse() const { return (step.after > step.before) != measure->higher_is_better; }
+  bool has_warnings() const {
+    return !std::ranges::all_of(suspects, [](const auto& entry) { return entry.warnings.empty(); });
+  }
   Tone tone() const { return worse() ? Tone::kBad : Tone::kGood; }
   double rise() const { return (step.after - step.before) / std::abs(step.before); }
   std::string Change() const { return step.before == 0 ? "from 0" : FormatChange(1 + rise()); }
@@ -52,9 +58,12 @@ struct Blame {
   }
 
   std::string Evidence() const {
-    const std::string range = absl::StrCat("one of ", suspects.size(), " commits");
-    if (step.confirmed) return suspects.size() > 1 ? range : "confirmed";
-    return suspects.size() > 1 ? "unconfirmed, " + range : "unconfirmed";
+    std::vector<std::string> doubts;
+    if (!step.confirmed) doubts.emplace_back("unconfirmed");
+    if (suspects.size() > 1) doubts.push_back(absl::StrCat("one of ", suspects.size(), " commits"));
+    if (host_changed) doubts.emplace_back("the host changed too");
+    if (has_warnings()) doubts.emplace_back("see its warnings");
+    return doubts.empty() ? "confirmed" : absl::StrJoin(doubts, ", ");
   }
 };
 
@@ -63,8 +72,10 @@ std::vector<Blame> BlamesOf(const Trend& trend, History history, double margin) 
   std::vector<Blame> blames;
   for (const StepChange& step : FindStepChanges(trend.readings, margin)) {
     const size_t first = trend.commits[step.earliest - 1] + 1;
+    const std::string& before = trend.measures[step.earliest - 1]->host;
     blames.push_back({trend.measures.front(), step, first,
-                      history.subspan(first, trend.commits[step.latest] + 1 - first)});
+                      history.subspan(first, trend.commits[step.latest] + 1 - first),
+                      !before.empty() && before != trend.measures[step.latest]->host});
   }
   return blames;
 }
@@ -155,7 +166,18 @@ std::string Headline(const std::vector<Blame>& blames, double margin) {
       blame.measure->Format(blame.step.after), " (", blame.Change(), ") at ",
       blame.suspects.size() > 1 ? "one of the commits " : "commit ",
       blame.Span(&HistoryEntry::commit), ".",
-      blame.step.confirmed ? "" : " It is unconfirmed until another commit shows it.");
+      blame.step.confirmed ? "" : " It is unconfirmed until another commit shows it.",
+      blame.host_changed ? " The host changed there too, which may be the cause." : "");
+}
+
+DocumentSection WarningsSection(History history) {
+  DocumentSection section = {.title = "Warnings"};
+  for (const HistoryEntry& entry : history | std::views::reverse) {
+    for (const std::string& warning : entry.warnings) {
+      section.notes.push_back(absl::StrCat(entry.commit, ": ", warning, "."));
+    }
+  }
+  return section;
 }
 
 }  // namespace
@@ -190,6 +212,12 @@ Document HistoryPage(History history, double margin) {
                         "%. Before and after are the medians of the levels on either side.")},
                     .table = TabulateAll(all, BlameColumns())},
                    std::move(charts)};
+  if (DocumentSection warnings = WarningsSection(history); !warnings.notes.empty()) {
+    if (!history.back().warnings.empty()) {
+      page.lead.push_back("The newest commit has a warning. " + warnings.notes.front());
+    }
+    page.sections.insert(page.sections.begin() + 1, std::move(warnings));
+  }
   return page;
 }
 

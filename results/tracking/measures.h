@@ -46,6 +46,7 @@ struct Measure {
     field("higher_is_better", higher_is_better);
     field("basis", basis);
     field("values", values);
+    field.Optional("host", host);
   }
 };
 

@@ -182,7 +182,8 @@ absl::Status GateStatus(std::span<const MeasureChange> changes, bool fail_on_unc
         absl::StrCat(Counted(count, "measure"), " not comparable"));
   }
   if (std::ranges::none_of(changes, [](const auto& change) { return change.base.has_value(); })) {
-    return absl::FailedPreconditionError("the base has no results, so the two are not comparable");
+    return absl::FailedPreconditionError(
+        "the base has no results of the kinds asked for, so the two are not comparable");
   }
   return absl::OkStatus();
 }

@@ -61,6 +61,21 @@ TEST(History, BlamesEachCommitForItsOwnChange) {
   EXPECT_EQ(Blamed(MadeUp({50, 62, 80}, {0, 0.01}), {0}), "c1|c2");
 }
 
+TEST(History, StairsAreNotNoise) {
+  EXPECT_EQ(Blamed(MadeUp({50, 50, 60, 72, 86, 86}, {0, 0.01, 10}), {0}), "c2|c3|c4");
+  EXPECT_EQ(Blamed(MadeUp({50, 60, 72, 86, 104, 124}, {0, 0.01, 10}), {0}), "c1|c2|c3|c4|c5");
+  EXPECT_EQ(Blamed(MadeUp({50, 50, 100}, {0, 0, 1})), "c2|+100%|unconfirmed");
+  EXPECT_EQ(Blamed(MadeUp({50, 100}, {0, 0, 1})), "c1|+100%|unconfirmed");
+}
+
+TEST(History, ShowsWhatSpeaksAgainstAStep) {
+  History history = MadeUp(Held({{50, 6}, {100, 3}}));
+  for (size_t i = 0; i < history.size(); ++i) history[i].measures[0].host = i < 6 ? "a" : "b";
+  history[6].warnings = history[8].warnings = {"the load was high"};
+  EXPECT_EQ(Blamed(history), "c6|+100%|the host changed too, see its warnings");
+  EXPECT_TRUE(Holds(HistoryPage(history, 0.05).lead.at(1), "c8: the load was high"));
+}
+
 TEST(History, IgnoresSpikesAndSmallChanges) {
   EXPECT_EQ(
       Blamed(MadeUp(Held({{50, 9}, {90, 1}, {50, 9}, {51.5, 9}, {20, 1}, {51.5, 1}}), {0.005})),

@@ -83,7 +83,7 @@ TEST(Worth, IsRefusedWhereTheCurveCannotSupportIt) {
   EXPECT_TRUE(Holds(Refusal({3, 2.6, 2.3}, 4), "too far before"));
 }
 
-std::vector<double> Around(double score) { return {score - 1e-4, score, score + 1.1e-4}; }
+std::vector<double> Around(double score) { return {score * (1 - 1e-4), score, score * 1.00011}; }
 
 // "good" trains as the baseline would with 1.5 times the compute, at 1.2 times the time.
 Report Ladder() {
@@ -115,7 +115,7 @@ TEST(Worth, CountsAVariantsOwnCostInFlopsAndInTime) {
   const Json row = (*Json::Parse(RenderReport(report, "json").value()).value()["rows"].array())[1];
   EXPECT_NEAR(*row["worth"]["value"].number(), 1.5, 0.005);
   EXPECT_EQ(row["worth"]["ci"].array()->size(), 2);
-  EXPECT_TRUE(Holds(RenderReport(report, "md").value(), "the baseline needs 1.50× ["));
+  EXPECT_TRUE(Holds(RenderReport(report, "md").value(), "| good | 1.50× ["));
   EXPECT_TRUE(Holds(RenderReport(report, "html").value(), "Gain against compute on text"));
 }
 
@@ -171,7 +171,7 @@ TEST(Worth, FollowsTheCurvesOfTheUsersOwnTrainer) {
 
 TEST(TrainingLength, AClosingGapIsNoted) {
   const Report report = WithCurves({Law, [](double step) { return Law(step) - 0.05; },
-                                    [](double step) { return Law(step) - 50 / step; }});
+                                    [](double step) { return Law(step) - 50 / (step + 100); }});
   EXPECT_TRUE(report.tables[0].rows[1].notes.empty());
   EXPECT_TRUE(Holds(report.tables[0].rows[2].notes.at(0), "still closing"));
 }
