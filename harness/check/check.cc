@@ -128,7 +128,7 @@ void CheckGradientsInBothModes(Subject& subject, CheckReport& report) {
   if (resolved) return;
   report.notes.emplace_back(
       "too rough for finite differences, so only gross errors in its gradients would show; either "
-      "its weights are very large, or an op makes a discrete choice without Op::Freeze");
+      "its weights or its slopes are very large, or an op in C++ chooses without Op::Freeze");
 }
 
 void CheckCoordinates(const ModelConfig& model, const TaskShape& shape, CheckReport& report) {
@@ -191,7 +191,11 @@ CheckReport Check(const ModelConfig& model, const TaskShape& shape, const ModelC
 
 CheckReport CheckModel(const ModelConfig& model, const TaskShape& shape,
                        const ModelConfig* baseline) {
-  return check::Check(model, shape, baseline);
+  try {
+    return check::Check(model, shape, baseline);
+  } catch (const ShapeError& error) {  // such as an index out of range, which shapes cannot show
+    return {.failures = {error.what()}};
+  }
 }
 
 absl::StatusOr<CheckReport> CheckOnStandardTask(const ModelConfig& model,

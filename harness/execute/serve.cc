@@ -18,6 +18,7 @@
 #include "harness/execute/run_files.h"
 #include "harness/external/external_trainer.h"
 #include "harness/provenance/this_machine.h"
+#include "harness/tensor/shape_error.h"
 #include "results/store/fields.h"
 #include "results/store/store.h"
 #include "results/store/tensorboard.h"
@@ -68,7 +69,7 @@ absl::StatusOr<Json> Train(TrainerBackend& trainer, const Candidate& candidate, 
 }
 
 absl::StatusOr<Json> Answer(const Json& request, TrainerBackend& trainer, const Study& study,
-                            const SweepOptions& options, const LineChannel& parent) {
+                            const SweepOptions& options, const LineChannel& parent) try {
   const Json& kind = request["kind"];
   const Candidate& candidate = At(study, request["candidate"]);
   if (kind == "describe") {
@@ -88,6 +89,8 @@ absl::StatusOr<Json> Answer(const Json& request, TrainerBackend& trainer, const 
   std::vector<const Candidate*> timed;
   for (const Json& place : *request["candidates"].array()) timed.push_back(&At(study, place));
   return engine.TimeSteps(timed, static_cast<int>(request["threads"].integer().value_or(1)));
+} catch (const ShapeError& error) {
+  return absl::AbortedError(error.what());
 }
 
 }  // namespace

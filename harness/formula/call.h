@@ -35,7 +35,7 @@ class Call {
   Tensor Input(int i) const { return Input(arguments_[i], i); }
   double Number(int i) const;
   int64_t Integer(int i) const { return Integer(arguments_[i], i); }
-  bool Flag(int i) const { return Number(i) != 0; }
+  bool Flag(int i) const { return Has(i) && Number(i) != 0; }
   std::string_view Text(int i) const;
 
   // A tuple's items. Anything else is a tuple of one.

@@ -7,7 +7,6 @@
 #include "absl/status/status_macros.h"
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
-#include "absl/strings/str_join.h"
 #include "base/names.h"
 #include "harness/formula/call.h"
 #include "harness/formula/grammar.h"
@@ -26,7 +25,7 @@ const FunctionInfo& FunctionFor(const Term& call, const Scope& scope) {
       }
     }
     std::string cause = UnknownName(is_attribute ? "attribute" : "function", call.text, valid);
-    if (!cause.ends_with('?')) cause += "; `ablate list ops` names them all";
+    absl::StrAppend(&cause, cause.ends_with('?') ? " " : "; ", "`ablate list ops` names them all");
     if (is_attribute && FindFunction(call.text.substr(1)) != nullptr) {
       cause = absl::StrCat(call.text.substr(1), " is a function, so it needs brackets");
     } else if (std::ranges::count(scope.names, call.text) > 0) {
@@ -107,6 +106,7 @@ absl::StatusOr<Formula> Formula::Compile(const Node& scalar, const Scope& scope)
     std::vector<std::string> variables;
     for (Term& term : Parse(text)) formula.Resolve(std::move(term), scope, variables);
     formula.variable_count_ = variables.size();
+    formula.RequireTruthValues();
   } catch (const TextError& error) {
     return scalar.ErrorAt(error.offset, error.what());
   }
@@ -196,29 +196,6 @@ void Formula::Execute(const Step& step, Host& host, const RunOptions& options,
     }
     stack.pop_back();
   }
-}
-
-std::string Formula::Meaning() const {
-  return absl::StrJoin(steps_, " ", [](std::string* out, const Step& step) {
-    const Term& term = step.term;
-    if (term.kind == Term::Kind::kNumber) *out += Node::Real(term.number).text;
-    if (term.kind == Term::Kind::kText) absl::StrAppend(out, "'", term.text, "'");
-    if (term.kind == Term::Kind::kName)
-      *out += step.variable < 0 ? term.text : absl::StrCat("$", step.variable);
-    if (term.kind == Term::Kind::kStore)
-      absl::StrAppend(out, "=$", absl::StrJoin(step.variables, ",$"));
-    if (term.kind == Term::Kind::kCall) {
-      absl::StrAppend(out, step.function->names.front(), "/", absl::StrJoin(step.places, ","));
-    }
-  });
-}
-
-std::string Formula::LastMatrix() const {
-  const auto product =
-      std::ranges::find(std::views::reverse(steps_), FindFunction("matmul"), &Step::function);
-  if (product == steps_.rend()) return "";
-  const Step& operand = *std::next(product);
-  return operand.term.kind == Term::Kind::kName && operand.variable < 0 ? operand.term.text : "";
 }
 
 absl::Status Formula::ResultError(std::string_view cause) const {

@@ -2,6 +2,7 @@
 #define HARNESS_FORMULA_FORMULA_H_
 
 #include <cstdint>
+#include <set>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -38,8 +39,13 @@ class Formula {
   // The scope's names that it reads.
   const std::vector<std::string>& inputs() const { return inputs_; }
 
-  // The name of the right operand in its last matrix product, if that is one of the inputs.
-  std::string LastMatrix() const;
+  // How it applies the trained `matrices`. `tensors` are the names that hold activations.
+  struct MatrixUses {
+    std::set<std::string> transposed;  // summed over their last axis, as by linear(x, w)
+    std::set<std::string> last;        // at zero they would make the result zero
+  };
+  MatrixUses UsesOf(const std::set<std::string>& matrices,
+                    const std::set<std::string>& tensors) const;
 
   // An error at the last operation.
   absl::Status ResultError(std::string_view cause) const;
@@ -55,6 +61,13 @@ class Formula {
   };
 
   void Resolve(Term term, const Scope& scope, std::vector<std::string>& variables);
+  void RequireTruthValues() const;
+
+  // Runs the steps on what is known of each value before there are tensors: `leaf` gives that for a
+  // number, a text or a name, and `call` from a step and its arguments.
+  template <typename Fact>
+  Fact Deduce(const auto& leaf, const auto& call) const;
+
   void Execute(const Step& step, Host& host, const RunOptions& options,
                std::vector<Value>& variables, std::vector<Value>& stack) const;
 

@@ -131,6 +131,9 @@ void PostfixWriter::Open(std::string_view piece) {
   const std::string_view written = Trim(piece, "([");
   if (written.empty()) {
     const Frame::Kind kind = Trim(piece) == "(" ? Frame::Kind::kGroup : Frame::Kind::kList;
+    if (kind == Frame::Kind::kList && frames_.back().kind == Frame::Kind::kSubscript) {
+      throw TextError(Offset(piece), "a list of places is written tensor([0, 2])");
+    }
     frames_.push_back({kind, CallAt(piece, "()", 0)});
     return;
   }

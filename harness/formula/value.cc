@@ -19,7 +19,8 @@ const std::map<std::string_view, Value>& Constants() {
        {"False", 0.0},
        {"pi", std::numbers::pi},
        {"inf", std::numeric_limits<double>::infinity()},
-       {"float32", {}}});
+       {"float32", {}},
+       {"training", {}}});  // only so that dropout(x, p, self.training) reads
   return *kConstants;
 }
 

@@ -64,6 +64,11 @@ Model::Model(const ModelConfig& config, const TaskShape& task)
     decoder_ = root.InStack(Side::kDecoder).Make<Stack>("");
   }
   readout_.emplace(root);
+  for (const HookChoice& hook : blueprint_.config.hooks) {
+    if (hook.on_blocks() || blueprint_.choices_used.contains(&hook.choice)) continue;
+    root.NotApplicable(absl::StrCat("the hook '", hook.name,
+                                    "' acts inside self-attention, which its layers lack"));
+  }
 }
 
 StackResult Model::Run(Side side, const Sequences& input, Context& context) const {

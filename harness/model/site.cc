@@ -51,7 +51,13 @@ int64_t Site::PositionTableRows() const {
 }
 
 Parameter Site::Declare(std::string_view name, const Shape& shape, Init init) const {
-  return blueprint_->parameters.Declare((*this / name).path_, shape, std::move(init));
+  const std::string path = (*this / name).path_;
+  const std::vector<ParameterStore::Entry>& entries = blueprint_->parameters.entries();
+  if (std::ranges::find(entries, path, &ParameterStore::Entry::name) != entries.end()) {
+    Reject(absl::StrCat("two components each have a parameter named ", path));
+    return {};
+  }
+  return blueprint_->parameters.Declare(path, shape, std::move(init));
 }
 
 Init Site::MatrixInit(Role role, int64_t fan_in) const {
@@ -100,6 +106,7 @@ std::unique_ptr<Component> Site::Build(Slot slot, const Choice& choice) const {
   const ComponentKind* kind = FindComponentKind(slot, choice.kind);
   CHECK(kind != nullptr) << "no component '" << choice.kind << "' for " << path_;
   if (std::ranges::count(blueprint_->kinds_used, kind) == 0) blueprint_->kinds_used.push_back(kind);
+  blueprint_->choices_used.insert(&choice);
   std::unique_ptr<Component> component = kind->make(*this, choice.options);
   // An encoder runs once, on the whole source.
   if (causal() && !component->DecodesStepwise()) blueprint_->decodes_stepwise = false;

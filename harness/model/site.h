@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <memory>
+#include <set>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -51,6 +52,7 @@ struct Blueprint {
   Part<Embedding> embedding;
   Part<Position> position;
   std::vector<const ComponentKind*> kinds_used;
+  std::set<const Choice*> choices_used;
   bool decodes_stepwise = true;
   bool has_position_tables = false;
   absl::Status status;  // the first objection

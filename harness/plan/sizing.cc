@@ -117,6 +117,24 @@ absl::Status RefuseIdleVariant(const Cell& cell, const SizedModel& sized) {
       "it changes only parts that this task's model does not have");
 }
 
+// Of a variant with other changes, which is still trained.
+absl::Status NoteIdleSlots(const Cell& cell, SizedModel& sized) {
+  if (cell.is_baseline()) return absl::OkStatus();
+  ABSL_ASSIGN_OR_RETURN(const auto model, Model::Build(sized.model, sized.shape));
+  const Json own = ToJson(sized.model);
+  const Json baseline = ToJson(cell.baseline->first().setup->model);
+  for (const Slot slot : {Slot::kNorm, Slot::kFeedForward, Slot::kActivation}) {
+    const std::string_view name = SlotName(slot);
+    if (own[name] == baseline[name] ||
+        std::ranges::count(model->kinds_used(), slot, &ComponentKind::slot) > 0) {
+      continue;
+    }
+    sized.notes.push_back(absl::StrCat("its ", name, " '", *own[name]["kind"].string(),
+                                       "' has no effect, as no part of this model calls it"));
+  }
+  return absl::OkStatus();
+}
+
 // Tables sized by length must have one shape along a chain of pre-training. A model without any
 // keeps its task's own length, so that adding a longer task does not retrain it.
 absl::Status ShareLength(const Study& study, const Cell& cell, SizedModel& sized) {
@@ -173,6 +191,7 @@ absl::StatusOr<SizedModel> SizeModel(const Study& study, const Candidate& candid
     return sized;
   }
   ABSL_RETURN_IF_ERROR(RefuseIdleVariant(cell, sized));
+  ABSL_RETURN_IF_ERROR(NoteIdleSlots(cell, sized));
   if (match) {
     ABSL_ASSIGN_OR_RETURN(const SizedModel baseline,
                           SizeModel(study, CounterpartIn(*cell.baseline, candidate)));

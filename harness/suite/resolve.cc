@@ -20,6 +20,25 @@ namespace {
 using Leaf = Patch::Leaf;
 using Leaves = Patch::Leaves;
 
+// In a hybrid, an option that the slot's own component lacks is for the layers that have it.
+void PassOptionsToRules(Slot slot, Patch& flat) {
+  Leaves& own = flat.slots[static_cast<size_t>(slot)];
+  auto kinds = KindsOf(SlotName(slot));
+  const auto declares = [&](const Leaves& component, std::string_view option) {
+    return std::ranges::count(kinds[KindOf(component)], option, &OptionSpec::name) > 0;
+  };
+  std::erase_if(own, [&](const auto& option) {
+    if (option.first == "kind" || declares(own, option.first)) return false;
+    bool taken = false;
+    for (Patch::Rule& rule : flat.rules) {
+      if (rule.slot != slot || !declares(rule.component, option.first)) continue;
+      rule.component.insert_or_assign(option.first, option.second);
+      taken = true;
+    }
+    return taken;
+  });
+}
+
 Patch Flatten(const PatchStack& stack, const ImportedModel* imported) {
   Patch flat;
   for (const Patch* patch : stack.InOrder()) {
@@ -34,6 +53,9 @@ Patch Flatten(const PatchStack& stack, const ImportedModel* imported) {
     }
     if (imports) flat.Overlay(imported->components);
     flat.Overlay(*patch);
+  }
+  for (size_t slot = 0; slot < flat.slots.size() && !flat.rules.empty(); ++slot) {
+    PassOptionsToRules(static_cast<Slot>(slot), flat);
   }
   return flat;
 }
@@ -155,7 +177,10 @@ void NoteDroppedOptions(const PatchStack& stack, const Patch& flat, Setup& setup
       break;
     }
     for (const auto& [key, leaf] : written) {
-      if (flat.slots[slot].contains(key)) continue;
+      const auto has_it = [&](const Patch::Rule& rule) {
+        return rule.slot == static_cast<Slot>(slot) && rule.component.contains(key);
+      };
+      if (flat.slots[slot].contains(key) || std::ranges::any_of(flat.rules, has_it)) continue;
       setup.notes.push_back(absl::StrCat("its ", kSlotNames[slot], " is '",
                                          KindOf(flat.slots[slot]), "', which drops the option '",
                                          key, "' of ", leaf.Author()));

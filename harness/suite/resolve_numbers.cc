@@ -160,9 +160,10 @@ absl::StatusOr<ModelConfig> ResolveSizes(const PatchStack& stack, const Imported
 absl::Status ResolveTraining(const PatchStack& stack, const Patch& flat, Setup& setup) {
   TrainingConfig& training = setup.training;
   TrainingConfig usual;  // what the suite has where it is silent
-  if (const std::string_view kind = KindOf(stack.suite.optimizer); !kind.empty()) {
-    usual.optimizer.kind = kind;
-  }
+  // A variant that names an optimizer scales the general defaults, not another optimizer's.
+  const Leaf* optimizer = FindLeaf(flat.optimizer, "kind");
+  if (optimizer != nullptr && optimizer->variant.empty())
+    usual.optimizer.kind = optimizer->value.text;
   if (const auto defaults = OptimizerOf(usual).defaults) defaults(usual);
   ABSL_RETURN_IF_ERROR(ResolvePart("optimizer", flat.optimizer, training.optimizer));
   if (const auto defaults = OptimizerOf(training).defaults) defaults(training);

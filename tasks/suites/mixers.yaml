@@ -15,7 +15,8 @@ variants:
   - mamba
   - mamba2
   - hybrid
-seeds: 6  # the fewest at which the exact test can settle one of eleven rows
+seeds: auto
+max_seeds: 40
 model: {architecture: decoder, layers: 2, width: 32, heads: 2, ffn_width: 64}
 training: {steps: 600, batch: 16, learning_rate: 1e-2, shards: 1}
 x-recall: &recall {kind: recall, vocabulary: 64, held_out: 256, margin: 0.05}

@@ -19,16 +19,21 @@ constexpr size_t kMaxDeclarations = 64;
 constexpr auto kRoleNames = std::to_array<std::string_view>(
     {"embedding", "hidden", "output", "position", "other", "gain", "bias"});
 
+absl::Status RefuseCutFormula(const Node& map) {
+  for (const Node& entry : map.children) {
+    if (!entry.IsNull() || entry.key.find_first_of(")=") == std::string::npos) continue;
+    return entry.Error(absl::StrCat("inside { }, YAML ends a formula at the comma before '",
+                                    entry.key, "'; put the formula in quotes"));
+  }
+  return absl::OkStatus();
+}
+
 class Reader {
  public:
   Reader(const Node& given, const ComponentKind& kind) : given_(given), kind_(kind) {}
 
   absl::StatusOr<Options> Read() {
-    for (const Node& option : given_.children) {
-      if (!option.IsNull() || option.key.find_first_of(")=") == std::string::npos) continue;
-      return option.Error(absl::StrCat("inside { }, YAML ends a formula at the comma before '",
-                                       option.key, "'; put the formula in quotes"));
-    }
+    ABSL_RETURN_IF_ERROR(RefuseCutFormula(given_));
     ABSL_RETURN_IF_ERROR(ReadConstants());
     ABSL_ASSIGN_OR_RETURN(const std::span<const Node> parameters, Declarations("parameters"));
     for (const Node& parameter : parameters) ABSL_RETURN_IF_ERROR(ReadParameter(parameter));
@@ -119,6 +124,7 @@ class Reader {
   absl::Status ReadParameter(const Node& written) {
     const Node* shape = written.IsList() ? &written : written.Find("shape");
     if (written.IsMap()) {
+      ABSL_RETURN_IF_ERROR(RefuseCutFormula(written));
       ABSL_RETURN_IF_ERROR(
           written.CheckKeys(std::vector<std::string>{"shape", "init", "role"}, "parameter key"));
     }

@@ -7,6 +7,7 @@
 #include "absl/strings/str_cat.h"
 #include "harness/ops/restride.h"
 #include "variants/mixer/depthwise.h"
+#include "variants/position/effect.h"
 
 namespace ablate::formula {
 namespace {
@@ -91,7 +92,7 @@ class Instance::LiveHost final : public Host {
     if (name == "batch") return static_cast<double>(lengths_.batch);
     if (name == "length") return static_cast<double>(lengths_.length);
     const auto parameter = instance_.parameters_.find(name);
-    if (parameter != instance_.parameters_.end()) return Tensor(parameter->second);
+    if (parameter != instance_.parameters_.end()) return parameter->second.AsWritten();
     return instance_.numbers_.find(name)->second;
   }
 
@@ -115,6 +116,9 @@ Instance::Instance(const Site& site, const Options& options, std::string_view ke
   decodes_stepwise_ = findings.decodes_stepwise;
   DeclareParameters(site, definition, *code_, parameters != nullptr ? *parameters : parameters_);
   if (parameters != nullptr) parameters_ = *parameters;
+  if (code_->point->slot == Slot::kMixer && findings.needs.attentions.empty()) {
+    RefuseIdlePositions(site, "this formula reaches only by calling attention(q, k, v)");
+  }
   MakeParts(key == "forward" ? site : site / key, findings.needs);
 }
 

@@ -9,7 +9,15 @@
 
 namespace ablate::formula {
 
-using Parameters = std::map<std::string, Parameter, std::less<>>;
+// A matrix is always stored [in, out], as initialisers and optimizers expect.
+struct DeclaredParameter {
+  Parameter stored;
+  bool transposed = false;  // the formula writes it [out, in]
+
+  Tensor AsWritten() const;
+};
+
+using Parameters = std::map<std::string, DeclaredParameter, std::less<>>;
 
 // Declares at `site` those that `code` reads and `declared` lacks. Throws ShapeError.
 void DeclareParameters(const Site& site, const Definition& definition, const PointFormula& code,

@@ -20,18 +20,6 @@
 namespace ablate {
 namespace {
 
-// The baseline's shared bias goes with the attention that it served. Any other scheme that acts in
-// attention was asked for, and must not vanish unnoticed.
-void RefuseIdlePositions(const Site& site) {
-  const ModelConfig& config = site.config();
-  const Choice& scheme = config.components[static_cast<size_t>(Slot::kPosition)];
-  if (scheme.kind == "relative_bias" && scheme.options.Bool("shared")) return;
-  if (std::ranges::count(config.by_layer, Slot::kMixer, &LayerChoice::slot) > 0) return;
-  if (EffectOf(*site.position().ForAttention(site)) == PositionEffect::kNone) return;
-  site.NotApplicable(absl::StrCat("position '", scheme.kind,
-                                  "' acts inside self-attention, which the convolution replaces"));
-}
-
 template <bool kDynamic>
 class GatedConvolution final : public Mixer {
  public:
@@ -40,7 +28,7 @@ class GatedConvolution final : public Mixer {
         groups_(options.Has("groups") ? options.Int("groups") : site.dims.heads),
         causal_(site.causal()),
         scale_(site.TableScale()) {
-    RefuseIdlePositions(site);
+    RefuseIdlePositions(site, "the convolution replaces");
     const int64_t width = site.dims.width;
     const int64_t channels =
         options.Has("channels") ? options.Int("channels") : MatchingChannels(site.dims);

@@ -69,3 +69,17 @@ hybrid:
     mixer: {kind: deltanet, decay: head, gate: swish}
     position: rope
     by_layer: [{layers: every 4, mixer: attention}]
+
+hybrid_kda:
+  added_later: true
+  summary: Kimi Linear's layers. KDA, with attention and no positions where hybrid has attention.
+  paper: Kimi Team 2025, arXiv 2510.26692
+  extends: kda
+  model: {by_layer: [{layers: every 4, mixer: attention}]}
+
+hybrid_mamba2:
+  added_later: true
+  summary: Mamba-2, with attention and no positions where hybrid has attention.
+  paper: Dao and Gu 2024, arXiv 2405.21060
+  extends: mamba2
+  model: {by_layer: [{layers: every 4, mixer: attention}]}

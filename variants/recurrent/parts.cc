@@ -13,10 +13,6 @@ RecurrentMixer::RecurrentMixer(const Site& site, int64_t rotated_width)
     : causal_(site.causal()), position_(std::make_shared<AttentionPosition>()) {
   const ModelConfig& config = site.config();
   const bool hybrid = std::ranges::count(config.by_layer, Slot::kMixer, &LayerChoice::slot) > 0;
-  if (!hybrid && !config.hooks.empty()) {
-    site.NotApplicable(absl::StrCat("hook '", config.hooks[0].name,
-                                    "' acts inside self-attention, which the recurrence replaces"));
-  }
   // The baseline's shared bias goes with the attention that it served. Asking a scheme for its part
   // may declare parameters, which a hybrid would never use.
   const Choice& scheme = config.components[static_cast<size_t>(Slot::kPosition)];

@@ -21,6 +21,7 @@ Tensor Steps(int64_t count, double start, double step) {
 }
 
 Value Arange(Call& c) {
+  if (c.Number(2) == 0) c.Fail("'step' cannot be 0");
   const double start = c.Has(1) ? c.Number(0) : 0;
   const double count = std::ceil((c.Number(c.Has(1) ? 1 : 0) - start) / c.Number(2));
   if (count < 1) throw EmptySlice("arange: the range is empty");

@@ -12,6 +12,7 @@ namespace {
 constexpr int64_t kMaxShift = 4096;
 
 Value Dropout(Call& c) {
+  if (c.Has(2)) c.Fail("it knows when the model trains; leave 'training' out");
   if (!c.Has(1)) return c.host().Dropout(c.use(), c.Input(0), std::nullopt);
   if (!(c.Number(1) >= 0 && c.Number(1) < 1)) c.Fail("'p' must be from 0 to below 1");
   return c.host().Dropout(c.use(), c.Input(0), c.Number(1));
@@ -82,8 +83,8 @@ std::vector<Builtin> ModelFunctions() {
          return c.host().Activation(c.use(), c.Input(0));
        },
        Service::kActivation},
-      {"dropout(x, p=None)", "In training only, and by default at the model's rate", Dropout,
-       Service::kSequence},
+      {"dropout(x, p=None, training=None)", "In training only, and by default at the model's rate",
+       Dropout, Service::kSequence},
       {"shift(x, places=1)", "Each position reads an earlier one, or zeros before the start", Shift,
        Service::kSequence},
       {"causal_conv(x, weight)",

@@ -79,7 +79,10 @@ Value PlaceAlong(Call& c) {
 
 template <Lazy (*kOfTwo)(const Lazy&, const Lazy&), AlongLast kValue, AlongLast kPlace>
 Value Extreme(Call& c) {
-  if (c[0].IsNumber() || c[1].IsTensor()) return kOfTwo(c.Operand(0), c.Operand(1));
+  if (c[0].IsNumber() || c[1].IsTensor()) {
+    if (c.Has(2)) c.Fail("it compares two values at a time");
+    return kOfTwo(c.Operand(0), c.Operand(1));
+  }
   const Value values = Reduce<OverEach<kValue>>(c);
   return c.Has(1) ? Tuple{{values, PlaceAlong<kPlace>(c)}} : values;
 }
@@ -147,10 +150,10 @@ std::vector<Builtin> ReductionFunctions() {
       {"amax(x, dim=None, keepdim=False)", "The greatest. Of equals, the first gets the gradient",
        Reduce<OverEach<MaxOfRows>>},
       {"amin(x, dim=None, keepdim=False)", "The least, likewise", Reduce<OverEach<MinOfRows>>},
-      {"max(x, dim=None, keepdim=False)",
+      {"max(x, dim=None, keepdim=None)",
        "With dim, (values, indices); of two numbers or two tensors, the maximum",
        Extreme<Maximum, MaxOfRows, PlaceOfMax>},
-      {"min(x, dim=None, keepdim=False)", "The same for the least",
+      {"min(x, dim=None, keepdim=None)", "The same for the least",
        Extreme<Minimum, MinOfRows, PlaceOfMin>},
       {"argmax(x, dim, keepdim=False)", "The place of the greatest", PlaceAlong<PlaceOfMax>},
       {"logsumexp(x, dim, keepdim=False)", "log(sum(exp(x)))", Reduce<OverEach<LogSumExp>>},

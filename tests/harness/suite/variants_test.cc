@@ -168,8 +168,11 @@ TEST(CanonicalForm, HoldsEveryMember) {
                                 score_at] = setup->training;
   EXPECT_EQ(ToJson(setup->training).object()->size(), 16);
   [[maybe_unused]] const auto& [architecture, layers, width, heads, head_width, ffn_width, dropout,
-                                final_norm, components, by_layer, hooks] = setup->model;
+                                final_norm, components, by_layer, hooks, parametrization,
+                                base_width, base_layers] = setup->model;
   EXPECT_EQ(ToJson(setup->model).object()->size(), 9 + components.size());  // hooks only if any
+  EXPECT_EQ(ToJson(ResolveSetup("vanilla", "{parametrization: mup}")->model).object()->size(),
+            12 + components.size());
 }
 
 }  // namespace

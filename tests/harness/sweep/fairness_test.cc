@@ -64,7 +64,7 @@ model: {layers: 1, heads: 2}
 training: {tokens_per_parameter: 0.1, batch: 4}
 sizes: {small: {width: 8}, large: {width: 16}}
 tasks: [{kind: language_model, name: text, data: text.txt, length: 8, held_out_bytes: 256}])");
-  ASSERT_TRUE(Sweep().Is(0, "0.1 tokens a parameter is far short"));
+  ASSERT_TRUE(Sweep().Is(0, "tokens a parameter is far short"));
   auto cells = Cells();
   for (const std::string size : {"text/small/", "text/large/"}) {
     const double tokens = 0.1 * static_cast<double>(cells[size + "vanilla"].parameters);

@@ -121,7 +121,7 @@ TEST(Training, AVariantsFactorsMoveTheSuitesRatesAndDecay) {
   EXPECT_EQ(ToJson(ResolveSetup("lion").value().training),
             ToJson(ResolveSetup("vanilla", "", "{optimizer: lion}").value().training));
   EXPECT_EQ(ResolveSetup("vanilla", "", "{optimizer: lion, beta2: 0.5}")->training.beta2, 0.5);
-  EXPECT_EQ(ResolveSetup("lion", "", "{optimizer: lion}")->training.weight_decay, 0.9);
+  EXPECT_EQ(ResolveSetup("lion", "", "{optimizer: lion}")->training.weight_decay, 0.3);
   EXPECT_FALSE(ResolveSetup("lion+muon").ok());
   EXPECT_FALSE(ResolveSetup("vanilla", "", "{optimizer: {kind: lion, refresh: 2}}").ok());
 }

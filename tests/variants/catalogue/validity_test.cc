@@ -69,6 +69,13 @@ TaskShape AnyTask(Random& random) {
 }
 
 // ABLATE_COMBINATIONS=5000 searches further.
+TEST(Combinations, TwoParametersOfOneNameAreRefused) {
+  const ModelConfig model = ResolveVariant("weighted+synthesizer_dense_plus_alpha", "").value();
+  Random random(0);
+  EXPECT_PRED_FORMAT2(testing::IsSubstring, "mixer.alpha",
+                      Model::Build(model, AnyTask(random)).status().ToString());
+}
+
 TEST(RandomCombinations, PassOrAreRefusedWithAReason) {
   int count = 150;
   if (const char* asked = std::getenv("ABLATE_COMBINATIONS")) {

@@ -191,6 +191,64 @@ TEST(Ids, FollowTheMeaningAlone) {
                       "{shape: [1], init: 1.702, role: other}"));
 }
 
+absl::StatusOr<std::unique_ptr<Model>> BuiltFrom(std::string_view slot, std::string_view parameters,
+                                                 std::string_view forward, std::string_view more) {
+  return Model::Build(
+      ModelOfSuite(absl::StrCat("model: {", more, slot, ": {kind: formula, parameters: {",
+                                parameters, "}, forward: \"", forward, "\"}}"))
+          .value(),
+      kSmallTask);
+}
+
+TEST(Parameters, StartAlikeHoweverTheProductIsSpelt) {
+  const auto start = [](std::string_view parameters, std::string_view forward) {
+    const auto model = BuiltFrom("feed_forward", parameters, forward, "init: gpt2, ").value();
+    model->Initialize(Random(0));
+    const std::span<const float> values = model->parameters().values();
+    return std::vector<float>(values.begin(), values.end());
+  };
+  constexpr const char* kOurs = "up: [width, 96], down: [96, width]";
+  constexpr const char* kTorch = "up: [96, width], down: [width, 96]";
+  const std::vector<float> plain = start(kOurs, "relu(x @ up) @ down");
+  EXPECT_EQ(start(kTorch, "F.linear(relu(F.linear(x, up)), down)"), plain);
+  EXPECT_EQ(start(kTorch, "w = down.T; dropout(relu(x @ up.mT) @ w, 0.1, self.training)"), plain);
+  EXPECT_EQ(start(kOurs, "einsum('btf,fd->btd', relu(x @ up), down) * sigmoid(x)"), plain);
+  EXPECT_EQ(start(kTorch, "einsum('btf,df->btd', relu(x @ up.T), down)"), plain);
+}
+
+TEST(Parameters, AGateDoesNotWriteToTheStream) {
+  const auto model = BuiltFrom("feed_forward", "down: [width, width], r: [width, width]",
+                               "(relu(x) @ down) * sigmoid(x @ r)", "init: zero_outputs, ")
+                         .value();
+  for (const ParameterStore::Entry& entry : model->parameters().entries()) {
+    if (!entry.name.starts_with("decoder.0.feed_forward") || entry.shape.rank() < 2) continue;
+    EXPECT_EQ(entry.init.scale == 0, entry.name.ends_with("down.weight")) << entry.name;
+  }
+}
+
+TEST(Slots, WhatActsInAttentionIsRefusedByAMixerWithoutIt) {
+  for (const char* more : {"position: rope, ", "hooks: {gate: output_gate}, "}) {
+    EXPECT_TRUE(absl::IsFailedPrecondition(
+        BuiltFrom("mixer", "w: [width, width]", "shift(x) @ w", more).status()));
+    EXPECT_TRUE(BuiltFrom("mixer", "w: [width, width]", "attention(x, x, x) @ w", more).ok());
+  }
+}
+
+TEST(Checks, ReportAnIndexOutOfRangeWithItsPlace) {
+  const auto model = BuiltFrom("feed_forward", "table: [4, width]", "x + table[positions]", "");
+  EXPECT_THAT(CheckModel((*model)->config(), kSmallTask, nullptr).failures,
+              testing::ElementsAre(testing::ContainsRegex("s.yaml:1:.*no place 4 among 4")));
+}
+
+TEST(Ids, IgnoreTheOrderOfKeywordsAndStatedDefaults) {
+  PlainHost host;
+  host.values["x"] = 1.0;
+  const auto meaning = [&](const char* text) { return host.Compile(text).value().Meaning(); };
+  EXPECT_EQ(meaning("x.mean(keepdim=True, dim=-1)"), meaning("mean(x, -1, 1)"));
+  EXPECT_EQ(meaning("x.mean(-1, keepdim=False)"), meaning("x.mean(-1)"));
+  EXPECT_NE(meaning("clamp(x, min=1)"), meaning("clamp(x, max=1)"));
+}
+
 TEST(Parameters, HaveTheirInitAndRole) {
   const auto model =
       Model::Build(SmallConfig("vanilla",

@@ -31,7 +31,8 @@ std::string ErrorIn(std::string_view forward, std::string_view slot = "feed_forw
 
 TEST(Errors, ShowTheLineWithACaret) {
   EXPECT_EQ(ErrorIn("h = x @ w  # ünïcode\n    é = h; return sigmod(é)"),
-            "s.yaml:7:19: unknown function 'sigmod'; did you mean 'sigmoid'?\n"
+            "s.yaml:7:19: unknown function 'sigmod'; did you mean 'sigmoid'? `ablate list ops` "
+            "names them all\n"
             "    é = h; return sigmod(é)\n"
             "                  ^");
   EXPECT_EQ(
@@ -104,6 +105,12 @@ TEST(Errors, NameThePlaceAndTheCause) {
   EXPECT_THAT(
       ErrorIn("h = x[:, None] * w[0, 0]; scaled_dot_product_attention(h, h, h)[:, 0]", "mixer"),
       HasSubstr("is_causal=causal"));
+}
+
+TEST(Errors, WherePyTorchWouldMeanSomethingElse) {
+  EXPECT_THAT(ErrorIn("x * (positions & 1)[:, None] + w.sum()"), HasSubstr("take truth values"));
+  EXPECT_THAT(ErrorIn("x * w[[1, 0]].sum()"), HasSubstr("is written tensor([0, 2])"));
+  EXPECT_THAT(ErrorIn("x * w.sum() * max(1, 2, 3)"), HasSubstr("two values at a time"));
 }
 
 TEST(Errors, InDeclarations) {

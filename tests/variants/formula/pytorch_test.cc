@@ -126,7 +126,7 @@ TEST(PyTorch, HasSeenEveryFunction) {
   }
   for (const FunctionInfo& function : Functions()) {
     if (function.needs == Service::kInit || function.needs == Service::kBranch) continue;
-    EXPECT_TRUE(absl::StrContains(meanings, absl::StrCat(" ", function.names[0], "/")))
+    EXPECT_TRUE(absl::StrContains(meanings, absl::StrCat(function.names[0], "(")))
         << function.signature;
   }
 }

@@ -40,6 +40,16 @@ TEST(ARecurrentMixer, RefusesPositionsThatNoLayerWouldUse) {
   EXPECT_TRUE(BuildStatus("vanilla", "{mixer: mamba, position: learned}").ok());
 }
 
+TEST(ARecurrentMixer, TakesHooksOnTheStreamButNotOnAttention) {
+  EXPECT_TRUE(BuildStatus("gated_deltanet+smear", "{head_width: 4}").ok());
+  EXPECT_TRUE(absl::IsFailedPrecondition(BuildStatus("mamba+gated_attention", "{head_width: 4}")));
+}
+
+TEST(Hybrid, PassesAttentionsOptionsToItsAttentionLayers) {
+  const ModelConfig config = SmallConfig("hybrid+mqa", "{head_width: 4}");
+  EXPECT_EQ(config.by_layer.at(0).choice.options.Real("kv_heads"), 1);
+}
+
 TEST(DeltaNet, RejectsHeadsThatCannotShareKeys) {
   EXPECT_TRUE(absl::IsInvalidArgument(
       BuildStatus("vanilla", "{mixer: {kind: deltanet, key_heads: 2, value_heads: 3}}")));
