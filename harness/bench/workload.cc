@@ -54,7 +54,7 @@ Workload TrainingWorkload(const StepCase& step_case, int threads, Profile* profi
 
 Workload ScoringWorkload(const StepCase& step_case, int threads) {
   const std::shared_ptr<Model> model = InitializedModel(step_case);
-  const auto inference = std::make_shared<Inference>(*model, threads);
+  const auto inference = std::make_shared<Inference>(*model, threads, step_case.training.precision);
   const Batch& batch = step_case.batches[0];
   Workload workload = {.run = [model, inference, &batch] { inference->Predict(batch); },
                        .flops = ForwardFlops(*model, step_case),
@@ -67,7 +67,7 @@ Workload ScoringWorkload(const StepCase& step_case, int threads) {
 Workload DecodingWorkload(const StepCase& step_case, int threads) {
   constexpr int32_t kNoEnd = -1;
   const std::shared_ptr<Model> model = InitializedModel(step_case);
-  const auto inference = std::make_shared<Inference>(*model, threads);
+  const auto inference = std::make_shared<Inference>(*model, threads, step_case.training.precision);
   Batch prompts = step_case.batches[0];
   prompts.input.lengths.assign(prompts.rows(), 1);
   const int64_t length = prompts.input.length;

@@ -11,6 +11,7 @@
 #include "harness/bench/shapes.h"
 #include "harness/bench/step_profile.h"
 #include "harness/cli/command.h"
+#include "harness/suite/fields.h"
 #include "harness/suite/suite.h"
 #include "harness/suite/variants.h"
 
@@ -25,6 +26,8 @@ absl::Status AddCases(const std::string& variant, BenchShape shape, const Argume
         StepCase next,
         MakeBenchCase(variant, shape, arguments.Text("--architecture"), arguments.Text("--suite")));
     next.name += suffix;
+    next.training.precision = EnumOfKey<Precision>(kPrecisionKeys, arguments.Text("--precision"));
+    if (next.training.precision == Precision::kBf16) next.name += "/bf16";
     next.training.shards = arguments.Int("--shards");
     if (std::ranges::count(cases, next.name, &StepCase::name) == 0) cases.push_back(next);
     return absl::OkStatus();
@@ -98,6 +101,9 @@ absl::StatusOr<std::vector<NamedWorkload>> ChooseWorkloads(const Arguments& argu
 
 absl::Status Bench(const Arguments& arguments) {
   ABSL_ASSIGN_OR_RETURN(const std::vector<StepCase> cases, ChooseCases(arguments));
+  if (arguments.Text("--precision") == "bf16") {
+    std::cerr << "note: bf16 is computed by rounding operands, which is not faster than fp32\n";
+  }
   const BenchSettings settings = {static_cast<int>(arguments.Int("--threads")),
                                   arguments.Int("--repetitions"), arguments.Real("--min-time")};
   if (arguments.Has("--profile")) {
@@ -128,6 +134,7 @@ const bool kRegistered = RegisterCommand(
              {"--lengths", FlagType::kList, "Sequence lengths, in place of each shape's own."},
              {"--architecture", FlagType::kText, "The kind of model.", "decoder",
               "decoder|encoder|encoder_decoder"},
+             {"--precision", FlagType::kText, "Of the products' operands.", "fp32", "fp32|bf16"},
              {"--threads", FlagType::kInt, "Threads; at most one works on each shard.", "1"},
              {"--shards", FlagType::kInt, "Parts of a training batch.", "2"},
              {"--repetitions", FlagType::kInt, "Timings of each benchmark.", "9"},

@@ -9,6 +9,8 @@
 #include <memory>
 #include <vector>
 
+#include "harness/kernels/bf16.h"
+#include "harness/kernels/product_mode.h"
 #include "harness/kernels/targets.h"
 
 #undef HWY_TARGET_INCLUDE
@@ -86,10 +88,18 @@ class Tiles {
     v_ = HeadRows(p_.v, p_.value_width, v_copy_);
   }
 
+  bool InPlace() const { return p_.keys <= kMaxKeysInPlace && !rounds_; }
+
+  // For each operand of a product.
+  void Round(float* operand, int64_t size) const {
+    if (rounds_) kernels::RoundToBf16(operand, size, operand);
+  }
+
   Rows<const float> HeadRows(const float* all, int64_t width, float* copy) const {
     const Rows<const float> rows = {all + KeyAt(width), p_.key_heads * width};
-    if (p_.keys <= kMaxKeysInPlace) return rows;
+    if (InPlace()) return rows;
     CopyRows(rows.data, rows.step, length_, width, 1, copy, width);
+    Round(copy, length_ * width);
     return {copy, width};
   }
 
@@ -101,6 +111,7 @@ class Tiles {
     end_key_ = p_.visibility.EndKey(first + count_ - 1, length_);
     Transpose(p_.q + QueryAt(p_.key_width), p_.heads * p_.key_width, count_, p_.key_width, p_.scale,
               q_t_, kPanel);
+    Round(q_t_, p_.key_width * kPanel);
     if (p_.dropout > 0) std::copy_n(p_.dropout_keys + TileAt(), count_, dropout_keys_);
     if (p_.levels != nullptr) std::copy_n(p_.levels + QueryLevelAt(), count_, query_levels_);
   }
@@ -149,6 +160,7 @@ class Tiles {
   }
 
   const AttentionProblem p_;
+  const bool rounds_ = ProductMode::Current().rounds();
   const int64_t offsets_ = p_.queries + p_.keys - 1;
   const int64_t line_size_ = WholePanels(p_.queries) + p_.keys - 1;
   int64_t head_ = 0, row_ = 0, length_ = 0, first_ = 0, count_ = 0, first_key_ = 0, end_key_ = 0;
@@ -188,6 +200,7 @@ class Forward : Tiles {
       AddLevels(key, rows);
       Exponentiate(key, rows);
       Drop(key, rows, scores_);
+      Round(scores_, rows * kPanel);
       MultiplyPanel({p_.value_width, rows, v_[key], 1, v_.step, scores_, kPanel, y_t_, kPanel,
                      key > first_key_});
     }
@@ -268,9 +281,7 @@ class Backward : Tiles {
   }
 
  private:
-  bool WorksInPlace(int64_t width) const {
-    return p_.keys <= kMaxKeysInPlace && width % kPanel == 0;
-  }
+  bool WorksInPlace(int64_t width) const { return InPlace() && width % kPanel == 0; }
 
   Rows<float> SumsFor(float* gradient, int64_t width, float* zeros) const {
     if (gradient == nullptr || !WorksInPlace(width)) return {zeros, WholePanels(width)};
@@ -288,6 +299,8 @@ class Backward : Tiles {
       Drop(key, rows, ds_);
       Differentiate(key, rows);
       Drop(key, rows, scores_);
+      Round(scores_, rows * kPanel);
+      Round(ds_, rows * kPanel);
       AddToKeys(scores_, rows, dy_rows_, p_.value_width, dv_, key);
       AddToKeys(ds_, rows, {q_rows_, WholePanels(p_.key_width)}, p_.key_width, dk_, key);
       MultiplyPanel(
@@ -303,20 +316,23 @@ class Backward : Tiles {
     const float* dy = dy_ + QueryAt(p_.value_width);
     const float* y = p_.y + QueryAt(p_.value_width);
     Transpose(dy, step, count_, p_.value_width, 1, dy_t_, kPanel);
+    Round(dy_t_, p_.value_width * kPanel);
     dy_rows_ = {dy, step};
     if (!WorksInPlace(p_.value_width)) {
       dy_rows_ = {dy_copy_, WholePanels(p_.value_width)};
       CopyRows(dy, step, count_, p_.value_width, 1, dy_copy_, dy_rows_.step);
+      Round(dy_copy_, count_ * dy_rows_.step);
     }
     CopyRows(p_.q + QueryAt(p_.key_width), p_.heads * p_.key_width, count_, p_.key_width, p_.scale,
              q_rows_, WholePanels(p_.key_width));
+    Round(q_rows_, count_ * WholePanels(p_.key_width));
     if (first_key_ >= end_key_) std::fill_n(dq_t_, p_.key_width * kPanel, 0.0F);
     std::fill_n(log_totals_, kPanel, -kLowest);  // gives lanes past the last query no weight
     std::copy_n(p_.log_totals + TileAt(), count_, log_totals_);
-    for (int64_t i = 0; i < count_; ++i, dy += step, y += step) {
+    for (int64_t i = 0; i < count_; ++i, y += step) {
       Vector sum = Splat(0);
       ForEachVector(p_.value_width, [&](auto place) HWY_ATTR {
-        sum = hn::MulAdd(place.Load(dy), place.Load(y), sum);
+        sum = hn::MulAdd(place.Load(dy_rows_[i]), place.Load(y), sum);
       });
       dy_dot_y_[i] = SumOf(sum);
     }

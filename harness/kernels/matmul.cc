@@ -9,6 +9,9 @@
 #include <string_view>
 
 #include "absl/log/check.h"
+#include "harness/kernels/bf16.h"
+#include "harness/kernels/product_mode.h"
+#include "harness/kernels/streamed_matmul.h"
 
 namespace ablate::kernels {
 namespace {
@@ -114,22 +117,49 @@ const std::optional<Primitive>& FindPrimitive(const Product& p) {
   return entry->second.primitive;
 }
 
-}  // namespace
-
-void MatMul(const Product& product) {
-  if (product.c.data != nullptr && PrefersPrimitive(product)) {
-    if (const auto& primitive = FindPrimitive(product)) return primitive->Run(product);
+Matrix Rounded(Matrix matrix, int64_t rows, int64_t columns, std::vector<float>& copy) {
+  if (matrix.transposed) std::swap(rows, columns);
+  copy.resize(std::max<size_t>(copy.size(), rows * columns));
+  for (int64_t row = 0; row < rows; ++row) {
+    RoundToBf16(matrix.data + row * matrix.stride, columns, copy.data() + row * columns);
   }
-  MatMulOnce(product);
+  return {copy.data(), columns, matrix.transposed};
 }
 
-void MatMulOnce(const Product& product) {
+// A product of two bf16 is exact in fp32, so rounding the operands is all that bf16 changes. The
+// result is good until the thread's next call.
+Product InCurrentPrecision(Product p) {
+  if (!ProductMode::Current().rounds()) return p;
+  thread_local std::vector<float> a;
+  thread_local std::vector<float> b;
+  p.a = Rounded(p.a, p.m, p.k, a);
+  p.b = Rounded(p.b, p.k, p.n, b);
+  return p;
+}
+
+void Sgemm(const Product& product) {
   const auto& [m, n, k, a, b, c, c_stride] = product;
-  if (c.data == nullptr) return;
   CHECK_EQ(dnnl_sgemm(a.transposed ? 'T' : 'N', b.transposed ? 'T' : 'N', m, n, k, 1, a.data,
                       a.stride, b.data, b.stride, c.accumulate ? 1 : 0, c.data, c_stride),
            dnnl_success)
       << "matmul " << m << " x " << k << " x " << n;
+}
+
+}  // namespace
+
+void MatMul(const Product& product) {
+  if (product.c.data == nullptr) return;
+  const Product p = InCurrentPrecision(product);
+  const int threads = ProductMode::Current().streaming_threads;
+  if (threads > 0 && p.m <= kMaxStreamedRows && !p.a.transposed) return StreamedMatMul(p, threads);
+  if (PrefersPrimitive(p)) {
+    if (const auto& primitive = FindPrimitive(p)) return primitive->Run(p);
+  }
+  Sgemm(p);
+}
+
+void MatMulOnce(const Product& product) {
+  if (product.c.data != nullptr) Sgemm(InCurrentPrecision(product));
 }
 
 std::vector<std::string> MatMulImplementations() {

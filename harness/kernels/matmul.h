@@ -18,7 +18,7 @@ struct Matrix {
   Matrix Transposed() const { return {data, stride, !transposed}; }
 };
 
-// c [m, n] = a [m, k] · b [k, n], on the calling thread.
+// c [m, n] = a [m, k] · b [k, n], by the calling thread's ProductMode.
 struct Product {
   int64_t m = 0;
   int64_t n = 0;

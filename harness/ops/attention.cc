@@ -6,6 +6,7 @@
 #include "harness/kernels/arithmetic.h"
 #include "harness/kernels/attention_one_query.h"
 #include "harness/kernels/combine.h"
+#include "harness/kernels/product_mode.h"
 #include "harness/kernels/softmax.h"
 #include "harness/ops/arithmetic.h"
 #include "harness/ops/layout.h"
@@ -147,6 +148,7 @@ Tensor Attend(const Tensor& q, const Tensor& k, const Tensor& v, const Attention
                                      .levels = levels.data()};
   };
   const bool decodes = queries == 1 && !dropout_keys && !sinks && !levels &&
+                       !kernels::ProductMode::Current().rounds() &&
                        !op.Differentiates({q, k, v, mask.bias});
   if (op.computes()) (decodes ? kernels::AttentionOfOneQuery : kernels::Attention)(problem());
   return op.Result(y, {q, k, v, mask.bias, sinks, levels}, [=](const float* dy) {

@@ -52,7 +52,14 @@ Indices ArgMax(const Tensor& x) {
   return Indices::Filled(x.shape().Without(-1), [&](std::span<int32_t> best) {
     const float* row = x.data();
     for (int32_t& column : best) {
-      column = std::max_element(row, row + width) - row;
+      column = 0;
+      float top = row[0];  // max_element would load it again for each comparison
+      for (int32_t i = 1; i < width; ++i) {
+        if (row[i] > top) [[unlikely]] {
+          top = row[i];
+          column = i;
+        }
+      }
       row += width;
     }
     op.Freeze(best);

@@ -75,7 +75,7 @@ absl::StatusOr<Pace> MeasurePace(RunSpec spec, double flops_per_step) {
   const double setup_seconds = stopwatch.seconds();
 
   const Pace steps = TimeSteps(spec, *model);
-  Inference inference(*model, spec.threads);
+  Inference inference(*model, spec.threads, spec.training.precision);
   const auto time_curve_point = [&] {
     return TimeEvaluation(inference,
                           [&](Predictor& watched) { ScoreBatches(curve_batches, watched); });

@@ -39,7 +39,7 @@ class Run {
         hooks_(hooks),
         model_(model),
         trainer_(model, spec.training, NoiseStream(spec.seed), spec.threads),
-        inference_(model, spec.threads),
+        inference_(model, spec.threads, spec.training.precision),
         curve_batches_(spec.task->CurveBatches()),
         record_(std::move(record)) {
     if (spec.training.examples > 0) {

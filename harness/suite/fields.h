@@ -70,11 +70,13 @@ inline constexpr auto kTrainingFields = std::to_array<ConfigField<TrainingConfig
     RealField("clip", &TrainingConfig::clip, 1e38),
     {{"cautious_decay", OptionType::kBool}},
     {ChoiceSpec("score_at", "last|best")},
+    {ChoiceSpec("precision", "fp32|bf16")},
     {NumberSpec("tokens_per_parameter", OptionType::kReal, 1e-3, 1e6)},
 });
 
 // In their enums' orders.
 inline constexpr std::array<std::string_view, 2> kScoreAtKeys = {"last", "best"};
+inline constexpr std::array<std::string_view, 2> kPrecisionKeys = {"fp32", "bf16"};
 inline constexpr std::array<std::string_view, 2> kParametrizationKeys = {"standard", "mup"};
 inline constexpr std::array<std::string_view, 2> kSideKeys = {"encoder", "decoder"};
 

@@ -177,6 +177,16 @@ absl::Status ResolveTraining(const PatchStack& stack, const Patch& flat, Setup& 
   if (const Leaf* leaf = FindLeaf(flat.training, "score_at")) {
     training.score_at = EnumOfKey<ScoreAt>(kScoreAtKeys, leaf->value.text);
   }
+  if (const Leaf* leaf = FindLeaf(flat.training, "precision")) {
+    if (!leaf->variant.empty()) {
+      return leaf->value.Error("a table has one precision, so a suite or a task sets it");
+    }
+    training.precision = EnumOfKey<Precision>(kPrecisionKeys, leaf->value.text);
+  }
+  if (training.precision == Precision::kBf16) {
+    setup.notes.emplace_back(
+        "bf16 is computed by rounding operands, which is not faster than fp32");
+  }
   if (const Leaf* leaf = FindLeaf(flat.training, "init_seed")) {
     setup.init_seed = *leaf->value.AsInt();
   }

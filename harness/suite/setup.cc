@@ -94,6 +94,9 @@ Json ToJson(const TrainingConfig& training, JsonForm form) {
   if (form == JsonForm::kFull || training.score_at != ScoreAt::kLast) {
     json.Set("score_at", kScoreAtKeys[static_cast<size_t>(training.score_at)]);
   }
+  if (form == JsonForm::kFull || training.precision != Precision::kFp32) {
+    json.Set("precision", kPrecisionKeys[static_cast<size_t>(training.precision)]);
+  }
   return json;
 }
 

@@ -46,6 +46,7 @@ absl::StatusOr<TuningGrid> TuningGrid::Read(const Node& tune, bool external) {
           path, "'"));
     }
     if (path == "model.architecture") return written.Error("the architecture cannot be tuned");
+    if (path == "training.precision") return written.Error("the precision cannot be tuned");
     if (written.Items().empty())
       return written.Error(absl::StrCat(path, " needs a list of values"));
     if (path == "training.learning_rate") {

@@ -3,6 +3,7 @@
 
 #include <cstdint>
 
+#include "harness/kernels/product_mode.h"
 #include "harness/model/config.h"
 
 namespace ablate {
@@ -31,6 +32,7 @@ struct TrainingConfig {
   double clip = 1;  // the gradient's greatest norm; 0 for no clipping
 
   ScoreAt score_at = ScoreAt::kLast;
+  Precision precision = Precision::kFp32;
 };
 
 }  // namespace ablate

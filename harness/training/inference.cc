@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "harness/kernels/platform.h"
+#include "harness/kernels/streamed_matmul.h"
 #include "harness/ops/indexing.h"
 #include "harness/training/decoding.h"
 #include "harness/training/shards.h"
@@ -14,18 +15,22 @@ namespace {
 constexpr int64_t kTokensPerShard = 512;
 constexpr int64_t kRowsPerDecodingShard = 32;
 
+// Weights beyond the caches are better read once for all rows than once for each shard.
+constexpr int64_t kMinStreamedParameters = 4'000'000;
+
 }  // namespace
 
 void Inference::ForEachShard(const Batch& batch, const PassOptions& options, ShardWork work) {
   const int64_t tokens = batch.rows() * std::max(batch.input.length, batch.source.length);
-  ForEachOf(tokens / kTokensPerShard, batch, options, work);
+  ForEachOf(std::max<int64_t>(2, tokens / kTokensPerShard), batch, options, {precision_}, work);
 }
 
 void Inference::ForEachOf(int64_t shards, const Batch& batch, const PassOptions& options,
-                          ShardWork work) {
-  const Shards parts(batch.rows(), std::max<int64_t>(2, shards));
+                          kernels::ProductMode mode, ShardWork work) {
+  const Shards parts(batch.rows(), shards);
   ParallelFor(parts.count(), arenas_.size(), [&](int64_t i, int thread) {
     const Batch shard = batch.Rows(parts.begin(i), parts.end(i));
+    const kernels::ScopedProductMode scope(mode);
     const Pass pass(arenas_[thread], options);
     model_.parameters().Bind();
     work(shard, parts.begin(i));
@@ -63,7 +68,10 @@ Predictions Inference::Predict(const Batch& batch) {
 std::vector<std::vector<int32_t>> Inference::Generate(const Batch& prompts, int64_t most_tokens,
                                                       int32_t end_token) {
   std::vector<std::vector<int32_t>> all(prompts.rows());
-  ForEachOf(prompts.rows() / kRowsPerDecodingShard, prompts, {},
+  const bool streams = prompts.rows() <= kernels::kMaxStreamedRows &&
+                       model_.parameters().count() >= kMinStreamedParameters;
+  ForEachOf(streams ? 1 : std::max<int64_t>(2, prompts.rows() / kRowsPerDecodingShard), prompts, {},
+            {precision_, streams ? static_cast<int>(arenas_.size()) : 0},
             [&](const Batch& shard, int64_t first_row) {
               std::ranges::move(DecodeGreedily(model_, shard, most_tokens, end_token),
                                 all.begin() + first_row);

@@ -5,6 +5,7 @@
 #include <deque>
 #include <vector>
 
+#include "harness/kernels/product_mode.h"
 #include "harness/model/model.h"
 #include "harness/task/predictor.h"
 #include "harness/tensor/arena.h"
@@ -14,7 +15,8 @@ namespace ablate {
 // Runs a model in evaluation mode. The results are the same bits at any thread count.
 class Inference final : public Predictor {
  public:
-  Inference(const Model& model, int threads) : model_(model), arenas_(threads) {}
+  Inference(const Model& model, int threads, Precision precision = Precision::kFp32)
+      : model_(model), precision_(precision), arenas_(threads) {}
 
   Predictions Predict(const Batch& batch) override;
 
@@ -32,9 +34,11 @@ class Inference final : public Predictor {
   int64_t bytes() const;
 
  private:
-  void ForEachOf(int64_t shards, const Batch& batch, const PassOptions& options, ShardWork work);
+  void ForEachOf(int64_t shards, const Batch& batch, const PassOptions& options,
+                 kernels::ProductMode mode, ShardWork work);
 
   const Model& model_;
+  Precision precision_;
   std::deque<Arena> arenas_;  // for each thread
 };
 

@@ -59,6 +59,7 @@ double Trainer::Step(int64_t step, const Batch& batch) {
 
 double Trainer::RunShard(const Batch& shard, const BatchTotals& totals, Context context,
                          Arena& arena, float* gradients) const {
+  const kernels::ScopedProductMode mode({config_.precision});
   Pass pass(arena, {.differentiate = true, .profile = profile_});
   model_.parameters().Bind(gradients);
   const Objective objective = model_.Loss(shard, totals, context);

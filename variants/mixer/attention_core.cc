@@ -1,5 +1,6 @@
 #include "variants/mixer/attention_core.h"
 
+#include "harness/ops/cache.h"
 #include "harness/ops/restride.h"
 
 namespace ablate {
@@ -39,8 +40,17 @@ Tensor AttentionCore::operator()(const Tensor& q, const Tensor& k, const Tensor&
     return Combine(Weights(Scores(q, k, context, changes), context, changes), v, context);
   }
   const Tensor queries = Rotated(q, context);
-  const Tensor keys = Remember(Rotated(k, context), context);
-  const Tensor values = Remember(v, context);
+  // The fused op never reads past a row's length, so its keys may have room to grow.
+  const auto remember = [&](const Tensor& x) {
+    if (context.decoding == nullptr || settings_.cross || changes.terms.levels) {
+      return Remember(x, context);
+    }
+    Tensor& cache = context.decoding->Next();
+    WriteToCache(x, context.offset, cache);
+    return cache;
+  };
+  const Tensor keys = remember(Rotated(k, context));
+  const Tensor values = remember(v);
   return Attend(queries, keys, values, Mask(q.dim(1), keys.dim(1), context, changes),
                 {.scale = settings_.scale,
                  .soft_cap = settings_.soft_cap,

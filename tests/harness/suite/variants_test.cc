@@ -165,8 +165,8 @@ TEST(CanonicalForm, HoldsEveryMember) {
   const auto setup = ResolveSetup("vanilla");
   [[maybe_unused]] const auto& [steps, batch, examples, shards, rate, schedule, warmup, final_rate,
                                 optimizer, beta1, beta2, epsilon, decay, cautious_decay, clip,
-                                score_at] = setup->training;
-  EXPECT_EQ(ToJson(setup->training).object()->size(), 16);
+                                score_at, precision] = setup->training;
+  EXPECT_EQ(ToJson(setup->training).object()->size(), 17);
   [[maybe_unused]] const auto& [architecture, layers, width, heads, head_width, ffn_width, dropout,
                                 final_norm, components, by_layer, hooks, parametrization,
                                 base_width, base_layers] = setup->model;

@@ -56,6 +56,13 @@ TEST_F(FairnessTest, AVariantThatChangesNothingOnATaskIsNotApplicable) {
   }
 }
 
+TEST_F(FairnessTest, ATableHasOnePrecision) {
+  WriteTinySuite("variants: [{name: half, training: {precision: bf16}}]");
+  EXPECT_TRUE(Sweep().Is(2, "a table has one precision"));
+  WriteTinySuite("variants: [gelu]\ntune: {training.precision: [fp32, bf16]}");
+  EXPECT_TRUE(Sweep().Is(2, "the precision cannot be tuned"));
+}
+
 TEST_F(FairnessTest, TokensPerParameterSetTheStepsOfEachSizeFromTheBaseline) {
   Write("suite.yaml", R"(
 seeds: 1

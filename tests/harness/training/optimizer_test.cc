@@ -114,6 +114,14 @@ TEST(ModelOptimizer, CountsItsOwnProducts) {
   EXPECT_EQ(of("soap").period(), 10);
 }
 
+TEST(Training, PrecisionIsInTheIdOnlyIfItIsNotFp32) {
+  const auto id = [](std::string_view training) {
+    return ToJson(ResolveSetup("vanilla", "", training).value().training, JsonForm::kForIds);
+  };
+  EXPECT_TRUE(id("{precision: fp32}")["precision"].is_null());
+  EXPECT_EQ(id("{precision: bf16}")["precision"], Json("bf16"));
+}
+
 TEST(Training, AVariantsFactorsMoveTheSuitesRatesAndDecay) {
   const auto lion = ResolveSetup("lion", "", "{learning_rate: [3e-3, 9e-3], weight_decay: 0.2}");
   EXPECT_EQ(lion.value().learning_rates, Doubles({1e-3, 3e-3}));

@@ -13,8 +13,10 @@
 namespace ablate {
 namespace {
 
-std::vector<float> TrainedWeights(std::string_view architecture, int64_t shards, int threads) {
+std::vector<float> TrainedWeights(std::string_view architecture, int64_t shards, int threads,
+                                  Precision precision = Precision::kFp32) {
   SmallCase c("vanilla", architecture, 0.1);
+  c.training.precision = precision;
   c.training.shards = shards;
   c.training.epsilon = 1;  // so that the updates follow the gradients' size, not just their sign
   c.training.learning_rate = 10;
@@ -33,6 +35,14 @@ TEST(Trainer, ThreadsChangeNoBitAndShardsOnlyRounding) {
     const std::vector<float> unsharded = TrainedWeights(architecture, 1, 1);
     for (size_t i = 0; i < weights.size(); ++i) ASSERT_NEAR(weights[i], unsharded[i], 1e-6);
   }
+}
+
+TEST(Trainer, Bf16StaysNearFp32WithTheSameBitsAtAnyThreadCount) {
+  const std::vector<float> weights = TrainedWeights("decoder", 3, 1, Precision::kBf16);
+  EXPECT_EQ(weights, TrainedWeights("decoder", 3, 2, Precision::kBf16));
+  const std::vector<float> exact = TrainedWeights("decoder", 3, 1);
+  EXPECT_NE(weights, exact);
+  for (size_t i = 0; i < weights.size(); ++i) ASSERT_NEAR(weights[i], exact[i], 0.02);
 }
 
 // After one step AdamW's first moment is (1 - β₁) times the clipped gradient.
@@ -122,6 +132,19 @@ TEST(Inference, GeneratesWhatWholePassesWouldChoose) {
     const int32_t end = outputs[1][4];
     EXPECT_EQ(inference.Generate(prompts, 9, end)[1],
               std::vector(outputs[1].begin(), std::ranges::find(outputs[1], end)));
+  }
+}
+
+TEST(Inference, ALargeModelDecodesAFewRowsAsItDoesMany) {
+  const StepCase c = MakeBenchCase("nanogpt", {"wide", 2, 512, 4, 9, 17, 50}, "decoder").value();
+  const auto model = Model::Build(c.model, c.shape).value();
+  model->Initialize(Random(1));
+  Batch prompts = c.batches[0];
+  prompts.input.lengths.assign(17, 2);
+  auto many = Inference(*model, 1).Generate(prompts, 7, -1);
+  many.resize(3);
+  for (const int threads : {1, 2}) {
+    EXPECT_EQ(Inference(*model, threads).Generate(prompts.Rows(0, 3), 7, -1), many);
   }
 }
 
