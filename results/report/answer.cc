@@ -146,7 +146,7 @@ std::string OnNoWinner(Standings standings, const std::string& baseline) {
   }
   if (!judged) return absl::StrCat("No variant has a verdict against ", baseline, ".");
   if (!open) return absl::StrCat("No variant is better than ", baseline, ".");
-  const std::string opening = absl::StrCat("No variant is shown to be better than ", baseline, ".");
+  std::string opening = absl::StrCat("No variant is shown to be better than ", baseline, ".");
   if (!nearest) return opening;
   return absl::StrCat(opening, " The nearest is ", nearest->row->variant, ", which ",
                       Effect(*nearest), "; that may be chance.");

@@ -108,7 +108,7 @@ void GatherReferences(DataPart part, ExampleSplits& splits) {
     auto same = std::ranges::lower_bound(by_source, std::pair(hash, int64_t{0}));
     if (same->second != i) continue;
     TextExample example = rows[i];
-    while (++same != by_source.end() && same->first == hash) {
+    for (++same; same != by_source.end() && same->first == hash; ++same) {
       TextExample other = rows[same->second];
       for (std::string& answer : other.answers) {
         if (std::ranges::count(example.answers, answer) > 0) continue;

@@ -26,7 +26,8 @@ OVERFLOWS = """every("main :is(.chart text, .drawing > .chart, table)")
   .filter((e) => e.checkVisibility() && e.getBoundingClientRect().width > 0)
   .filter((e) => {
     const inner = e.getBoundingClientRect();
-    const outer = (e.matches("text") ? e.closest(".drawing") : document.body).getBoundingClientRect();
+    const frame = e.matches("text") ? e.closest(".drawing") : document.body;
+    const outer = frame.getBoundingClientRect();
     return inner.left < outer.left - 2 || inner.right > outer.right + 2;
   }).map((e) => e.matches("table") ? "table" : e.textContent.slice(0, 80))"""
 
@@ -233,7 +234,8 @@ class BrowserTest(unittest.TestCase):
             self.browser.evaluate(f"""addEventListener("beforeprint", () => window.seen = {{
                 overflows: {OVERFLOWS}, width: box("body").width,
                 rows: every("{TEXT} .figures .row").filter((e) => e.checkVisibility()).length,
-                tallest: Math.max(...every(".chart").map((e) => e.getBoundingClientRect().height))}})""")
+                tallest: Math.max(
+                  ...every(".chart").map((e) => e.getBoundingClientRect().height))}})""")
             pdf = self.browser.print_a4()
             if OUTPUTS:
                 Path(OUTPUTS, f"{page.parent.name}.pdf").write_bytes(pdf)
@@ -254,7 +256,8 @@ class BrowserTest(unittest.TestCase):
             self.browser.resize(width)
             self.browser.reveal(f"{TABLE} tr:nth-child(80) td")
             topmost = """const top = Math.max(0, box("#toolbar").bottom);
-                document.elementFromPoint(box("main").left + 30, top + 8).closest("th")?.textContent"""
+                document.elementFromPoint(box("main").left + 30, top + 8)
+                  .closest("th")?.textContent"""
             self.assertEqual(self.browser.evaluate(topmost), "variant")
 
     def test_quality_against_speed_names_the_baseline_and_its_values(self):

@@ -91,7 +91,8 @@ Report Ladder() {
   study.AddTask("text").training_tokens = 100'000;
   for (const double compute : {1, 6, 36}) {
     study.plan.sizes.push_back(study.size = absl::StrCat("c", compute));
-    const auto add = [&](const char* name, std::vector<double> scores, double flops, double ms) {
+    const auto add = [&](const char* name, const std::vector<double>& scores, double flops,
+                         double ms) {
       PlanCell& cell = study.AddRow(name, scores, ms * compute);
       cell.flops_per_step = flops * compute;
       cell.tokens_per_step = 100 * compute;

@@ -66,6 +66,16 @@ TEST(CorporaTest, TheSameRecordsGiveTheSameBitsInEveryForm) {
   }
 }
 
+TEST(CorporaTest, RowsMayEndWithCrWhereCellsHoldLf) {
+  const auto seen = [](std::string_view end) {
+    std::string table = absl::StrCat("text", end);
+    for (int i = 0; i < 60; ++i) absl::StrAppend(&table, "\"one ", i, "\ntwo\"", end);
+    return Seen("language_model", WriteScratch("mac.csv", table));
+  };
+  ASSERT_EQ(seen("\n").size(), 128);
+  EXPECT_EQ(seen("\r"), seen("\n"));
+}
+
 TEST(CorporaTest, RecordsEndWithTheEndTokenAndAreHeldOutWhole) {
   std::string lines;
   for (int i = 0; i < 50; ++i) absl::StrAppend(&lines, R"({"a": "<)", i, R"(", "b": "x>"})", "\n");

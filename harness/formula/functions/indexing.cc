@@ -207,8 +207,10 @@ Value Triangle(Call& c) {
   const int64_t columns = shape[-1];
   c.WorksAlong(shape[-2] * columns);
   const Lazy ahead(Tensor::Filled({shape[-2], columns}, [&](std::span<float> y) {
-    for (int64_t i = 0; i < std::ssize(y); ++i)
-      y[i] = static_cast<float>(i % columns - i / columns);
+    for (int64_t i = 0; i < std::ssize(y); ++i) {
+      const int64_t row = i / columns;
+      y[i] = static_cast<float>(i % columns - row);
+    }
   }));
   return Where(kLower ? ahead <= c.Number(1) : c.Number(1) <= ahead, c.Operand(0), 0);
 }

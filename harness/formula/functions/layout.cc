@@ -36,7 +36,7 @@ Tensor Reshape(Call& c, const Tensor& x, std::vector<int64_t> sizes) {
 // With axes `first` to `last` replaced.
 Tensor Regroup(Call& c, const Tensor& x, int first, int last, const std::vector<int64_t>& with) {
   std::vector<int64_t> sizes = SizesOf(x.shape());
-  sizes.insert(sizes.erase(sizes.begin() + first, sizes.begin() + last + 1), with.begin(),
+  sizes.insert(sizes.erase(sizes.begin() + first, sizes.begin() + (last + 1)), with.begin(),
                with.end());
   return Reshape(c, x, sizes);
 }

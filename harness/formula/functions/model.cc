@@ -33,7 +33,7 @@ AttentionCall Settings(const Call& c, const Tensor& q, int scale) {
 Value Attention(Call& c) {
   const bool merged = c.Input(0).shape().rank() == 3;
   const auto by_head = [&](int i) {
-    const Tensor x = c.Input(i);
+    Tensor x = c.Input(i);
     if (!merged) return x;
     const int64_t width = c.Integer(c.host().Lookup("head_width"), i);
     if (x.dim(-1) % width != 0) c.Fail(x.shape(), " does not split into heads of ", width);

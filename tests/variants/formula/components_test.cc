@@ -96,6 +96,7 @@ TEST(Hooks, ActInTheOrderOfTheCombination) {
   const auto names = [](std::string_view row) {
     std::vector<std::string> found;
     const ModelConfig model = ModelOfSuite(absl::StrCat(kTwoHooks, "  - ", row)).value();
+    found.reserve(model.hooks.size());
     for (const HookChoice& hook : model.hooks) found.push_back(hook.name);
     EXPECT_EQ(Failures(model).starts_with("reachability"), true)
         << "queries times 0 have no gradient";
