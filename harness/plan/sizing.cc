@@ -54,20 +54,21 @@ Sizing NearestSizing(SizedModel sized, Sizing best, int64_t target) {
   return best;
 }
 
+bool Uses(const Model& model, Slot slot) {
+  return std::ranges::count(model.kinds_used(), slot, &ComponentKind::slot) > 0;
+}
+
 // `config`, with `filler`'s components in the slots that `model` has no use for, and without the
 // rules that it never reads.
 Json UsedPart(ModelConfig config, const Model& model, const ModelConfig& filler) {
-  const auto unused = [&](Slot slot) {
-    return std::ranges::count(model.kinds_used(), slot, &ComponentKind::slot) == 0;
-  };
   for (size_t slot = 0; slot < config.components.size(); ++slot) {
-    if (unused(static_cast<Slot>(slot))) config.components[slot] = filler.components[slot];
+    if (!Uses(model, static_cast<Slot>(slot))) config.components[slot] = filler.components[slot];
   }
-  if (unused(Slot::kHook)) config.hooks.clear();
+  if (!Uses(model, Slot::kHook)) config.hooks.clear();
   std::erase_if(config.by_layer, [&](const LayerChoice& rule) {
     const Side lacking =
         config.architecture == Architecture::kDecoder ? Side::kEncoder : Side::kDecoder;
-    return unused(rule.slot) ||
+    return !Uses(model, rule.slot) ||
            (config.architecture != Architecture::kEncoderDecoder && rule.side == lacking);
   });
   return ToJson(config);
@@ -125,10 +126,7 @@ absl::Status NoteIdleSlots(const Cell& cell, SizedModel& sized) {
   const Json baseline = ToJson(cell.baseline->first().setup->model);
   for (const Slot slot : {Slot::kNorm, Slot::kFeedForward, Slot::kActivation}) {
     const std::string_view name = SlotName(slot);
-    if (own[name] == baseline[name] ||
-        std::ranges::count(model->kinds_used(), slot, &ComponentKind::slot) > 0) {
-      continue;
-    }
+    if (own[name] == baseline[name] || Uses(*model, slot)) continue;
     sized.notes.push_back(absl::StrCat("its ", name, " '", *own[name]["kind"].string(),
                                        "' has no effect, as no part of this model calls it"));
   }

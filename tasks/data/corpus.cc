@@ -100,11 +100,12 @@ Converted Examine(const Corpus& corpus, bool may_overlap, bool ids) {
   return {.facts = Json::Object{{"hash", Sha256(hashes)}, {"notes", notes}}};
 }
 
+bool IsUsers(const DataSource& source) { return source.set == nullptr && source.built_in.empty(); }
+
 absl::Status CheckRequest(const DataSource& source, const CorpusRequest& request) {
   const bool ids = request.id_limit > 0;
-  const bool is_ours = source.set != nullptr || !source.built_in.empty();
   if (source.format == DataFormat::kLabelFirst || source.format == DataFormat::kAligned ||
-      (is_ours && source.format != DataFormat::kText)) {
+      (!IsUsers(source) && source.format != DataFormat::kText)) {
     return source.written.Error("this task needs running text, and the data holds examples");
   }
   if (source.format == DataFormat::kText && (ids || !request.fields.empty())) {
@@ -137,13 +138,12 @@ absl::StatusOr<Corpus> LoadCorpus(const DataSource& source, const CorpusRequest&
   for (std::string& note : read.Notes()) corpus.notes.push_back(std::move(note));
   CutMissingParts({read.sections[0], read.sections[1]}, source, ids, corpus);
 
-  const bool is_users = source.set == nullptr && source.built_in.empty();
   ABSL_ASSIGN_OR_RETURN(const Converted examined,
                         DeriveOnce(read.folder,
                                    absl::StrCat("splits ", corpus.parts[kTrainPart].size(), " ",
                                                 corpus.parts[kValidationPart].size(), " ",
                                                 corpus.parts[kTestPart].size()),
-                                   [&] { return Examine(corpus, is_users, ids); }));
+                                   [&] { return Examine(corpus, IsUsers(source), ids); }));
   for (std::string& note : examined.Notes()) corpus.notes.push_back(std::move(note));
   corpus.hash = *examined.facts["hash"].string();
   corpus.cache_folder = examined.folder;

@@ -168,9 +168,7 @@ absl::StatusOr<Documents> ReadDocuments(const DataSource& source, DataPart part,
     return reader.joiner.Finish();
   }
   const bool found_texts = source.format == DataFormat::kDetect && fields.empty() &&
-                           std::ranges::any_of(source.files[part], [](const DataFile& file) {
-                             return !file.named && FormatOfName(file.path) == DataFormat::kDetect;
-                           });
+                           std::ranges::any_of(source.files[part], IsUnnamedText);
   for (const DataFile& file : source.files[part]) {
     ABSL_RETURN_IF_ERROR(reader.Read(file.path, found_texts && !file.named));
   }

@@ -51,10 +51,6 @@ TextExample ToExample(const DataRow& row, size_t texts, bool labels) {
   return example;
 }
 
-bool IsUnnamedText(const DataFile& file) {
-  return !file.named && FormatOfName(file.path) == DataFormat::kDetect;
-}
-
 // The folders that set the training files apart, if these are texts.
 std::set<std::string> ClassNames(const DataSource& source) {
   std::set<std::string> names;

@@ -65,13 +65,12 @@ absl::Status FieldReader::Read(const Json& record, int64_t line, std::string_vie
   if (below.empty()) return ReadRow(outer, line);
 
   const size_t dot = std::min(below.find('.'), below.size());
-  const std::vector<std::string> key = {std::string(below.substr(0, dot))};
+  const std::string_view key = below.substr(0, dot);
   std::vector<const Json*> inner;
-  if (!FollowPath(record, key[0], inner).ok() || inner.empty()) {
+  if (!FollowPath(record, key, inner).ok() || inner.empty()) {
     if (absences_.back().ok()) {
       absences_.back() = place_.Error(
-          line,
-          absl::StrCat("in `records`: ", FindColumn(KeysOf(record), key[0]).status().message()));
+          line, absl::StrCat("in `records`: ", FindColumn(KeysOf(record), key).status().message()));
     }
     return absl::OkStatus();
   }

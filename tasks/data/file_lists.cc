@@ -115,6 +115,10 @@ Files Shared(const Files& files, const Files& others) {
 
 }  // namespace
 
+bool IsUnnamedText(const DataFile& file) {
+  return !file.named && FormatOfName(file.path) == DataFormat::kDetect;
+}
+
 absl::StatusOr<Files> ListFiles(const std::string& path, bool prefer_shards,
                                 std::vector<std::string>& notes) {
   std::error_code error;

@@ -17,6 +17,9 @@ struct DataFile {
   std::string listed_as;   // if found in a folder: that folder's name
 };
 
+// Whether it was found, and its name speaks of no format.
+bool IsUnnamedText(const DataFile& file);
+
 // The files that `path` stands for: itself, those in a folder at any depth but for hidden ones, or
 // the matches of a pattern with *, ? or [...], where ** is any folders. NotFound if there are none.
 // If `prefer_shards` and most bytes are in records or token ids of one extension, only those are

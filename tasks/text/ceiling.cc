@@ -43,9 +43,11 @@ std::optional<LowCeiling> FindLowCeiling(std::span<const JudgedText> texts, std:
   const double ceiling = score_of(cut);
   if (ceiling >= kNotedCeiling * perfect) return std::nullopt;
   // The cause is the stage that loses the largest share.
-  const double by_metric = score_of(written) / perfect;
-  const double by_tokenizer = score_of(spelt) / std::max(score_of(written), 1e-9);
-  const double by_length = ceiling / std::max(score_of(spelt), 1e-9);
+  const double as_written = score_of(written);
+  const double as_spelt = score_of(spelt);
+  const double by_metric = as_written / perfect;
+  const double by_tokenizer = as_spelt / std::max(as_written, 1e-9);
+  const double by_length = ceiling / std::max(as_spelt, 1e-9);
   std::string_view option = "target_length";
   std::string_view cause = "they are cut; raise `target_length`";
   if (by_metric < kRefusedCeiling || by_metric <= std::min(by_tokenizer, by_length)) {

@@ -62,6 +62,12 @@ int64_t FirstLayerWith(const Model& model, Slot slot, std::string_view kind) {
   return 0;
 }
 
+void SetOption(Json& keys, std::string_view slot, std::string_view option, Json value) {
+  Json component = keys[slot];
+  component.Set(option, std::move(value));
+  keys.Set(slot, std::move(component));
+}
+
 std::string InLayer(int64_t layer, std::string_view name) {
   return absl::StrCat("decoder.", layer, ".", name);
 }

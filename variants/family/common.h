@@ -36,6 +36,9 @@ double LinkTables(const Model& model, std::string_view table, std::vector<Tensor
 // The first layer that has this kind in the slot, or else layer 0.
 int64_t FirstLayerWith(const Model& model, Slot slot, std::string_view kind);
 
+// Of the component that `keys` has in `slot`.
+void SetOption(Json& keys, std::string_view slot, std::string_view option, Json value);
+
 // "decoder.LAYER.NAME"
 std::string InLayer(int64_t layer, std::string_view name);
 

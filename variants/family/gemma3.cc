@@ -4,9 +4,9 @@
 #include <algorithm>
 #include <cmath>
 #include <string_view>
-#include <utility>
 #include <vector>
 
+#include "variants/family/common.h"
 #include "variants/family/llama.h"
 
 namespace ablate::llama {
@@ -33,12 +33,6 @@ constexpr Module kNorms[] = {{"input_layernorm", "mixer.residual.norm"},
                              {"post_attention_layernorm", "mixer.residual.norm_after"},
                              {"pre_feedforward_layernorm", "feed_forward.residual.norm"},
                              {"post_feedforward_layernorm", "feed_forward.residual.norm_after"}};
-
-void SetOption(Json& keys, std::string_view slot, std::string_view option, Json value) {
-  Json component = keys[slot];
-  component.Set(option, std::move(value));
-  keys.Set(slot, std::move(component));
-}
 
 double ReadLocalBase(ConfigFields& fields) {
   constexpr std::string_view kType = "rope_parameters.sliding_attention.rope_type";

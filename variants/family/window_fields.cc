@@ -6,6 +6,8 @@
 #include <string>
 #include <vector>
 
+#include "variants/family/common.h"
+
 namespace ablate {
 namespace {
 
@@ -56,10 +58,7 @@ void ReadWindows(Windows form, ConfigFields& fields, Json& keys) {
       return;
     }
   }
-  if (!on) return;
-  Json mixer = keys["mixer"];
-  mixer.Set("window", window);
-  keys.Set("mixer", mixer);
+  if (on) SetOption(keys, "mixer", "window", window);
 }
 
 void WriteWindows(Windows form, const Model& model, Json& config) {

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <memory>
 #include <string_view>
 #include <typeinfo>
 
@@ -24,15 +25,29 @@ inline PositionEffect EffectOf(const AttentionPosition& position) {
 }
 
 // For a mixer without attention. The baseline's shared bias goes with the attention that it served.
-// Any other scheme that acts in attention was asked for, and must not vanish unnoticed.
-inline void RefuseIdlePositions(const Site& site, std::string_view because) {
+// Any other scheme that acts in attention was asked for, and must not vanish unnoticed. Only a
+// rotation can stay, in a mixer that turns `rotated_width` channels by what this returns.
+inline std::shared_ptr<const AttentionPosition> RefuseIdlePositions(const Site& site,
+                                                                    std::string_view because,
+                                                                    int64_t rotated_width = 0) {
   const ModelConfig& config = site.config();
   const Choice& scheme = config.components[static_cast<size_t>(Slot::kPosition)];
-  if (scheme.kind == "relative_bias" && scheme.options.Bool("shared")) return;
-  if (std::ranges::count(config.by_layer, Slot::kMixer, &LayerChoice::slot) > 0) return;
-  if (EffectOf(*site.position().ForAttention(site)) == PositionEffect::kNone) return;
-  site.NotApplicable(
-      absl::StrCat("position '", scheme.kind, "' acts inside self-attention, which ", because));
+  const bool hybrid = std::ranges::count(config.by_layer, Slot::kMixer, &LayerChoice::slot) > 0;
+  // Asking a scheme for its part may declare parameters, which a hybrid would never use.
+  if ((scheme.kind == "relative_bias" && scheme.options.Bool("shared")) ||
+      (hybrid && (rotated_width == 0 || scheme.kind != "rope"))) {
+    return std::make_shared<AttentionPosition>();
+  }
+  Dims dims = site.dims;
+  if (rotated_width > 0) dims.head_width = rotated_width;
+  auto position = site.position().ForAttention(site.WithDims(dims));
+  const PositionEffect effect = EffectOf(*position);
+  if (effect != PositionEffect::kNone &&
+      (effect != PositionEffect::kRotates || rotated_width == 0)) {
+    site.NotApplicable(
+        absl::StrCat("position '", scheme.kind, "' acts inside self-attention, which ", because));
+  }
+  return position;
 }
 
 }  // namespace ablate

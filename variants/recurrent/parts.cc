@@ -1,32 +1,15 @@
 #include "variants/recurrent/parts.h"
 
-#include <algorithm>
 #include <cmath>
 
-#include "absl/strings/str_cat.h"
 #include "variants/mixer/depthwise.h"
 #include "variants/position/effect.h"
 
 namespace ablate {
 
 RecurrentMixer::RecurrentMixer(const Site& site, int64_t rotated_width)
-    : causal_(site.causal()), position_(std::make_shared<AttentionPosition>()) {
-  const ModelConfig& config = site.config();
-  const bool hybrid = std::ranges::count(config.by_layer, Slot::kMixer, &LayerChoice::slot) > 0;
-  // The baseline's shared bias goes with the attention that it served. Asking a scheme for its part
-  // may declare parameters, which a hybrid would never use.
-  const Choice& scheme = config.components[static_cast<size_t>(Slot::kPosition)];
-  if (scheme.kind == "relative_bias" && scheme.options.Bool("shared")) return;
-  if (hybrid && (rotated_width == 0 || scheme.kind != "rope")) return;
-  Dims dims = site.dims;
-  if (rotated_width > 0) dims.head_width = rotated_width;
-  position_ = site.position().ForAttention(site.WithDims(dims));
-  const PositionEffect effect = EffectOf(*position_);
-  if (effect == PositionEffect::kNone) return;
-  if (effect == PositionEffect::kRotates && rotated_width > 0) return;
-  site.NotApplicable(absl::StrCat("position '", scheme.kind,
-                                  "' acts inside self-attention, which the recurrence replaces"));
-}
+    : causal_(site.causal()),
+      position_(RefuseIdlePositions(site, "the recurrence replaces", rotated_width)) {}
 
 ConvolvedLinear::ConvolvedLinear(const Site& site, int64_t out, Role role, int64_t taps, bool bias)
     : causal_(site.causal()),
