@@ -2,7 +2,7 @@
 # the baseline's learning rate.
 name: catalogue
 summary: Every variant as a decoder on text, at 20 tokens a parameter, in rounds of seeds.
-cost: about 50 minutes on 2 cores, and 28 MB of downloads
+cost: about 45 minutes on 2 cores, and 28 MB of downloads
 baseline: vanilla
 variants: all
 seeds: auto

@@ -2,7 +2,8 @@
 """Usage: add_winners.py ABLATE CATALOGUE_FOLDER OUT_FOLDER
 
 The search behind the preset `best_small`. It adds the catalogue's settled winners one at a time,
-largest gain first, and keeps each that lowers the loss further at the baseline's FLOPs.
+largest gain first, and keeps each that lowers the loss further at the baseline's FLOPs. One that
+does not combine with the parts kept so far is tried in place of the part that is in its way.
 """
 
 import argparse
@@ -10,6 +11,7 @@ import json
 import math
 import statistics
 import subprocess
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -37,6 +39,12 @@ def losses(ablate: str, variant: str, out: Path) -> list[float] | None:
     return row["values"] if row["mean"] is not None else None
 
 
+def ways_to_add(kept: list[str], candidate: str) -> Iterator[list[str]]:
+    yield [*kept, candidate]
+    for rival in kept:
+        yield [part for part in kept if part != rival] + [candidate]
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("ablate")
@@ -48,20 +56,23 @@ def main() -> None:
     best = losses(arguments.ablate, "vanilla", arguments.out)
     if best is None:
         parser.error("the baseline did not train")
-    print("candidate,kept,difference,standard_error,losses")
+    print("candidate,in_place_of,kept,difference,standard_error,losses")
     for candidate in winners(arguments.catalogue):
-        tried = losses(arguments.ablate, "+".join([*kept, candidate]), arguments.out)
+        for parts in ways_to_add(kept, candidate):
+            if tried := losses(arguments.ablate, "+".join(parts), arguments.out):
+                break
         if tried is None:
-            print(f"{candidate},does not combine,,,", flush=True)
+            print(f"{candidate},,does not combine,,,", flush=True)
             continue
         differences = [new - old for new, old in zip(tried, best, strict=True)]
         mean = statistics.mean(differences)
         error = statistics.stdev(differences) / math.sqrt(SEEDS)
         helps = mean < -CRITICAL_T * error
-        if helps:
-            kept, best = [*kept, candidate], tried
+        replaced = "".join(set(kept) - set(parts))
         scores = " ".join(f"{loss:.6f}" for loss in tried)
-        print(f"{candidate},{'yes' if helps else 'no'},{mean:.4f},{error:.4f},{scores}", flush=True)
+        print(f"{candidate},{replaced},{helps},{mean:.4f},{error:.4f},{scores}", flush=True)
+        if helps:
+            kept, best = parts, tried
 
 
 if __name__ == "__main__":
