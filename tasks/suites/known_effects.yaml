@@ -1,8 +1,8 @@
 # Changes whose sign has been published for models of 100 million parameters or more. The sizes span
-# a 35-fold range of compute, and share the rate that the suite `mup` found.
+# a 25-fold range of compute, and share the rate that the suite `mup` found.
 name: known_effects
 summary: Effects that are known at large scale, after short and long training and up a ladder of sizes.
-cost: about 35 minutes on 2 cores, and 28 MB of downloads
+cost: about 25 minutes on 2 cores, and 28 MB of downloads
 baseline: vanilla
 variants: [
   muon, soap, swiglu, no_position, rope, alibi, learned_position, hybrid, gated_deltanet,
@@ -10,12 +10,12 @@ variants: [
   gqa]
 seeds: 3
 first_seed: 201
-model: {architecture: decoder, layers: 2, head_width: 12, parametrization: mup, base_width: 32}
+model: {architecture: decoder, layers: 2, heads: 4, parametrization: mup, base_width: 32}
 training: {batch: 16, learning_rate: 2e-2, final_rate: 0, shards: 1}
 sizes:
-  w24: {width: 24, heads: 2}
-  w48: {width: 48, heads: 4}
-  w72: {width: 72, heads: 6}
+  w24: {width: 24}
+  w40: {width: 40}
+  w64: {width: 64}
 tasks:
   - &short
     name: short

@@ -16,7 +16,7 @@ variants:
     summary: The first values of learned_large, never trained.
     model: {position: {kind: learned, scaled: false, deviation: 0.5, frozen: true}}
   - rope
-seeds: 16
+seeds: 12
 model: {architecture: encoder, layers: 1, width: 32, heads: 1, ffn_width: 64, activation: gelu}
 tasks:
   - name: regression

@@ -32,8 +32,8 @@ EFFECTS = [
     ("vanilla", "gqa"),
 ]
 # The baseline's, by size. At a fixed number of tokens for each, compute is about their square.
-PARAMETERS = {"w24": 25_264, "w48": 78_176, "w72": 158_736}
-LARGEST = "w72"
+PARAMETERS = {"w24": 25_328, "w40": 57_488, "w64": 128_768}
+LARGEST = "w64"
 REACH = 10  # the ladder's line is read at this many times the largest size's compute
 CRITICAL_T = {2: 12.706, 3: 4.303, 4: 3.182}  # two-sided at 5%, by the number of seeds
 
