@@ -3,7 +3,7 @@
 # is `learned_large`; the next two variants tell its size apart from its being trained.
 name: robustness
 summary: The generalization gap of position schemes on a fixed training set, clean and under attack.
-cost: about 12 minutes on 2 cores, and 1 MB of downloads
+cost: about 7 minutes on 2 cores, and 1 MB of downloads
 baseline: no_position
 variants:
   - name: learned_large
