@@ -1,6 +1,6 @@
 # The model of `catalogue`, on seeds that neither it nor the search for these parts used.
 name: best_small
-summary: The parts of the preset best_small, together and each left out, at equal FLOPs on two texts.
+summary: The parts that the search for best_small kept, together and each left out, at equal FLOPs on two texts.
 cost: about 6 minutes on 2 cores, and 29 MB of downloads
 baseline: vanilla
 design:

@@ -10,7 +10,7 @@ variant_options:
   nanogpt: {training: {learning_rate: 5e-3}}
   best_small: {training: {learning_rate: 4e-2}}
 seeds: 3
-first_seed: 301
+first_seed: 401
 model: {architecture: decoder, layers: 2, heads: 4, parametrization: mup, base_width: 32}
 training: {batch: 16, final_rate: 0, shards: 1}
 sizes:
