@@ -40,7 +40,7 @@ absl::StatusOr<std::vector<std::string>> Ask(std::vector<std::string> command,
 }
 
 // The number after `key` in what `scontrol show config` prints.
-std::optional<int64_t> Setting(const std::string& configuration, std::string_view key) {
+std::optional<int64_t> SlurmLimit(const std::string& configuration, std::string_view key) {
   const std::vector<std::string_view> words =
       absl::StrSplit(configuration, absl::ByAnyChar(" =,"), absl::SkipEmpty());
   const auto name = std::ranges::find(words, key);
@@ -80,9 +80,10 @@ absl::StatusOr<int64_t> SlurmArrayLimit() {
     return absl::FailedPreconditionError(
         absl::StrCat("--slurm needs a Slurm cluster, but ", lines.status().message()));
   const std::string configuration = absl::StrJoin(*lines, " ");
-  const int64_t limit = Setting(configuration, "MaxArraySize").value_or(0);
+  const int64_t limit = SlurmLimit(configuration, "MaxArraySize").value_or(0);
   if (limit < 1) return absl::FailedPreconditionError("this Slurm cluster allows no job arrays");
-  return std::clamp<int64_t>(Setting(configuration, "max_array_tasks").value_or(limit), 1, limit);
+  return std::clamp<int64_t>(SlurmLimit(configuration, "max_array_tasks").value_or(limit), 1,
+                             limit);
 }
 
 absl::StatusOr<std::map<std::string, SlurmJobState>> SlurmJobsBeside(const std::string& id) {

@@ -38,7 +38,7 @@ constexpr std::string_view kOpening =
   \ifdim\wd0>\linewidth\resizebox{\linewidth}{!}{\usebox0}\else\usebox0\fi}
 )";
 
-std::string Escape(std::string_view raw) {
+std::string EscapeLatex(std::string_view raw) {
   static const std::map<std::string_view, std::string_view> kCommands = {
       {"\\", "\\textbackslash{}"},
       {"~", "\\textasciitilde{}"},
@@ -69,7 +69,7 @@ std::string Escape(std::string_view raw) {
 }
 
 std::string FormatCell(const TableCell& cell, const TableColumn& column) {
-  const std::string text = Escape(cell.text);
+  const std::string text = EscapeLatex(cell.text);
   const std::string set = column.numeric ? absl::StrReplaceAll(text, {{"-", "$-$"}}) : text;
   return cell.tone == Tone::kGood ? absl::StrCat("\\textbf{", set, "}") : set;
 }
@@ -82,13 +82,13 @@ void AppendFloats(const DocumentSection& section, std::string& out) {
     const std::string caption =
         first == 0 ? absl::StrJoin(section.paragraphs, " ") : std::string("Continued.");
     absl::StrAppend(&out, "\n\\begin{table}[htbp]\n\\centering\\small\n\\caption{",
-                    Escape(section.title), ". ", Escape(caption), "}\\smallskip\n");
+                    EscapeLatex(section.title), ". ", EscapeLatex(caption), "}\\smallskip\n");
     const auto page = rows.subspan(first, std::min(kRowsPerPage, rows.size() - first));
     absl::StrAppend(&out, "\\ablatefit{", lines.front(), "\n", absl::StrJoin(page, "\n"), "\n",
                     lines.back(), "}\n");
     if (first + kRowsPerPage >= rows.size() && !section.notes.empty()) {
       absl::StrAppend(&out, "\\par\\smallskip\\raggedright\\footnotesize ",
-                      Escape(absl::StrJoin(section.notes, " ")), "\n");
+                      EscapeLatex(absl::StrJoin(section.notes, " ")), "\n");
     }
     out += "\\end{table}\n";
   }
@@ -101,7 +101,7 @@ std::vector<std::string> LatexTabular(const DocumentTable& table) {
   std::vector<std::string> titles;
   for (const TableColumn& column : table.columns) {
     alignment += column.numeric ? 'r' : 'l';
-    titles.push_back(Escape(column.title));
+    titles.push_back(EscapeLatex(column.title));
   }
   std::vector<std::string> lines = {absl::StrCat("\\begin{tabular}{", alignment, "}\n\\toprule\n",
                                                  absl::StrJoin(titles, " & "), " \\\\\n\\midrule")};

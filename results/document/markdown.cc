@@ -12,7 +12,7 @@ namespace ablate {
 namespace {
 
 // Only what would become markup is escaped, so that the source reads well too.
-std::string Escape(std::string_view raw) {
+std::string EscapeMarkdown(std::string_view raw) {
   const std::string text = absl::StrCat(" ", Printable(raw), " ");
   std::string escaped;
   for (size_t i = 1; i + 1 < text.size(); ++i) {
@@ -33,7 +33,7 @@ std::string Escape(std::string_view raw) {
 
 // At the start of a line, "- x", "> x" and "1. x" would open a block.
 std::string EscapeLine(std::string_view raw) {
-  std::string text = Escape(absl::StripLeadingAsciiWhitespace(raw));
+  std::string text = EscapeMarkdown(absl::StripLeadingAsciiWhitespace(raw));
   const size_t first = text.find_first_not_of("0123456789");
   if (first != std::string::npos && absl::StrContains(first == 0 ? "-+>=" : ".)", text[first])) {
     text.insert(first, "\\");
@@ -44,14 +44,14 @@ std::string EscapeLine(std::string_view raw) {
 void AppendTable(const DocumentTable& table, std::string& out) {
   out += "\n|";
   for (const TableColumn& column : table.columns)
-    absl::StrAppend(&out, " ", Escape(column.title), " |");
+    absl::StrAppend(&out, " ", EscapeMarkdown(column.title), " |");
   out += "\n|";
   for (const TableColumn& column : table.columns) out += column.numeric ? "--:|" : ":--|";
   for (const std::vector<TableCell>& row : table.rows) {
     out += "\n|";
     for (const TableCell& cell : row) {
       const char* mark = cell.tone == Tone::kGood || cell.tone == Tone::kBad ? "**" : "";
-      absl::StrAppend(&out, " ", mark, Escape(cell.text), mark, " |");
+      absl::StrAppend(&out, " ", mark, EscapeMarkdown(cell.text), mark, " |");
     }
   }
   out += "\n";
@@ -65,13 +65,13 @@ void AppendCode(std::string_view language, std::string_view code, std::string& o
 }  // namespace
 
 std::string RenderMarkdown(const Document& document) {
-  std::string out = absl::StrCat("# ", Escape(document.title), "\n");
+  std::string out = absl::StrCat("# ", EscapeMarkdown(document.title), "\n");
   for (const std::string& paragraph : document.lead) {
     const char* mark = &paragraph == document.lead.data() ? "**" : "";
     absl::StrAppend(&out, "\n", mark, EscapeLine(paragraph), mark, "\n");
   }
   for (const DocumentSection& section : document.sections) {
-    absl::StrAppend(&out, section.minor ? "\n### " : "\n## ", Escape(section.title), "\n");
+    absl::StrAppend(&out, section.minor ? "\n### " : "\n## ", EscapeMarkdown(section.title), "\n");
     for (const std::string& paragraph : section.paragraphs) {
       absl::StrAppend(&out, "\n", EscapeLine(paragraph), "\n");
     }
@@ -85,7 +85,7 @@ std::string RenderMarkdown(const Document& document) {
                  out);
     }
     for (const std::string& picture : section.pictures) {
-      absl::StrAppend(&out, "\n![", Escape(section.title), "](", picture, ")\n");
+      absl::StrAppend(&out, "\n![", EscapeMarkdown(section.title), "](", picture, ")\n");
     }
   }
   return out;

@@ -30,7 +30,7 @@ Json IntervalJson(const std::optional<ConfidenceInterval>& interval) {
 }
 
 template <typename Field>
-Json Column(const std::vector<RunResult>& runs, Field RunResult::* field) {
+Json FieldOfRuns(const std::vector<RunResult>& runs, Field RunResult::* field) {
   Json::Array values;
   for (const RunResult& run : runs) values.push_back(Encode(run.*field));
   return values;
@@ -57,10 +57,10 @@ Json ByLengthJson(const ReportRow& row) {
 
 Json TuningJson(const TuningSummary& tuning) {
   if (tuning.runs.empty()) return {};
-  return Json::Object{{"rates", Column(tuning.runs, &RunResult::learning_rate)},
-                      {"validation", Column(tuning.runs, &RunResult::score)},
-                      {"seeds", Column(tuning.runs, &RunResult::seed)},
-                      {"tuned", Column(tuning.runs, &RunResult::tuned)},
+  return Json::Object{{"rates", FieldOfRuns(tuning.runs, &RunResult::learning_rate)},
+                      {"validation", FieldOfRuns(tuning.runs, &RunResult::score)},
+                      {"seeds", FieldOfRuns(tuning.runs, &RunResult::seed)},
+                      {"tuned", FieldOfRuns(tuning.runs, &RunResult::tuned)},
                       {"at_edge", tuning.at_edge},
                       {"close_call", tuning.close_call},
                       {"sensitivity", tuning.sensitivity},
@@ -97,8 +97,8 @@ Json RowJson(const ReportTable& table, const ReportRow& row) {
                       {"metric", table.task.metric},
                       {"status", RowStatusName(row.status)},
                       {"reason", row.detail},
-                      {"seeds", Column(row.runs, &RunResult::seed)},
-                      {"values", Column(row.runs, &RunResult::score)},
+                      {"seeds", FieldOfRuns(row.runs, &RunResult::seed)},
+                      {"values", FieldOfRuns(row.runs, &RunResult::score)},
                       {"mean", row.mean},
                       {"sd", row.sd},
                       {"delta", judgement.delta},
@@ -282,9 +282,9 @@ void AppendScores(const std::vector<ReportTable>& tables, std::string_view stage
           note(absl::StrCat(table.task.metric, "@length=", length), score);
         }
       }
-      const std::string start = absl::StrCat(CsvField(table.task.name), ",", CsvField(table.size),
-                                             ",", CsvField(row.variant), ",", stage, ",",
-                                             CsvField(Column(row.runs, &RunResult::seed)), ",");
+      const std::string start = absl::StrCat(
+          CsvField(table.task.name), ",", CsvField(table.size), ",", CsvField(row.variant), ",",
+          stage, ",", CsvField(FieldOfRuns(row.runs, &RunResult::seed)), ",");
       for (auto& [metric, values] : by_metric) {
         absl::StrAppend(&out, start, CsvField(metric), ",", CsvField(std::move(values)), "\n");
       }

@@ -11,7 +11,7 @@
 namespace ablate {
 namespace {
 
-using Curve = std::vector<CurvePoint>;
+using LearningCurve = std::vector<CurvePoint>;
 
 constexpr size_t kMaxPoints = 50;
 
@@ -28,18 +28,18 @@ constexpr auto kAxes = std::to_array<Progress>(
      {"seconds", [](const CurvePoint& point) { return point.seconds; },
       "As trained, beside other runs."}});
 
-Curve Measured(Curve curve) {
+LearningCurve Measured(LearningCurve curve) {
   std::erase_if(curve,
                 [](const CurvePoint& point) { return !std::isfinite(point.validation_loss); });
   return curve;
 }
 
 // Empty unless the seeds were measured at the same steps.
-Curve MeanCurve(const ReportRow& row) {
-  Curve mean;
+LearningCurve MeanCurve(const ReportRow& row) {
+  LearningCurve mean;
   double count = 0;
   for (const RunResult& run : row.runs) {
-    const Curve curve = Measured(run.curve);
+    const LearningCurve curve = Measured(run.curve);
     if (count++ == 0) mean = curve;
     if (!std::ranges::equal(curve, mean, {}, &CurvePoint::step, &CurvePoint::step)) return {};
     for (size_t i = 0; i < curve.size(); ++i) {
@@ -52,7 +52,8 @@ Curve MeanCurve(const ReportRow& row) {
   return mean;
 }
 
-void AddSeries(chart::Series series, const Curve& curve, const Progress& axis, chart::Plot& plot) {
+void AddSeries(chart::Series series, const LearningCurve& curve, const Progress& axis,
+               chart::Plot& plot) {
   if (curve.empty() || !(axis.of(curve.back()) > 0)) return;
   const size_t kept = std::min(curve.size(), kMaxPoints);
   for (size_t i = 1; i <= kept; ++i) {
@@ -71,7 +72,7 @@ void AddSeeds(const ReportRow& row, const Progress& axis, chart::Plot& plot) {
 }
 
 void AddMean(const ReportRow& row, const Progress& axis, chart::Plot& plot) {
-  const Curve mean = MeanCurve(row);
+  const LearningCurve mean = MeanCurve(row);
   if (mean.empty()) AddSeeds(row, axis, plot);
   AddSeries({row.variant}, mean, axis, plot);
 }

@@ -14,10 +14,8 @@
 namespace ablate {
 namespace {
 
-constexpr size_t kNone = std::string_view::npos;
-
 std::string_view After(std::string_view path, size_t dot) {
-  return dot == kNone ? "" : path.substr(dot + 1);
+  return dot == std::string_view::npos ? "" : path.substr(dot + 1);
 }
 
 bool SameName(std::string_view a, std::string_view b) {
@@ -28,7 +26,7 @@ bool SameName(std::string_view a, std::string_view b) {
 absl::StatusOr<bool> FollowKey(const Json& object, std::string_view path,
                                std::vector<const Json*>& found) {
   for (const bool exact : {true, false}) {
-    size_t dot = kNone;
+    size_t dot = std::string_view::npos;
     do {
       const std::string_view key = path.substr(0, dot);
       const Json* member = nullptr;
@@ -39,7 +37,7 @@ absl::StatusOr<bool> FollowKey(const Json& object, std::string_view path,
       }
       if (member != nullptr) return FollowPath(*member, After(path, dot), found);
       dot = key.rfind('.');
-    } while (dot != kNone);
+    } while (dot != std::string_view::npos);
   }
   return false;
 }
@@ -66,7 +64,7 @@ std::optional<Location> Locate(const Json& value, std::string_view key, const Lo
 }  // namespace
 
 bool PathStartsAt(std::string_view path, std::string_view key) {
-  for (size_t dot = path.find('.'); dot != kNone; dot = path.find('.', dot + 1)) {
+  for (size_t dot = path.find('.'); dot != std::string_view::npos; dot = path.find('.', dot + 1)) {
     if (SameName(path.substr(0, dot), key)) return true;
   }
   return SameName(path, key);
@@ -121,7 +119,8 @@ std::string ExplainAbsence(const Json& record, std::span<const std::string> path
 
   // The fields of the deepest object that the path does reach.
   const std::string_view path = paths[0];
-  for (size_t dot = path.rfind('.'); dot != kNone && dot > 0; dot = path.rfind('.', dot - 1)) {
+  for (size_t dot = path.rfind('.'); dot != std::string_view::npos && dot > 0;
+       dot = path.rfind('.', dot - 1)) {
     std::vector<const Json*> found;
     if (!FollowPath(record, path.substr(0, dot), found).ok() || found.empty()) continue;
     const Json::Array* items = found[0]->array();

@@ -12,17 +12,16 @@
 namespace ablate {
 namespace {
 
-constexpr size_t kNone = std::string_view::npos;
 constexpr size_t kMaxRecordBytes = 64 << 20;
 
 // The size of the string with which `text` starts. One that never closes ends with its line.
 size_t StringSize(std::string_view text) {
   for (size_t i = 1; i < text.size(); ++i) {
     if (text[i] == '"') return i + 1;
-    if (text[i] == '\n') return kNone;
+    if (text[i] == '\n') return std::string_view::npos;
     if (text[i] == '\\') ++i;
   }
-  return kNone;
+  return std::string_view::npos;
 }
 
 // The size of the object or array with which `text` starts. If that never closes, enough for the
@@ -33,7 +32,7 @@ size_t ValueSize(std::string_view text) {
     const char c = text[i];
     if (c == '"') {
       const size_t size = StringSize(text.substr(i));
-      if (size == kNone) return std::min(text.find('\n', i), text.size());
+      if (size == std::string_view::npos) return std::min(text.find('\n', i), text.size());
       i += size - 1;
     } else if (c == '{' || c == '[') {
       ++depth;
@@ -51,7 +50,7 @@ std::string_view ArrayMember(std::string_view object, std::string_view key) {
     if (rest[0] == '{' || rest[0] == '[') i += ValueSize(rest) - 1;
     if (rest[0] != '"') continue;
     const size_t size = StringSize(rest);
-    if (size == kNone) break;
+    if (size == std::string_view::npos) break;
     i += size - 1;
     if (rest.substr(1, size - 2) != key) continue;
     rest = absl::StripLeadingAsciiWhitespace(rest.substr(size));
@@ -84,7 +83,7 @@ struct RecordScanner {
  private:
   std::string_view Take(size_t size) {
     const std::string_view taken = rest.substr(0, size);
-    for (size_t at = 0; (at = taken.find('\n', at)) != kNone; ++at) ++line;
+    for (size_t at = 0; (at = taken.find('\n', at)) != std::string_view::npos; ++at) ++line;
     rest.remove_prefix(taken.size());
     return taken;
   }

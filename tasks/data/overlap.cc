@@ -16,16 +16,17 @@ constexpr size_t kStride = 64;    // between the passages of the other text that
 constexpr size_t kPassageBytes = 128;
 constexpr size_t kPassageIds = 48;
 constexpr size_t kMinLineBytes = 40;  // shorter ones, such as headings, recur innocently
-constexpr size_t kNone = std::string_view::npos;
 
 // The line or record around `at`, or nothing if it is long enough to be found by its passages.
 std::string_view Around(std::string_view text, size_t at, std::string_view ends) {
   constexpr size_t kReach = 1024;
   const size_t from = at - std::min(at, kReach);
   const std::string_view near = text.substr(from, 2 * kReach);
-  const size_t begin = at == from ? kNone : near.find_last_of(ends, at - from - 1);
+  const size_t begin = at == from ? std::string_view::npos : near.find_last_of(ends, at - from - 1);
   const size_t end = near.find_first_of(ends, at - from);
-  if ((begin == kNone && from > 0) || (end == kNone && from + near.size() < text.size())) return {};
+  if ((begin == std::string_view::npos && from > 0) ||
+      (end == std::string_view::npos && from + near.size() < text.size()))
+    return {};
   return near.substr(begin + 1, end - (begin + 1));
 }
 
@@ -45,7 +46,7 @@ double SharedShare(std::string_view held_out, std::string_view other, bool ids) 
   const size_t unit = ids ? sizeof(int32_t) : 1;
   const size_t passage = ids ? kPassageIds * unit : kPassageBytes;
   const std::array<char, 2> ends = {kDocumentSeparator, '\n'};
-  const bool has_records = !ids && other.find(kDocumentSeparator) != kNone;
+  const bool has_records = !ids && other.find(kDocumentSeparator) != std::string_view::npos;
 
   // A probe has a passage at each offset within a stride, so one of them lines up with a copy.
   std::vector<std::vector<std::string_view>> probes(kProbes);
@@ -67,7 +68,7 @@ double SharedShare(std::string_view held_out, std::string_view other, bool ids) 
     for (const std::string_view piece : probes[i]) found[piece] = false;
   }
   if (held_out.size() < passage + kStride && held_out.size() >= kMinLineBytes &&
-      other.find(held_out) != kNone) {
+      other.find(held_out) != std::string_view::npos) {
     return 1;
   }
 

@@ -44,7 +44,8 @@ Puzzle DrawAddition(Random& random, int64_t digits, bool low_first, Architecture
   return AnswerPuzzle(std::move(first), std::move(sum), std::move(guesses), architecture);
 }
 
-absl::StatusOr<std::unique_ptr<Task>> Load(const Options& options, const TaskSetting& setting) {
+absl::StatusOr<std::unique_ptr<Task>> LoadAddition(const Options& options,
+                                                   const TaskSetting& setting) {
   const auto draw = [low_first = options.Text("order") == "low_first",
                      architecture = setting.architecture](Random& random, int64_t digits) {
     return DrawAddition(random, digits, low_first, architecture);
@@ -68,7 +69,7 @@ const bool kRegistered = RegisterTaskKind({
                                     .fallback = "low_first",
                                     .doc = "Which digit of each number is written first.",
                                     .choices = "low_first|high_first"}}),
-    .load = Load,
+    .load = LoadAddition,
 });
 
 }  // namespace

@@ -10,7 +10,7 @@ namespace ablate {
 namespace {
 
 template <bool kReversed>
-absl::StatusOr<std::unique_ptr<Task>> Load(const Options& options, const TaskSetting& setting) {
+absl::StatusOr<std::unique_ptr<Task>> LoadCopy(const Options& options, const TaskSetting& setting) {
   const int64_t symbols = options.Int("symbols");
   const auto draw = [symbols, architecture = setting.architecture](Random& random, int64_t size) {
     const Tokens prompt = DrawSymbols(random, size, symbols);
@@ -34,14 +34,14 @@ const bool kCopyRegistered = RegisterTaskKind({
     .name = "copy",
     .summary = "Repeat a string, at lengths beyond those seen in training.",
     .options = SizedPuzzleOptions({kSymbols}),
-    .load = Load<false>,
+    .load = LoadCopy<false>,
 });
 
 const bool kReverseRegistered = RegisterTaskKind({
     .name = "reverse",
     .summary = "Write a string backwards, at lengths beyond those seen in training.",
     .options = SizedPuzzleOptions({kSymbols}),
-    .load = Load<true>,
+    .load = LoadCopy<true>,
 });
 
 }  // namespace

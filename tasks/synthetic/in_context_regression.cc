@@ -185,7 +185,8 @@ class RegressionTask final : public Task {
   TaskInfo info_;
 };
 
-absl::StatusOr<std::unique_ptr<Task>> Load(const Options& options, const TaskSetting& setting) {
+absl::StatusOr<std::unique_ptr<Task>> LoadInContextRegression(const Options& options,
+                                                              const TaskSetting& setting) {
   return std::make_unique<RegressionTask>(options, setting.architecture);
 }
 
@@ -201,7 +202,7 @@ const bool kRegistered = RegisterTaskKind({
                  .choices = "alternating|paired"},
                 {"weight_variance", OptionType::kReal, "1", "Of each entry of w.", 1e-6, 1e6},
                 {"held_out", OptionType::kInt, "1024", "Prompts in each held-out split.", 1, 1e5}},
-    .load = Load,
+    .load = LoadInContextRegression,
 });
 
 }  // namespace

@@ -68,7 +68,8 @@ std::array<int32_t, kOperators> CommonestValueByOperator(const Expressions& expr
   return commonest;
 }
 
-absl::StatusOr<std::unique_ptr<Task>> Load(const Options& options, const TaskSetting& setting) {
+absl::StatusOr<std::unique_ptr<Task>> LoadListops(const Options& options,
+                                                  const TaskSetting& setting) {
   const Expressions expressions{.depth = options.Int("depth"),
                                 .children = options.Int("children"),
                                 .most_tokens = options.Int("length") - 1};
@@ -93,7 +94,7 @@ const bool kRegistered = RegisterTaskKind({
         {"children", OptionType::kInt, "5", "The most arguments of an operator.", 2, 32},
         {"length", OptionType::kInt, "32", "The most tokens in an example.", 5, kMaxPuzzleLength},
     }),
-    .load = Load,
+    .load = LoadListops,
 });
 
 }  // namespace

@@ -74,7 +74,8 @@ class MarkovTask final : public SignTask {
   SignSample anywhere_;
 };
 
-absl::StatusOr<std::unique_ptr<Task>> Load(const Options& options, const TaskSetting& setting) {
+absl::StatusOr<std::unique_ptr<Task>> LoadMarkovMixture(const Options& options,
+                                                        const TaskSetting& setting) {
   ABSL_RETURN_IF_ERROR(RefuseTwoStacks(options, setting));
   if (options.Real("least") > options.Real("most")) {
     return options.Error("least", "least must not exceed most");
@@ -88,7 +89,7 @@ const bool kRegistered = RegisterTaskKind({
     .options = SignOptions(
         {{"least", OptionType::kReal, "0.1", "The lowest probability of switching.", 0, 1},
          {"most", OptionType::kReal, "0.3", "The highest.", 0, 1}}),
-    .load = Load,
+    .load = LoadMarkovMixture,
 });
 
 }  // namespace

@@ -33,7 +33,8 @@ struct Facts {
   }
 };
 
-absl::StatusOr<std::unique_ptr<Task>> Load(const Options& options, const TaskSetting& setting) {
+absl::StatusOr<std::unique_ptr<Task>> LoadMemorization(const Options& options,
+                                                       const TaskSetting& setting) {
   if (setting.architecture == Architecture::kEncoderDecoder) {
     return options.values().Error(
         "memorization has no context for an encoder_decoder to read; use a decoder or an encoder");
@@ -66,7 +67,7 @@ const bool kRegistered = RegisterTaskKind({
         {"values", OptionType::kInt, "32", "Distinct values.", 2, kMaxSymbols},
         {"length", OptionType::kInt, "24", "The most tokens in an example.", 2, kMaxPuzzleLength},
     }),
-    .load = Load,
+    .load = LoadMemorization,
 });
 
 }  // namespace

@@ -7,7 +7,8 @@
 namespace ablate {
 namespace {
 
-absl::StatusOr<std::unique_ptr<Task>> Load(const Options& options, const TaskSetting& setting) {
+absl::StatusOr<std::unique_ptr<Task>> LoadParity(const Options& options,
+                                                 const TaskSetting& setting) {
   const auto draw = [architecture = setting.architecture](Random& random, int64_t size) {
     const Tokens bits = DrawSymbols(random, size, 2);
     const auto odd = static_cast<int32_t>(std::ranges::count(bits, kFirstSymbol + 1) % 2);
@@ -26,7 +27,7 @@ const bool kRegistered = RegisterTaskKind({
     .name = "parity",
     .summary = "Say whether a string has an odd number of ones, beyond the training length.",
     .options = SizedPuzzleOptions({}),
-    .load = Load,
+    .load = LoadParity,
 });
 
 }  // namespace

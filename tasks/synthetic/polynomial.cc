@@ -60,7 +60,8 @@ class PolynomialTask final : public SignTask {
   }
 };
 
-absl::StatusOr<std::unique_ptr<Task>> Load(const Options& options, const TaskSetting& setting) {
+absl::StatusOr<std::unique_ptr<Task>> LoadPolynomial(const Options& options,
+                                                     const TaskSetting& setting) {
   ABSL_RETURN_IF_ERROR(RefuseTwoStacks(options, setting));
   return std::make_unique<PolynomialTask>(options.Text("target"), options);
 }
@@ -74,7 +75,7 @@ const bool kRegistered = RegisterTaskKind({
                              .doc = "The sum of the signs, their alternating sum, or the sum of "
                                     "the products of all pairs or of neighbours.",
                              .choices = "sum|alternating|pairs|neighbours"}}),
-    .load = Load,
+    .load = LoadPolynomial,
 });
 
 }  // namespace

@@ -24,7 +24,8 @@ Puzzle DrawRecall(Random& random, int64_t vocabulary, int64_t pairs, int64_t len
   return {std::move(example), Tokens(pairs, half + values[0])};
 }
 
-absl::StatusOr<std::unique_ptr<Task>> Load(const Options& options, const TaskSetting& setting) {
+absl::StatusOr<std::unique_ptr<Task>> LoadRecall(const Options& options,
+                                                 const TaskSetting& setting) {
   const int64_t vocabulary = options.Int("vocabulary");
   const int64_t pairs = options.Int("pairs");
   const int64_t length = options.Int("length");
@@ -52,7 +53,7 @@ const bool kRegistered = RegisterTaskKind({
          kMaxPuzzleLength},
         {"length", OptionType::kInt, "16", "Tokens in an example.", 3, kMaxPuzzleLength},
     }),
-    .load = Load,
+    .load = LoadRecall,
 });
 
 }  // namespace

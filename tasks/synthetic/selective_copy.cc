@@ -24,7 +24,8 @@ Puzzle DrawSelectiveCopy(Random& random, int64_t symbols, int64_t copied, int64_
   return {std::move(example), Tokens(copied, CommonestToken(answer))};
 }
 
-absl::StatusOr<std::unique_ptr<Task>> Load(const Options& options, const TaskSetting& setting) {
+absl::StatusOr<std::unique_ptr<Task>> LoadSelectiveCopy(const Options& options,
+                                                        const TaskSetting& setting) {
   const int64_t symbols = options.Int("symbols");
   const int64_t copied = options.Int("copied");
   const int64_t field = options.Int("length") - copied - 1;
@@ -51,7 +52,7 @@ const bool kRegistered = RegisterTaskKind({
         {"copied", OptionType::kInt, "6", "Symbols to copy.", 1, kMaxPuzzleLength},
         {"length", OptionType::kInt, "32", "Tokens in an example.", 3, kMaxPuzzleLength},
     }),
-    .load = Load,
+    .load = LoadSelectiveCopy,
 });
 
 }  // namespace

@@ -138,7 +138,8 @@ class ClassificationTask final : public ExampleTask {
   std::array<Tokens, 3> labels_;                        // by DataPart; none for train
 };
 
-absl::StatusOr<std::unique_ptr<Task>> Load(const Options& options, const TaskSetting& setting) {
+absl::StatusOr<std::unique_ptr<Task>> LoadClassification(const Options& options,
+                                                         const TaskSetting& setting) {
   const ExampleColumns columns{options.Texts("text"), {options.Text("label")}, /*labels=*/true};
   if (std::ranges::count(columns.texts, columns.answers[0]) > 0) {
     return options.Error("text", "the label's column is among the texts, which gives it away");
@@ -162,7 +163,7 @@ const bool kRegistered = RegisterTaskKind({
           .doc = "The main metric.",
           .choices = "accuracy|macro_f1"}},
         "2048"),
-    .load = Load,
+    .load = LoadClassification,
 });
 
 }  // namespace

@@ -6,7 +6,8 @@
 namespace ablate {
 namespace {
 
-absl::StatusOr<std::unique_ptr<Task>> Load(const Options& options, const TaskSetting& setting) {
+absl::StatusOr<std::unique_ptr<Task>> LoadLanguageModel(const Options& options,
+                                                        const TaskSetting& setting) {
   if (setting.architecture == Architecture::kEncoder) {
     return options.values().Error(
         "an encoder would see the tokens that language_model asks for; use a decoder, or "
@@ -40,7 +41,7 @@ const bool kRegistered = RegisterTaskKind({
          {"test_length", OptionType::kInt, "",
           "Tokens in a held-out example. Those beyond `length`, if any, make the score.", 1,
           kMaxTextLength}}),
-    .load = Load,
+    .load = LoadLanguageModel,
 });
 
 }  // namespace

@@ -27,7 +27,8 @@ TokenExample Mask(const Tokens& window, double noise, Random& random, const Toke
   return example;
 }
 
-absl::StatusOr<std::unique_ptr<Task>> Load(const Options& options, const TaskSetting& setting) {
+absl::StatusOr<std::unique_ptr<Task>> LoadMaskedLm(const Options& options,
+                                                   const TaskSetting& setting) {
   if (setting.architecture != Architecture::kEncoder) {
     return options.values().Error(
         "masked_lm predicts a token in place from both sides, which needs `model: {architecture: "
@@ -45,7 +46,7 @@ const bool kRegistered = RegisterTaskKind({
     .summary = "Restore the masked tokens of a text.",
     .options = WindowOptions(
         {{"noise", OptionType::kReal, "0.15", "Share of the tokens to predict.", 0.01, 0.9}}),
-    .load = Load,
+    .load = LoadMaskedLm,
 });
 
 }  // namespace

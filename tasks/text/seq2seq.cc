@@ -156,7 +156,8 @@ class Seq2SeqTask final : public ExampleTask {
   int64_t most_tokens_ = 0;                           // to decode: those of the longest target
 };
 
-absl::StatusOr<std::unique_ptr<Task>> Load(const Options& options, const TaskSetting& setting) {
+absl::StatusOr<std::unique_ptr<Task>> LoadSeq2Seq(const Options& options,
+                                                  const TaskSetting& setting) {
   if (setting.architecture == Architecture::kEncoder) {
     return options.values().Error(
         "seq2seq writes its answer token by token, which an encoder cannot; use an encoder_decoder "
@@ -184,7 +185,7 @@ const bool kRegistered = RegisterTaskKind({
           .doc = "The main metric.",
           .choices = "exact_match|bleu|rouge1|rouge2|rougeL|token_f1|loss"}},
         "512"),
-    .load = Load,
+    .load = LoadSeq2Seq,
 });
 
 }  // namespace

@@ -53,7 +53,8 @@ struct Corruption {
   }
 };
 
-absl::StatusOr<std::unique_ptr<Task>> Load(const Options& options, const TaskSetting& setting) {
+absl::StatusOr<std::unique_ptr<Task>> LoadSpanCorruption(const Options& options,
+                                                         const TaskSetting& setting) {
   if (setting.architecture == Architecture::kEncoder) {
     return options.values().Error(
         "span_corruption writes its answer token by token, which an encoder cannot; use masked_lm");
@@ -74,7 +75,7 @@ const bool kRegistered = RegisterTaskKind({
         {"noise", OptionType::kReal, "0.15", "Share of the tokens to drop.", 0.01, 0.9},
         {"mean_span", OptionType::kReal, "3", "Mean tokens in a dropped span.", 1},
     }),
-    .load = Load,
+    .load = LoadSpanCorruption,
 });
 
 }  // namespace

@@ -1,6 +1,7 @@
 """Libraries of components and task kinds, and the program that links them."""
 
 load(":rules.bzl", "ablate_binary", "ablate_library")
+load(":unity.bzl", "UnityInfo")
 
 _SourcesInfo = provider(
     "The C++ of a library and its dependencies, short of the engine.",
@@ -24,6 +25,9 @@ def _sources_aspect_impl(target, ctx):
     files = []
     for name in ["srcs", "hdrs", "textual_hdrs"]:
         files += getattr(ctx.rule.files, name, [])
+    for source in getattr(ctx.rule.attr, "srcs", []):
+        if UnityInfo in source:
+            files += source[UnityInfo].sources
     deps = getattr(ctx.rule.attr, "deps", []) + getattr(ctx.rule.attr, "implementation_deps", [])
     return [_SourcesInfo(files = _sources_of(files, deps))]
 

@@ -1,5 +1,7 @@
 """C++ rules with the project's compiler flags."""
 
+load(":unity.bzl", "unity_source")
+
 _WARNINGS = ["-Wall", "-Wextra", "-Werror", "-Wno-missing-field-initializers"]
 
 UNOPTIMIZED = ["-O0", "-U_FORTIFY_SOURCE"]
@@ -14,10 +16,29 @@ def _attributes(copts, deps, testonly):
         "deps": deps + [prelude],
     }
 
-def ablate_library(name, hot = False, copts = [], deps = [], **kwargs):
-    """A cc_library. Only `hot` ones are fully optimised: the rest builds faster at -O1."""
-    attributes = _attributes(([] if hot else ["-O1"]) + copts, deps, kwargs.get("testonly"))
-    native.cc_library(name = name, **(attributes | {"linkstatic": True} | kwargs))
+def _is_ours():
+    return native.package_relative_label(":BUILD").workspace_name == Label("//base").workspace_name
+
+def ablate_library(name, srcs = [], hot = False, unity = True, copts = [], deps = [], **kwargs):
+    """A cc_library.
+
+    Args:
+      name: the library's name.
+      srcs: as for cc_library.
+      hot: whether to optimise fully. The rest builds faster at -O1.
+      unity: whether to compile the files as one. Those of another workspace never are.
+      copts: as for cc_library.
+      deps: as for cc_library.
+      **kwargs: as for cc_library.
+    """
+    testonly = kwargs.get("testonly")
+    if unity and _is_ours() and len(srcs) > 1:
+        headers = [file for file in srcs if file.endswith(".h")]
+        sources = [file for file in srcs if file not in headers]
+        unity_source(name = name + "_unity", srcs = sources, testonly = testonly)
+        srcs = headers + [name + "_unity"]
+    attributes = _attributes(([] if hot else ["-O1"]) + copts, deps, testonly)
+    native.cc_library(name = name, srcs = srcs, **(attributes | {"linkstatic": True} | kwargs))
 
 def ablate_binary(name, copts = [], deps = [], **kwargs):
     """A cc_binary."""

@@ -29,10 +29,11 @@ constexpr Traits kGemma3 = {.model_type = "gemma3_text",
                             .activation_field = "hidden_activation",
                             .rope = {.parameters = "rope_parameters.full_attention", .base = 1e6}};
 
-constexpr Module kNorms[] = {{"input_layernorm", "mixer.residual.norm"},
-                             {"post_attention_layernorm", "mixer.residual.norm_after"},
-                             {"pre_feedforward_layernorm", "feed_forward.residual.norm"},
-                             {"post_feedforward_layernorm", "feed_forward.residual.norm_after"}};
+constexpr Module kGemmaNorms[] = {
+    {"input_layernorm", "mixer.residual.norm"},
+    {"post_attention_layernorm", "mixer.residual.norm_after"},
+    {"pre_feedforward_layernorm", "feed_forward.residual.norm"},
+    {"post_feedforward_layernorm", "feed_forward.residual.norm_after"}};
 
 double ReadLocalBase(ConfigFields& fields) {
   constexpr std::string_view kType = "rope_parameters.sliding_attention.rope_type";
@@ -96,7 +97,8 @@ void NormalizeGemma3(Slot slot, const Model& model, Json& component) {
 }
 
 std::vector<TensorLink> LinksOfGemma3(const Model& model) {
-  return Links(model, kNorms, /*gain_shift=*/-1, /*table_scale=*/std::sqrt(model.config().width));
+  return Links(model, kGemmaNorms, /*gain_shift=*/-1,
+               /*table_scale=*/std::sqrt(model.config().width));
 }
 
 const bool kRegistered = RegisterFamily({kGemma3.model_type, kGemma3.model_class, ReadGemma3,

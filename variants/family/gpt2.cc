@@ -21,7 +21,7 @@ double ReadDropout(ConfigFields& fields) {
   return rate;
 }
 
-ModelDescription Read(ConfigFields& fields) {
+ModelDescription ReadGpt2(ConfigFields& fields) {
   fields.Ignore({"n_ctx", "n_special", "predict_special_tokens", "reorder_and_upcast_attn",
                  "summary_activation", "summary_first_dropout", "summary_proj_to_labels",
                  "summary_type", "summary_use_proj", "_num_labels"});
@@ -63,7 +63,7 @@ ModelDescription Read(ConfigFields& fields) {
           fields.Count("max_position_embeddings", fields.Count("n_positions", 1024))};
 }
 
-Json Write(const Model& model) {
+Json WriteGpt2(const Model& model) {
   const ModelConfig& config = model.config();
   // Where the heads do not divide the width, the comparison is left to say so.
   const int64_t heads = config.width % config.heads == 0 ? config.heads : 1;
@@ -87,7 +87,7 @@ void Normalize(Slot slot, const Model& model, Json& component) {
   }
 }
 
-std::vector<TensorLink> Links(const Model& model) {
+std::vector<TensorLink> Gpt2Links(const Model& model) {
   std::vector<TensorLink> links = {
       {"transformer.wpe.weight", {"position.table"}, TableScale(model, Slot::kPosition)}};
   const auto norm = [&](const std::string& theirs, const std::string& ours, double factor) {
@@ -114,7 +114,8 @@ std::vector<TensorLink> Links(const Model& model) {
   return links;
 }
 
-const bool kRegistered = RegisterFamily({"gpt2", "GPT2LMHeadModel", Read, Write, Normalize, Links});
+const bool kRegistered =
+    RegisterFamily({"gpt2", "GPT2LMHeadModel", ReadGpt2, WriteGpt2, Normalize, Gpt2Links});
 
 }  // namespace
 }  // namespace ablate

@@ -19,10 +19,10 @@ constexpr Traits kOlmo2 = {.model_type = "olmo2",
                            .vocabulary = 50304,
                            .epsilon = 1e-5};
 
-constexpr Module kNorms[] = {{"post_attention_layernorm", "mixer.residual.norm"},
-                             {"post_feedforward_layernorm", "feed_forward.residual.norm"},
-                             {"self_attn.q_norm", "mixer.hooks.norm.query", true},
-                             {"self_attn.k_norm", "mixer.hooks.norm.key", true}};
+constexpr Module kOlmoNorms[] = {{"post_attention_layernorm", "mixer.residual.norm"},
+                                 {"post_feedforward_layernorm", "feed_forward.residual.norm"},
+                                 {"self_attn.q_norm", "mixer.hooks.norm.query", true},
+                                 {"self_attn.k_norm", "mixer.hooks.norm.key", true}};
 
 ModelDescription ReadOlmo2(ConfigFields& fields) {
   ModelDescription model = Read(kOlmo2, fields);
@@ -33,9 +33,9 @@ ModelDescription ReadOlmo2(ConfigFields& fields) {
   return model;
 }
 
-const bool kRegistered = RegisterFamily({kOlmo2.model_type, kOlmo2.model_class, ReadOlmo2,
-                                         std::bind_front(Write, kOlmo2), Normalize,
-                                         [](const Model& model) { return Links(model, kNorms); }});
+const bool kRegistered = RegisterFamily(
+    {kOlmo2.model_type, kOlmo2.model_class, ReadOlmo2, std::bind_front(Write, kOlmo2), Normalize,
+     [](const Model& model) { return Links(model, kOlmoNorms); }});
 
 }  // namespace
 }  // namespace ablate::llama

@@ -25,7 +25,7 @@ void ReadFeedForward(ConfigFields& fields, Json& keys) {
                           fields.Text("dense_act_fn", activation)));
 }
 
-ModelDescription Read(ConfigFields& fields) {
+ModelDescription ReadT5(ConfigFields& fields) {
   fields.Ignore({"classifier_dropout", "is_decoder", "n_positions", "tokenizer_class"});
   if (!fields.Bool("is_encoder_decoder", true)) {
     fields.Refuse("is_encoder_decoder", "we read T5 with both stacks", "architecture");
@@ -63,7 +63,7 @@ bool IsGated(const Model& model) {
   return ComponentOf(model, Slot::kFeedForward, 0)["kind"] == "gated";
 }
 
-Json Write(const Model& model) {
+Json WriteT5(const Model& model) {
   const ModelConfig& config = model.config();
   const Json position = ComponentOf(model, Slot::kPosition);
   const std::string_view activation = WriteActivation(model, "relu");
@@ -116,7 +116,7 @@ void LinkLayer(const Model& model, const std::string& side, int64_t layer,
   matrix("wo", "down");
 }
 
-std::vector<TensorLink> Links(const Model& model) {
+std::vector<TensorLink> T5Links(const Model& model) {
   std::vector<TensorLink> links;
   const double logit_factor = LinkTables(model, "shared.weight", links) *
                               (TiesOutput(model) ? std::sqrt(model.config().width) : 1);
@@ -137,7 +137,7 @@ std::vector<TensorLink> Links(const Model& model) {
 }
 
 const bool kRegistered =
-    RegisterFamily({"t5", "T5ForConditionalGeneration", Read, Write, NormalizeCommon, Links});
+    RegisterFamily({"t5", "T5ForConditionalGeneration", ReadT5, WriteT5, NormalizeCommon, T5Links});
 
 }  // namespace
 }  // namespace ablate

@@ -10,12 +10,12 @@
 namespace ablate {
 namespace {
 
-constexpr int64_t kGateChannels = 24;
+constexpr int64_t kSmearGateChannels = 24;
 
 class Smear final : public BlockHook {
  public:
   Smear(const Site& site, const Options&)
-      : channels_(std::min(kGateChannels, site.dims.width)),
+      : channels_(std::min(kSmearGateChannels, site.dims.width)),
         gate_(site / "gate", channels_, 1),
         amount_(site.Declare("amount", {1}, Init::Constant(0))) {}
 

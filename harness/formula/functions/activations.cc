@@ -5,7 +5,7 @@ namespace ablate::formula {
 namespace {
 
 template <Function kFunction>
-Value Map(Call& c) {
+Value Activate(Call& c) {
   return Apply(kFunction, c.Operand(0));
 }
 
@@ -53,15 +53,15 @@ std::vector<Builtin> ActivationFunctions() {
        [](Call& c) -> Value { return Between(c.Operand(0) + 3, 0, 6) / 6; }},
       {"hardswish(x)", "x * hardsigmoid(x)",
        [](Call& c) -> Value { return c.Operand(0) * Between(c.Operand(0) + 3, 0, 6) / 6; }},
-      {"sigmoid|expit(x)", "1 / (1 + exp(-x))", Map<Function::kSigmoid>},
+      {"sigmoid|expit(x)", "1 / (1 + exp(-x))", Activate<Function::kSigmoid>},
       {"logsigmoid(x)", "log(sigmoid(x))",
        [](Call& c) -> Value { return Softplus(c.Operand(0) * -1) * -1; }},
-      {"tanh(x)", "The hyperbolic tangent", Map<Function::kTanh>},
+      {"tanh(x)", "The hyperbolic tangent", Activate<Function::kTanh>},
       {"softsign(x)", "x / (1 + abs(x))",
        [](Call& c) -> Value { return c.Operand(0) / (1 + Abs(c.Operand(0))); }},
       {"softplus(x, beta=1)", "log(1 + exp(beta * x)) / beta",
        [](Call& c) -> Value { return Softplus(c.Operand(0) * c.Operand(1)) * (1 / c.Operand(1)); }},
-      {"silu|swish(x)", "x * sigmoid(x)", Map<Function::kSwish>},
+      {"silu|swish(x)", "x * sigmoid(x)", Activate<Function::kSwish>},
       {"gelu(x, approximate='none')", "x Φ(x), or with 'tanh' its approximation", Gelu},
       {"mish(x)", "x * tanh(softplus(x))",
        [](Call& c) -> Value {

@@ -62,9 +62,9 @@ struct Labelled {
   }
 };
 
-using Sizes = std::map<char, int64_t>;
+using LetterSizes = std::map<char, int64_t>;
 
-Shape ShapeFor(std::string_view letters, const Sizes& sizes) {
+Shape ShapeFor(std::string_view letters, const LetterSizes& sizes) {
   Shape shape;
   for (const char letter : letters) shape = shape.Appended(sizes.at(letter));
   return shape;
@@ -72,7 +72,7 @@ Shape ShapeFor(std::string_view letters, const Sizes& sizes) {
 
 // One batched product, which sums over the shared letters that are not `needed` later.
 Labelled Contract(const Labelled& first, const Labelled& second, const std::string& needed,
-                  const Sizes& sizes) {
+                  const LetterSizes& sizes) {
   const Labelled a = first.SummedTo(needed + second.letters);
   const Labelled b = second.SummedTo(needed + first.letters);
   std::string batch;
@@ -117,7 +117,7 @@ Value Einsum(Call& c) {
            " tensors, then '->' and the result's");
   }
   std::vector<Labelled> operands;
-  Sizes sizes;
+  LetterSizes sizes;
   size_t most_dotted = 0;
   for (size_t i = 0; i < terms.size(); ++i) {
     const Tensor x = c.Input(c.Items(1)[i], 1);

@@ -9,7 +9,7 @@
 namespace ablate {
 namespace {
 
-absl::Status Check(const Options& options, const Task&) {
+absl::Status CheckAttack(const Options& options, const Task&) {
   if (!AttacksOf(options).empty() && !options.Texts("methods").empty()) return absl::OkStatus();
   return options.Error("l2", "an attack needs a method, and radii under `l2` or `linf`");
 }
@@ -18,7 +18,7 @@ int64_t StepsOf(std::string_view method, const Options& options) {
   return method == "pgd" ? options.Int("steps") : 1;
 }
 
-double Passes(const Options& options, const TrainingConfig&) {
+double AttackPasses(const Options& options, const TrainingConfig&) {
   double passes = 0;  // the gradient of the input alone costs one more
   for (const std::string& method : options.Texts("methods")) {
     passes += 2.0 * StepsOf(method, options) + 1;
@@ -39,7 +39,7 @@ void AddPoint(const std::string& name, double radius, const MeanScores& scores,
     metrics[CurveMetric(name + "_gap", "radius", radius)] = metrics["gap"] + rise;
 }
 
-absl::Status Measure(const Options& options, const TrainedRun& run, Metrics& metrics) {
+absl::Status MeasureAttack(const Options& options, const TrainedRun& run, Metrics& metrics) {
   const std::vector<Batch> batches = SampleRows(TestBatches(run.task), options.Int("examples"));
   const MeanScores clean = ScoreBatches(batches, run.trained);
   const TaskShape& task = run.model().task();
@@ -73,9 +73,9 @@ const bool kRegistered = RegisterProbeKind({
         {"stride", OptionType::kReal, "0.25", "Of a step of PGD, in radii.", 1e-6, 10},
         {"examples", OptionType::kInt, "256", "The most test examples to attack.", 1, 1e6},
     }),
-    .check = Check,
-    .passes = Passes,
-    .measure = Measure,
+    .check = CheckAttack,
+    .passes = AttackPasses,
+    .measure = MeasureAttack,
 });
 
 }  // namespace

@@ -67,7 +67,7 @@ Windows Sticky(const Windows& text, Random random) {
   return windows;
 }
 
-absl::Status Check(const Options& options, const Task& task) {
+absl::Status CheckCorpusSymmetry(const Options& options, const Task& task) {
   if (task.info().shape.vocabulary == 0) return options.Error("length", "this task has no tokens");
   if (std::ssize(DrawWindows(task, kRowsAtOnce, options.Int("length"), Random(0))) <
       kRowsAtOnce / 8) {
@@ -76,7 +76,8 @@ absl::Status Check(const Options& options, const Task& task) {
   return absl::OkStatus();
 }
 
-absl::Status Measure(const Options& options, const TrainedRun& run, Metrics& metrics) {
+absl::Status MeasureCorpusSymmetry(const Options& options, const TrainedRun& run,
+                                   Metrics& metrics) {
   const Random random = run.random.Fork("corpus");
   const int64_t vocabulary = run.task.info().shape.vocabulary;
   Windows text = DrawWindows(run.task, options.Int("windows"), options.Int("length"), random);
@@ -103,10 +104,10 @@ const bool kRegistered = RegisterProbeKind({
     .options = {{"length", OptionType::kInt, "32", "Tokens in a window.", 4, 128},
                 {"windows", OptionType::kInt, "20000", "Training examples to read.", 256, 1e5},
                 {"tokens", OptionType::kInt, "256", "Only the commonest so many count.", 2, 512}},
-    .check = Check,
+    .check = CheckCorpusSymmetry,
     .passes = [](const Options& options,
                  const TrainingConfig&) { return 0.2 * options.Int("windows"); },
-    .measure = Measure,
+    .measure = MeasureCorpusSymmetry,
 });
 
 }  // namespace

@@ -47,7 +47,7 @@ absl::Status CheckMetrics(const Options& options, const Task& task) {
   return absl::OkStatus();
 }
 
-absl::Status Check(const Options& options, const Task& task) {
+absl::Status CheckKernel(const Options& options, const Task& task) {
   ABSL_RETURN_IF_ERROR(CheckSampleCurve(options, task));
   ABSL_RETURN_IF_ERROR(CheckMetrics(options, task));
   const int64_t train = TrainingSet(task, MostExamples(options), Random(0)).all().CountScored();
@@ -59,7 +59,7 @@ absl::Status Check(const Options& options, const Task& task) {
                                " in testing; lower `examples`, or what the task holds out"));
 }
 
-double Passes(const Options& options, const TrainingConfig&) {
+double KernelPasses(const Options& options, const TrainingConfig&) {
   constexpr double kWithAlgebra = 2;
   return kWithAlgebra * options.Int("initializations") * (MostExamples(options) + kUsualTestRows);
 }
@@ -117,7 +117,7 @@ absl::Status AddInitializations(const TrainedRun& run, int64_t count, const Batc
   return absl::OkStatus();
 }
 
-absl::Status Measure(const Options& options, const TrainedRun& run, Metrics& metrics) {
+absl::Status MeasureKernel(const Options& options, const TrainedRun& run, Metrics& metrics) {
   const TaskShape& task = run.model().task();
   const Batch train = TrainingSet(run.task, MostExamples(options), run.batches).all();
   const std::vector<Batch> test = TestBatches(run.task);
@@ -146,9 +146,9 @@ const bool kRegistered = RegisterProbeKind({
         {{"initializations", OptionType::kInt, "64", "Random models in the kernel.", 1, 1e6},
          {"ridge", OptionType::kReal, "1e-3", "The noise, over the prior's variance.", 1e-12,
           1e6}}),
-    .check = Check,
-    .passes = Passes,
-    .measure = Measure,
+    .check = CheckKernel,
+    .passes = KernelPasses,
+    .measure = MeasureKernel,
 });
 
 }  // namespace

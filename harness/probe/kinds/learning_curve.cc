@@ -16,14 +16,14 @@ int64_t Steps(const Options& options, const TrainingConfig& training) {
   return options.Has("steps") ? options.Int("steps") : training.steps;
 }
 
-double Passes(const Options& options, const TrainingConfig& training) {
+double LearningCurvePasses(const Options& options, const TrainingConfig& training) {
   double rows = 0;
   for (const int64_t examples : options.Ints("examples"))
     rows += std::min(examples, training.batch);
   return 3 * rows * Steps(options, training);
 }
 
-absl::Status Measure(const Options& options, const TrainedRun& run, Metrics& metrics) {
+absl::Status MeasureLearningCurve(const Options& options, const TrainedRun& run, Metrics& metrics) {
   std::map<int64_t, Metrics> by_examples;
   for (const int64_t examples : options.Ints("examples")) {
     const TrainingSet set(run.task, examples, run.batches);
@@ -47,8 +47,8 @@ const bool kRegistered = RegisterProbeKind({
     .options = SampleCurveOptions(
         {{"steps", OptionType::kInt, "", "Of training at each size. By default, the run's.", 1}}),
     .check = CheckSampleCurve,
-    .passes = Passes,
-    .measure = Measure,
+    .passes = LearningCurvePasses,
+    .measure = MeasureLearningCurve,
 });
 
 }  // namespace

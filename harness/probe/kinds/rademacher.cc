@@ -9,16 +9,16 @@
 namespace ablate {
 namespace {
 
-absl::Status Check(const Options& options, const Task& task) {
+absl::Status CheckRademacher(const Options& options, const Task& task) {
   return CheckSetSize(options.Int("examples"), task, *options.values().Find("examples"));
 }
 
-double Passes(const Options& options, const TrainingConfig& training) {
+double RademacherPasses(const Options& options, const TrainingConfig& training) {
   const double attacked = AttacksOf(options).size() * (3 + 2.0 * options.Int("attack_steps"));
   return (3 + attacked) * options.Int("steps") * std::min(training.batch, options.Int("examples"));
 }
 
-absl::Status Measure(const Options& options, const TrainedRun& run, Metrics& metrics) {
+absl::Status MeasureRademacher(const Options& options, const TrainedRun& run, Metrics& metrics) {
   const auto fit = [&](const Attack& attack) {
     return FitSigns(run, options.Int("examples"), options.Int("steps"), attack);
   };
@@ -46,9 +46,9 @@ const bool kRegistered = RegisterProbeKind({
         {"attack_steps", OptionType::kInt, "1", "Of the attack within each step of training.", 1,
          1e4},
     }),
-    .check = Check,
-    .passes = Passes,
-    .measure = Measure,
+    .check = CheckRademacher,
+    .passes = RademacherPasses,
+    .measure = MeasureRademacher,
 });
 
 }  // namespace

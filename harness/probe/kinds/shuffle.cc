@@ -110,7 +110,7 @@ class Sensitivity {
   double change_ = 0, squares_ = 0, count_ = 0;
 };
 
-absl::Status Measure(const Options& options, const TrainedRun& run, Metrics& metrics) {
+absl::Status MeasureShuffle(const Options& options, const TrainedRun& run, Metrics& metrics) {
   Random random = run.random.Fork("shuffle");
   Sensitivity sensitivity;
   for (const Batch& whole : SampleRows(TestBatches(run.task), options.Int("examples"))) {
@@ -131,7 +131,7 @@ const bool kRegistered = RegisterProbeKind({
     .options = {{"examples", OptionType::kInt, "1024", "The most test examples to use.", 2, 1e6}},
     .passes = [](const Options& options,
                  const TrainingConfig&) { return 2.0 * options.Int("examples"); },
-    .measure = Measure,
+    .measure = MeasureShuffle,
 });
 
 }  // namespace
