@@ -6,6 +6,7 @@
 #include "absl/log/check.h"
 #include "harness/kernels/matmul.h"
 #include "harness/kernels/platform.h"
+#include "harness/kernels/product_mode.h"
 #include "harness/training/cost.h"
 #include "harness/training/inference.h"
 #include "harness/training/trainer.h"
@@ -80,18 +81,23 @@ Workload DecodingWorkload(const StepCase& step_case, int threads) {
   return workload;
 }
 
-Workload MatMulWorkload(int threads) {
+Workload MatMulWorkload(Precision precision, int threads) {
   constexpr int64_t kRows = 384;
   constexpr int64_t kSide = 128;
   constexpr int64_t kRepeats = 50;
   constexpr int64_t kFloats = (2 * kRows + kSide) * kSide;
   const Pages memory(threads * kFloats);
   std::ranges::fill(memory.floats(), 1.0F);
-  const auto multiply = [memory](int64_t thread, int) {
+  const auto multiply = [memory, precision](int64_t thread, int) {
+    const kernels::ScopedProductMode scope({precision});
+    const auto operand = [](const float* ones) -> kernels::Matrix {
+      if (!kernels::ProductMode::Current().native_bf16()) return {ones, kSide};
+      return {.stride = kSide, .bf16 = reinterpret_cast<const kernels::Bf16*>(ones)};  // 0, 1, 0, 1
+    };
     float* a = &memory.floats()[thread * kFloats];
     float* b = a + kRows * kSide;
     for (int64_t i = 0; i < kRepeats; ++i) {
-      kernels::MatMul({kRows, kSide, kSide, {a, kSide}, {b, kSide}, {b + kSide * kSide}});
+      kernels::MatMul({kRows, kSide, kSide, operand(a), operand(b), {b + kSide * kSide}});
     }
   };
   Workload workload = {.run = [=] { ParallelFor(threads, threads, multiply); },

@@ -31,7 +31,7 @@ Workload ScoringWorkload(const StepCase& step_case, int threads);
 Workload DecodingWorkload(const StepCase& step_case, int threads);
 
 // The hardware's limit: oneDNN on a product of the size that suits it best, on every thread.
-Workload MatMulWorkload(int threads);
+Workload MatMulWorkload(Precision precision, int threads);
 
 }  // namespace ablate
 

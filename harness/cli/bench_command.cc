@@ -11,6 +11,7 @@
 #include "harness/bench/shapes.h"
 #include "harness/bench/step_profile.h"
 #include "harness/cli/command.h"
+#include "harness/kernels/platform.h"
 #include "harness/suite/fields.h"
 #include "harness/suite/suite.h"
 #include "harness/suite/variants.h"
@@ -80,8 +81,11 @@ absl::StatusOr<std::vector<NamedWorkload>> ChooseWorkloads(const Arguments& argu
     return absl::InvalidArgumentError("an encoder cannot decode");
   }
   std::vector<NamedWorkload> workloads;
-  if (wants("limit"))
-    workloads.push_back({"limit/matmul", [=] { return MatMulWorkload(threads); }});
+  if (wants("limit")) {
+    const auto precision = EnumOfKey<Precision>(kPrecisionKeys, arguments.Text("--precision"));
+    workloads.push_back({precision == Precision::kBf16 ? "limit/matmul/bf16" : "limit/matmul",
+                         [=] { return MatMulWorkload(precision, threads); }});
+  }
   for (const StepCase& c : cases) {
     if (wants("train_step")) {
       workloads.push_back(
@@ -101,8 +105,8 @@ absl::StatusOr<std::vector<NamedWorkload>> ChooseWorkloads(const Arguments& argu
 
 absl::Status Bench(const Arguments& arguments) {
   ABSL_ASSIGN_OR_RETURN(const std::vector<StepCase> cases, ChooseCases(arguments));
-  if (arguments.Text("--precision") == "bf16") {
-    std::cerr << "note: bf16 is computed by rounding operands, which is not faster than fp32\n";
+  if (arguments.Text("--precision") == "bf16" && !HasBf16Products()) {
+    std::cerr << "note: " << kEmulatedBf16Note << "\n";
   }
   const BenchSettings settings = {static_cast<int>(arguments.Int("--threads")),
                                   arguments.Int("--repetitions"), arguments.Real("--min-time")};

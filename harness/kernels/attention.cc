@@ -9,8 +9,6 @@
 #include <memory>
 #include <vector>
 
-#include "harness/kernels/bf16.h"
-#include "harness/kernels/product_mode.h"
 #include "harness/kernels/targets.h"
 
 #undef HWY_TARGET_INCLUDE
@@ -18,6 +16,7 @@
 #include "hwy/foreach_target.h"
 
 #include "harness/kernels/panel-inl.h"
+#include "harness/kernels/panel_operands-inl.h"
 #include "harness/kernels/simd-inl.h"
 
 HWY_BEFORE_NAMESPACE();
@@ -28,16 +27,6 @@ constexpr int64_t kChunk = 96;
 // Up to so many keys, a head's rows are used where they lie. Beyond that, rows a whole layer apart
 // would evict each other from the first-level cache, and a dense copy pays.
 constexpr int64_t kMaxKeysInPlace = 64;
-
-template <typename Float>
-struct Rows {
-  Float* data = nullptr;
-  int64_t step = 0;
-
-  Float* operator[](int64_t row) const { return data + row * step; }
-};
-
-int64_t WholePanels(int64_t size) { return (size + kPanel - 1) / kPanel * kPanel; }
 
 HWY_INLINE Vector Load(const float* from) { return hn::LoadU(kFloats, from); }
 HWY_INLINE void Store(Vector v, float* to) { hn::StoreU(v, kFloats, to); }
@@ -84,23 +73,35 @@ class Tiles {
     row_ = row_and_head / p_.heads;
     head_ = row_and_head % p_.heads;
     length_ = std::min<int64_t>(p_.key_lengths[row_], p_.keys);
-    k_ = HeadRows(p_.k, p_.key_width, k_copy_);
-    v_ = HeadRows(p_.v, p_.value_width, v_copy_);
+    k_ = HeadRows(p_.k, p_.key_width, Depth::kColumns, k_copy_);
   }
 
-  bool InPlace() const { return p_.keys <= kMaxKeysInPlace && !rounds_; }
+  bool InPlace() const { return p_.keys <= kMaxKeysInPlace && !operands_.rounds(); }
 
-  // For each operand of a product.
-  void Round(float* operand, int64_t size) const {
-    if (rounds_) kernels::RoundToBf16(operand, size, operand);
+  // Turns a panel into an operand, where it lies.
+  void AsOperand(float* panel, int64_t rows, Depth depth) const {
+    operands_.Make(depth, {panel, kPanel}, rows, kPanel, {panel, kPanel});
   }
 
-  Rows<const float> HeadRows(const float* all, int64_t width, float* copy) const {
+  Rows<const float> HeadRows(const float* all, int64_t width, Depth depth, float* copy) const {
     const Rows<const float> rows = {all + KeyAt(width), p_.key_heads * width};
     if (InPlace()) return rows;
-    CopyRows(rows.data, rows.step, length_, width, 1, copy, width);
-    Round(copy, length_ * width);
-    return {copy, width};
+    const int64_t step = depth == Depth::kColumns ? operands_.Stored(width) : width;
+    return operands_.Make(depth, rows, length_, width, {copy, step});
+  }
+
+  // panel [rows, kPanel] = keys[key + j] · tile [width, kPanel]
+  void MultiplyKeys(Rows<const float> keys, int64_t key, int64_t rows, int64_t width,
+                    const float* tile, float* panel) const {
+    operands_.Multiply({rows, width, keys[key], keys.step, 1, tile, kPanel, panel, kPanel, false});
+  }
+
+  // sums [width, kPanel] += Σ_j keys[key + j]ᵀ · panel[j], which is used up.
+  void SumOverKeys(Rows<const float> keys, int64_t key, int64_t rows, int64_t width, float* panel,
+                   float* sums) const {
+    AsOperand(panel, rows, Depth::kRows);
+    operands_.Multiply({width, rows, keys[operands_.Stored(key)], 1, keys.step, panel, kPanel, sums,
+                        kPanel, key > first_key_});
   }
 
   // Lanes past the last query keep stale values, and nothing reads their results.
@@ -108,17 +109,18 @@ class Tiles {
     first_ = first;
     count_ = std::min(kPanel, p_.queries - first);
     first_key_ = p_.visibility.FirstKey(first);
+    if (operands_.paired()) first_key_ -= first_key_ % 2;
     end_key_ = p_.visibility.EndKey(first + count_ - 1, length_);
     Transpose(p_.q + QueryAt(p_.key_width), p_.heads * p_.key_width, count_, p_.key_width, p_.scale,
               q_t_, kPanel);
-    Round(q_t_, p_.key_width * kPanel);
+    AsOperand(q_t_, p_.key_width, Depth::kRows);
     if (p_.dropout > 0) std::copy_n(p_.dropout_keys + TileAt(), count_, dropout_keys_);
     if (p_.levels != nullptr) std::copy_n(p_.levels + QueryLevelAt(), count_, query_levels_);
   }
 
   // scores_ = cap(k qᵀ) for keys [key, key + rows); with a cap, cap_slopes_ is its derivative.
   void Score(int64_t key, int64_t rows) {
-    MultiplyPanel({rows, p_.key_width, k_[key], k_.step, 1, q_t_, kPanel, scores_, kPanel, false});
+    MultiplyKeys(k_, key, rows, p_.key_width, q_t_, scores_);
     if (p_.soft_cap == 0) return;
     for (int64_t at = 0; at < rows * kPanel; at += kLanes) {
       const Vector t = Tanh(Load(scores_ + at) * Splat(1 / p_.soft_cap));
@@ -160,7 +162,7 @@ class Tiles {
   }
 
   const AttentionProblem p_;
-  const bool rounds_ = ProductMode::Current().rounds();
+  const PanelOperands operands_;
   const int64_t offsets_ = p_.queries + p_.keys - 1;
   const int64_t line_size_ = WholePanels(p_.queries) + p_.keys - 1;
   int64_t head_ = 0, row_ = 0, length_ = 0, first_ = 0, count_ = 0, first_key_ = 0, end_key_ = 0;
@@ -184,6 +186,7 @@ class Forward : Tiles {
   void Run() {
     for (int64_t i = 0; i < p_.batch * p_.heads; ++i) {
       StartHead(i);
+      v_ = HeadRows(p_.v, p_.value_width, Depth::kRows, v_copy_);
       for (int64_t first = 0; first < p_.queries; first += kPanel) RunTile(first);
     }
   }
@@ -200,9 +203,7 @@ class Forward : Tiles {
       AddLevels(key, rows);
       Exponentiate(key, rows);
       Drop(key, rows, scores_);
-      Round(scores_, rows * kPanel);
-      MultiplyPanel({p_.value_width, rows, v_[key], 1, v_.step, scores_, kPanel, y_t_, kPanel,
-                     key > first_key_});
+      SumOverKeys(v_, key, rows, p_.value_width, scores_, y_t_);
     }
     const auto share = [&](int64_t lane) HWY_ATTR {
       return hn::IfThenZeroElse(Load(total_ + lane) == Splat(0), Splat(1) / Load(total_ + lane));
@@ -271,6 +272,8 @@ class Backward : Tiles {
   void Run() {
     for (int64_t i = 0; i < p_.batch * p_.heads; ++i) {
       StartHead(i);
+      v_ = HeadRows(p_.v, p_.value_width, Depth::kColumns, v_copy_);
+      k_by_keys_ = operands_.paired() ? HeadRows(p_.k, p_.key_width, Depth::kRows, k_pairs_) : k_;
       dk_ = SumsFor(out_.dk, p_.key_width, dk_sums_);
       dv_ = SumsFor(out_.dv, p_.value_width, dv_sums_);
       for (int64_t first = 0; first < p_.queries; first += kPanel) RunTile(first);
@@ -281,7 +284,7 @@ class Backward : Tiles {
   }
 
  private:
-  bool WorksInPlace(int64_t width) const { return InPlace() && width % kPanel == 0; }
+  bool WorksInPlace(int64_t width) const { return InPlace() && width % kLanes == 0; }
 
   Rows<float> SumsFor(float* gradient, int64_t width, float* zeros) const {
     if (gradient == nullptr || !WorksInPlace(width)) return {zeros, WholePanels(width)};
@@ -295,16 +298,13 @@ class Backward : Tiles {
       const int64_t rows = std::min(kChunk, end_key_ - key);
       Score(key, rows);
       AddLevels(key, rows);
-      MultiplyPanel({rows, p_.value_width, v_[key], v_.step, 1, dy_t_, kPanel, ds_, kPanel, false});
+      MultiplyKeys(v_, key, rows, p_.value_width, dy_t_, ds_);
       Drop(key, rows, ds_);
       Differentiate(key, rows);
       Drop(key, rows, scores_);
-      Round(scores_, rows * kPanel);
-      Round(ds_, rows * kPanel);
       AddToKeys(scores_, rows, dy_rows_, p_.value_width, dv_, key);
-      AddToKeys(ds_, rows, {q_rows_, WholePanels(p_.key_width)}, p_.key_width, dk_, key);
-      MultiplyPanel(
-          {p_.key_width, rows, k_[key], 1, k_.step, ds_, kPanel, dq_t_, kPanel, key > first_key_});
+      AddToKeys(ds_, rows, q_rows_, p_.key_width, dk_, key);
+      SumOverKeys(k_by_keys_, key, rows, p_.key_width, ds_, dq_t_);
     }
     if (out_.dq.data == nullptr) return;
     Transpose(dq_t_, kPanel, p_.key_width, count_, p_.scale, out_.dq.data + QueryAt(p_.key_width),
@@ -316,23 +316,22 @@ class Backward : Tiles {
     const float* dy = dy_ + QueryAt(p_.value_width);
     const float* y = p_.y + QueryAt(p_.value_width);
     Transpose(dy, step, count_, p_.value_width, 1, dy_t_, kPanel);
-    Round(dy_t_, p_.value_width * kPanel);
+    AsOperand(dy_t_, p_.value_width, Depth::kRows);
     dy_rows_ = {dy, step};
     if (!WorksInPlace(p_.value_width)) {
-      dy_rows_ = {dy_copy_, WholePanels(p_.value_width)};
-      CopyRows(dy, step, count_, p_.value_width, 1, dy_copy_, dy_rows_.step);
-      Round(dy_copy_, count_ * dy_rows_.step);
+      dy_rows_ = operands_.Make(Depth::kRows, dy_rows_, count_, p_.value_width,
+                                {dy_copy_, WholePanels(p_.value_width)});
     }
-    CopyRows(p_.q + QueryAt(p_.key_width), p_.heads * p_.key_width, count_, p_.key_width, p_.scale,
-             q_rows_, WholePanels(p_.key_width));
-    Round(q_rows_, count_ * WholePanels(p_.key_width));
+    q_rows_ = operands_.Make(Depth::kRows, {p_.q + QueryAt(p_.key_width), p_.heads * p_.key_width},
+                             count_, p_.key_width, {q_copy_, WholePanels(p_.key_width)}, p_.scale);
     if (first_key_ >= end_key_) std::fill_n(dq_t_, p_.key_width * kPanel, 0.0F);
     std::fill_n(log_totals_, kPanel, -kLowest);  // gives lanes past the last query no weight
     std::copy_n(p_.log_totals + TileAt(), count_, log_totals_);
-    for (int64_t i = 0; i < count_; ++i, y += step) {
+    for (int64_t i = 0; i < count_; ++i, y += step, dy += step) {
       Vector sum = Splat(0);
       ForEachVector(p_.value_width, [&](auto place) HWY_ATTR {
-        sum = hn::MulAdd(place.Load(dy_rows_[i]), place.Load(y), sum);
+        const Vector factor = operands_.rounds() ? Rounded(place.Load(dy)) : place.Load(dy);
+        sum = hn::MulAdd(factor, place.Load(y), sum);
       });
       dy_dot_y_[i] = SumOf(sum);
     }
@@ -384,12 +383,17 @@ class Backward : Tiles {
     });
   }
 
-  // sums[key + j] += Σ_i panel[j][i] · tile[i]
+  // sums[key + j] += Σ_i panel[j][i] · tile[i]. It may write over scores_.
   void AddToKeys(const float* panel, int64_t rows, Rows<const float> tile, int64_t width,
                  Rows<float> sums, int64_t key) const {
+    if (operands_.rounds()) {
+      panel =
+          operands_.Make(Depth::kColumns, {panel, kPanel}, rows, count_, {scores_, kPanel}).data;
+    }
     for (int64_t column = 0; column < width; column += kPanel) {
-      MultiplyPanel({rows, count_, panel, kPanel, 1, tile.data + column, tile.step,
-                     sums[key] + column, sums.step, true});
+      operands_.Multiply({rows, count_, panel, kPanel, 1, tile.data + column, tile.step,
+                          sums[key] + column, sums.step, true},
+                         width - column);
     }
   }
 
@@ -415,13 +419,14 @@ class Backward : Tiles {
 
   const float* const dy_;
   const AttentionGradients out_;
-  Rows<const float> dy_rows_;
+  Rows<const float> dy_rows_, q_rows_, k_by_keys_;
   Rows<float> dk_, dv_;
   float* const ds_ = scratch_.Take(kChunk * kPanel);
   float* const dy_t_ = scratch_.Take(p_.value_width * kPanel);
   float* const dq_t_ = scratch_.Take(p_.key_width * kPanel);
   float* const dy_copy_ = scratch_.Take(kPanel * WholePanels(p_.value_width));
-  float* const q_rows_ = scratch_.Take(kPanel * WholePanels(p_.key_width));
+  float* const k_pairs_ = scratch_.Take(operands_.paired() ? p_.keys * p_.key_width : 0);
+  float* const q_copy_ = scratch_.Take(kPanel * WholePanels(p_.key_width));
   float* const dk_sums_ = scratch_.Take(p_.keys * WholePanels(p_.key_width));
   float* const dv_sums_ = scratch_.Take(p_.keys * WholePanels(p_.value_width));
   float* const dlines_ = scratch_.Take(out_.dbias != nullptr ? p_.heads * line_size_ * kPanel : 0);

@@ -10,6 +10,7 @@
 
 #include "absl/log/check.h"
 #include "harness/kernels/bf16.h"
+#include "harness/kernels/panel_matmul.h"
 #include "harness/kernels/product_mode.h"
 #include "harness/kernels/streamed_matmul.h"
 
@@ -20,6 +21,9 @@ namespace {
 // that, and for a few rows, sgemm is as fast or faster.
 constexpr int64_t kMaxInPlace = 1 << 17;
 constexpr int64_t kMinRows = 32;
+
+// Up to this size of b, a call of sgemm costs more than its better kernel saves.
+constexpr int64_t kMaxInPanels = 1 << 13;
 
 // Each holds compiled code and a scratchpad. A step at one length needs about twenty.
 constexpr size_t kMaxPrimitives = 128;
@@ -37,11 +41,16 @@ const dnnl::engine& Engine() {
   return *kEngine;
 }
 
-dnnl::memory::desc Describe(int64_t rows, int64_t columns, int64_t stride, bool transposed) {
+dnnl::memory::desc Describe(int64_t rows, int64_t columns, const Matrix& matrix) {
   using Dims = dnnl::memory::dims;
   return {{rows, columns},
-          dnnl::memory::data_type::f32,
-          transposed ? Dims{1, stride} : Dims{stride, 1}};
+          matrix.bf16 != nullptr ? dnnl::memory::data_type::bf16 : dnnl::memory::data_type::f32,
+          matrix.transposed ? Dims{1, matrix.stride} : Dims{matrix.stride, 1}};
+}
+
+void* Handle(const Matrix& matrix) {
+  return const_cast<void*>(matrix.bf16 != nullptr ? static_cast<const void*>(matrix.bf16)
+                                                  : matrix.data);
 }
 
 dnnl::matmul::primitive_desc Describe(const Product& p) {
@@ -53,9 +62,8 @@ dnnl::matmul::primitive_desc Describe(const Product& p) {
     sum.append_sum();
     attributes.set_post_ops(sum);
   }
-  return {Engine(), Describe(p.m, p.k, p.a.stride, p.a.transposed),
-          Describe(p.k, p.n, p.b.stride, p.b.transposed), Describe(p.m, p.n, p.c_stride, false),
-          attributes};
+  return {Engine(), Describe(p.m, p.k, p.a), Describe(p.k, p.n, p.b),
+          Describe(p.m, p.n, {p.c.data, p.c_stride}), attributes};
 }
 
 // A compiled product with its memory handles, for one thread.
@@ -71,8 +79,8 @@ class Primitive {
         scratch_(description.scratchpad_desc(), Engine()) {}
 
   void Run(const Product& p) const {
-    a_.set_data_handle(const_cast<float*>(p.a.data));
-    b_.set_data_handle(const_cast<float*>(p.b.data));
+    a_.set_data_handle(Handle(p.a));
+    b_.set_data_handle(Handle(p.b));
     c_.set_data_handle(p.c.data);
     const std::array<dnnl_exec_arg_t, 4> arguments = {{{DNNL_ARG_SRC, a_.get()},
                                                        {DNNL_ARG_WEIGHTS, b_.get()},
@@ -93,17 +101,17 @@ class Primitive {
 };
 
 struct CachedPrimitive {
-  std::optional<Primitive> primitive;  // empty where oneDNN has only its slow reference code
+  std::optional<Primitive> primitive;  // empty where sgemm beats oneDNN's reference code
   int64_t last_use = 0;
 };
 
-thread_local std::map<std::array<int64_t, 9>, CachedPrimitive> primitives;
+thread_local std::map<std::array<int64_t, 10>, CachedPrimitive> primitives;
 thread_local int64_t uses = 0;
 
 const std::optional<Primitive>& FindPrimitive(const Product& p) {
   const auto [entry, is_new] =
       primitives.try_emplace({p.m, p.n, p.k, p.a.stride, p.b.stride, p.c_stride, p.a.transposed,
-                              p.b.transposed, p.c.accumulate});
+                              p.b.transposed, p.c.accumulate, p.a.bf16 != nullptr});
   entry->second.last_use = ++uses;
   if (!is_new) return entry->second.primitive;
   if (primitives.size() > kMaxPrimitives) {
@@ -111,7 +119,7 @@ const std::optional<Primitive>& FindPrimitive(const Product& p) {
         primitives, {}, [](const auto& other) { return other.second.last_use; }));
   }
   const dnnl::matmul::primitive_desc description = Describe(p);
-  if (!std::string_view(description.impl_info_str()).starts_with("ref")) {
+  if (p.a.bf16 != nullptr || !std::string_view(description.impl_info_str()).starts_with("ref")) {
     entry->second.primitive.emplace(description);
   }
   return entry->second.primitive;
@@ -126,15 +134,37 @@ Matrix Rounded(Matrix matrix, int64_t rows, int64_t columns, std::vector<float>&
   return {copy.data(), columns, matrix.transposed};
 }
 
+Matrix Converted(Matrix matrix, int64_t rows, int64_t columns, std::vector<Bf16>& copy) {
+  if (matrix.bf16 != nullptr) return matrix;
+  if (matrix.transposed) std::swap(rows, columns);
+  const int64_t stride = columns + columns % 2;
+  copy.resize(std::max<size_t>(copy.size(), rows * stride));
+  for (int64_t row = 0; row < rows; ++row) {
+    ConvertToBf16(matrix.data + row * matrix.stride, columns, copy.data() + row * stride);
+  }
+  return {nullptr, stride, matrix.transposed, copy.data()};
+}
+
+void MultiplyInBf16(Product p) {
+  thread_local std::vector<Bf16> a;
+  thread_local std::vector<Bf16> b;
+  p.a = Converted(p.a, p.m, p.k, a);
+  p.b = Converted(p.b, p.k, p.n, b);
+  FindPrimitive(p)->Run(p);
+}
+
 // A product of two bf16 is exact in fp32, so rounding the operands is all that bf16 changes. The
-// result is good until the thread's next call.
-Product InCurrentPrecision(Product p) {
-  if (!ProductMode::Current().rounds()) return p;
+// results are good until the thread's next call.
+Product WithRoundedRows(Product p) {
   thread_local std::vector<float> a;
-  thread_local std::vector<float> b;
-  p.a = Rounded(p.a, p.m, p.k, a);
-  p.b = Rounded(p.b, p.k, p.n, b);
+  if (ProductMode::Current().rounds()) p.a = Rounded(p.a, p.m, p.k, a);
   return p;
+}
+
+Product InCurrentPrecision(Product p) {
+  thread_local std::vector<float> b;
+  if (ProductMode::Current().rounds()) p.b = Rounded(p.b, p.k, p.n, b);
+  return WithRoundedRows(p);
 }
 
 void Sgemm(const Product& product) {
@@ -149,9 +179,12 @@ void Sgemm(const Product& product) {
 
 void MatMul(const Product& product) {
   if (product.c.data == nullptr) return;
+  const ProductMode& mode = ProductMode::Current();
+  if (mode.streaming_threads > 0 && product.m <= kMaxStreamedRows && !product.a.transposed) {
+    return StreamedMatMul(WithRoundedRows(product), mode.streaming_threads);
+  }
+  if (mode.native_bf16()) return MultiplyInBf16(product);
   const Product p = InCurrentPrecision(product);
-  const int threads = ProductMode::Current().streaming_threads;
-  if (threads > 0 && p.m <= kMaxStreamedRows && !p.a.transposed) return StreamedMatMul(p, threads);
   if (PrefersPrimitive(p)) {
     if (const auto& primitive = FindPrimitive(p)) return primitive->Run(p);
   }
@@ -159,7 +192,11 @@ void MatMul(const Product& product) {
 }
 
 void MatMulOnce(const Product& product) {
-  if (product.c.data != nullptr) Sgemm(InCurrentPrecision(product));
+  if (product.c.data == nullptr) return;
+  if (ProductMode::Current().native_bf16() || product.k * product.n <= kMaxInPanels) {
+    return PanelMatMul(product);
+  }
+  Sgemm(InCurrentPrecision(product));
 }
 
 std::vector<std::string> MatMulImplementations() {

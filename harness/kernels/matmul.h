@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "harness/kernels/bf16.h"
 #include "harness/kernels/destination.h"
 
 namespace ablate::kernels {
@@ -14,8 +15,9 @@ struct Matrix {
   const float* data = nullptr;
   int64_t stride = 0;
   bool transposed = false;
+  const Bf16* bf16 = nullptr;  // under native bf16, may stand in for `data` in MatMul
 
-  Matrix Transposed() const { return {data, stride, !transposed}; }
+  Matrix Transposed() const { return {data, stride, !transposed, bf16}; }
 };
 
 // c [m, n] = a [m, k] · b [k, n], by the calling thread's ProductMode.

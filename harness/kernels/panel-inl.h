@@ -10,6 +10,7 @@
 
 #include <cstdint>
 
+#include "harness/kernels/bf16-inl.h"
 #include "harness/kernels/simd-inl.h"
 
 HWY_BEFORE_NAMESPACE();
@@ -17,6 +18,8 @@ namespace ablate::kernels::HWY_NAMESPACE {
 
 // A panel's rows are two vectors wide.
 inline constexpr int64_t kPanel = 2 * kLanes;
+
+inline int64_t WholePanels(int64_t size) { return (size + kPanel - 1) / kPanel * kPanel; }
 
 // c [rows, kPanel] = a [rows, depth] · b [depth, kPanel], or c += the same. `a` has any strides.
 struct PanelProduct {
@@ -30,43 +33,43 @@ struct PanelProduct {
   bool accumulate;
 };
 
-template <int kRows>
+template <int kRows, int kVectors, bool kPaired>
 HWY_INLINE void MultiplyPanelRows(const PanelProduct& p, int64_t first) {
   const float* a = p.a + first * p.a_row_step;
   const float* b = p.b;
   float* c = p.c + first * p.c_step;
-  Vector left[kRows];
-  Vector right[kRows];
-  HWY_UNROLL(6)
-  for (int r = 0; r < kRows; ++r) {
-    left[r] = p.accumulate ? hn::LoadU(kFloats, c + r * p.c_step) : Splat(0);
-    right[r] = p.accumulate ? hn::LoadU(kFloats, c + r * p.c_step + kLanes) : Splat(0);
+  Vector sums[kRows * kVectors];
+  const auto place = [&](int i) { return c + i / kVectors * p.c_step + i % kVectors * kLanes; };
+  HWY_UNROLL(16)
+  for (int i = 0; i < kRows * kVectors; ++i) {
+    sums[i] = p.accumulate ? hn::LoadU(kFloats, place(i)) : Splat(0);
   }
   HWY_UNROLL(2)
   for (int64_t k = 0; k < p.depth; ++k, a += p.a_depth_step, b += p.b_step) {
-    const Vector b_left = hn::LoadU(kFloats, b);
-    const Vector b_right = hn::LoadU(kFloats, b + kLanes);
-    HWY_UNROLL(6)
-    for (int r = 0; r < kRows; ++r) {
-      const Vector factor = Splat(a[r * p.a_row_step]);
-      left[r] = hn::MulAdd(factor, b_left, left[r]);
-      right[r] = hn::MulAdd(factor, b_right, right[r]);
+    const Vector row[2] = {hn::LoadU(kFloats, b), hn::LoadU(kFloats, b + (kVectors - 1) * kLanes)};
+    HWY_UNROLL(16)
+    for (int i = 0; i < kRows * kVectors; ++i) {
+      const Vector factor = Splat(a[i / kVectors * p.a_row_step]);
+      sums[i] = kPaired ? PairedMulAdd(factor, row[i % kVectors], sums[i])
+                        : hn::MulAdd(factor, row[i % kVectors], sums[i]);
     }
   }
-  HWY_UNROLL(6)
-  for (int r = 0; r < kRows; ++r) {
-    hn::StoreU(left[r], kFloats, c + r * p.c_step);
-    hn::StoreU(right[r], kFloats, c + r * p.c_step + kLanes);
-  }
+  HWY_UNROLL(16)
+  for (int i = 0; i < kRows * kVectors; ++i) hn::StoreU(sums[i], kFloats, place(i));
 }
 
-inline HWY_NOINLINE void MultiplyPanel(const PanelProduct& product) {
+// With kVectors = 1, only the panel's first half. With kPaired, a and b hold pairs.
+template <int kVectors = 2, bool kPaired = false>
+HWY_NOINLINE void MultiplyPanel(const PanelProduct& product) {
   const PanelProduct p = product;  // a copy, which stores cannot alias
+  // Six whole rows fill AVX2's registers. Eight go faster as 4 + 4 than as 6 + 1 + 1.
+  constexpr int kRows = kVectors == 2 && kLanes < 16 ? 6 : 8;
   int64_t row = 0;
-  // Six rows fill AVX2's registers. Eight go faster as 4 + 4 than as 6 + 1 + 1.
-  for (; p.rows - row >= 6 && p.rows - row != 8; row += 6) MultiplyPanelRows<6>(p, row);
-  for (; p.rows - row >= 4; row += 4) MultiplyPanelRows<4>(p, row);
-  for (; row < p.rows; ++row) MultiplyPanelRows<1>(p, row);
+  for (; p.rows - row >= kRows && (kRows == 8 || p.rows - row != 8); row += kRows) {
+    MultiplyPanelRows<kRows, kVectors, kPaired>(p, row);
+  }
+  for (; p.rows - row >= 4; row += 4) MultiplyPanelRows<4, kVectors, kPaired>(p, row);
+  for (; row < p.rows; ++row) MultiplyPanelRows<1, kVectors, kPaired>(p, row);
 }
 
 // Four columns at a time are transposed in each 128 bits of such a vector.

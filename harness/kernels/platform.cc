@@ -46,6 +46,11 @@ std::string WidestAllowedExtension() {
   return Allows(dnnl_cpu_isa_avx) ? "avx" : "sse4_2";
 }
 
+bool HasBf16Products() {
+  static const bool kHas = Target() == HWY_AVX3 && Allows(dnnl_cpu_isa_avx512_core_bf16);
+  return kHas;
+}
+
 std::string OneDnnVersion() {
   const dnnl_version_t& version = *dnnl_version();
   return absl::StrCat(version.major, ".", version.minor, ".", version.patch);

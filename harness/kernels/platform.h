@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <string>
+#include <string_view>
 
 #include "absl/functional/function_ref.h"
 
@@ -14,6 +15,13 @@ std::string InstructionSet();
 
 // The widest that oneDNN may use, as /proc/cpuinfo names it: avx512f, avx2, avx or sse4_2.
 std::string WidestAllowedExtension();
+
+// Whether products may use AVX-512 BF16, and oneDNN AMX too if there is any.
+bool HasBf16Products();
+
+// What to tell a user who asks for bf16 where they may not.
+inline constexpr std::string_view kEmulatedBf16Note =
+    "without AVX-512 BF16, bf16 is computed by rounding operands, which is not faster than fp32";
 
 std::string OneDnnVersion();
 

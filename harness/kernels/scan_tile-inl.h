@@ -30,23 +30,6 @@ struct Tile {
   }
 };
 
-// As MultiplyPanelRows, for a panel of one vector.
-template <int kRows>
-HWY_INLINE void MultiplyNarrowRows(const PanelProduct& p, int64_t first) {
-  const float* a = p.a + first * p.a_row_step;
-  const Tile c = {p.c + first * p.c_step, p.c_step};
-  Vector sums[kRows];
-  HWY_UNROLL(8)
-  for (int r = 0; r < kRows; ++r) sums[r] = p.accumulate ? c.Get(r, 0) : Splat(0);
-  for (int64_t k = 0; k < p.depth; ++k, a += p.a_depth_step) {
-    const Vector b = hn::LoadU(kFloats, p.b + k * p.b_step);
-    HWY_UNROLL(8)
-    for (int r = 0; r < kRows; ++r) sums[r] = hn::MulAdd(Splat(a[r * p.a_row_step]), b, sums[r]);
-  }
-  HWY_UNROLL(8)
-  for (int r = 0; r < kRows; ++r) c.Set(r, 0, sums[r]);
-}
-
 enum class Left : uint8_t { kPlain, kTransposed };
 
 // c [rows, c.step] = a [rows, depth] · b, or c += the same.
@@ -63,13 +46,7 @@ inline HWY_NOINLINE void MultiplyTiles(int64_t rows, int64_t depth, Tile a, Left
                             c.data + column,
                             c.step,
                             accumulate};
-    if (kPanel <= kScanChunk || column + kPanel <= c.step) {
-      MultiplyPanel(PanelProduct(p));
-      continue;
-    }
-    int64_t row = 0;
-    for (; row + 8 <= rows; row += 8) MultiplyNarrowRows<8>(p, row);
-    for (; row < rows; ++row) MultiplyNarrowRows<1>(p, row);
+    kPanel <= kScanChunk || column + kPanel <= c.step ? MultiplyPanel(p) : MultiplyPanel<1>(p);
   }
 }
 

@@ -6,9 +6,26 @@
 #include "absl/strings/str_cat.h"
 #include "harness/model/mup.h"
 #include "harness/ops/arithmetic.h"
+#include "harness/ops/layout.h"
 #include "harness/tensor/arena.h"
 
 namespace ablate {
+namespace {
+
+// Each block reads the output table twice and adds to its gradient, so a block is not too short.
+constexpr int64_t kBlockLogits = 1 << 22;
+constexpr int64_t kMinBlockPlaces = 256;
+
+Tensor WithAuxiliaryLosses(Tensor total, const Batch& shard, const BatchTotals& totals,
+                           Context& context) {
+  for (const Tensor& auxiliary : std::exchange(context.auxiliary_losses, {})) {
+    CHECK_EQ(auxiliary.size(), shard.rows()) << "an auxiliary loss has one number for each row";
+    total = total + Sum(auxiliary) * (1.0 / totals.rows);
+  }
+  return total;
+}
+
+}  // namespace
 
 absl::StatusOr<std::unique_ptr<Model>> Model::Build(const ModelConfig& config,
                                                     const TaskShape& task) {
@@ -125,9 +142,8 @@ States Model::Forward(const Batch& batch, Context& context) const {
   return Decode(batch.input, &encoded, context);
 }
 
-Objective Model::Loss(const Batch& shard, const BatchTotals& totals, Context& context) const {
-  const ScoredPlaces scored(shard);
-  const Tensor features = readout().Select(Forward(shard, context), scored);
+Objective Model::OutputLoss(const Tensor& features, const Batch& shard, const ScoredPlaces& scored,
+                            const BatchTotals& totals, const Context& context) const {
   const Losses losses = readout().TrainingLosses(features, shard, scored, context.progress);
   const Tensor weights = Tensor::Filled(losses.task.shape(), [&](std::span<float> shares) {
     std::ranges::transform(scored.places, shares.begin(), [&](int32_t place) {
@@ -138,11 +154,34 @@ Objective Model::Loss(const Batch& shard, const BatchTotals& totals, Context& co
   const Tensor loss = Sum(losses.task * weights);
   Tensor total = losses.penalty ? loss + Sum(losses.penalty * weights) : loss;
   if (losses.ahead) total = total + Sum(losses.ahead * weights);
-  for (const Tensor& auxiliary : std::exchange(context.auxiliary_losses, {})) {
-    CHECK_EQ(auxiliary.size(), shard.rows()) << "an auxiliary loss has one number for each row";
-    total = total + Sum(auxiliary) * (1.0 / totals.rows);
-  }
   return {loss, total};
+}
+
+Objective Model::Loss(const Batch& shard, const BatchTotals& totals, Context& context) const {
+  const ScoredPlaces scored(shard);
+  const Tensor features = readout().Select(Forward(shard, context), scored);
+  const auto [loss, total] = OutputLoss(features, shard, scored, totals, context);
+  return {loss, WithAuxiliaryLosses(total, shard, totals, context)};
+}
+
+Tensor Model::Differentiate(const Batch& shard, const BatchTotals& totals, Context& context) const {
+  Pass& pass = Pass::Current();
+  const ScoredPlaces scored(shard);
+  const Tensor features = readout().Select(Forward(shard, context), scored);
+  const int64_t places = features.dim(0);
+  const int64_t block =
+      std::max(kMinBlockPlaces, kBlockLogits / std::max<int64_t>(1, task().vocabulary));
+  Tensor loss = Full({}, 0);
+  for (int64_t begin = 0; begin < places; begin += block) {
+    const int64_t count = std::min(block, places - begin);
+    const Tensor part = count == places ? features : Slice(features, 0, begin, count);
+    const size_t tape_length = pass.tape_length();
+    const Objective objective = OutputLoss(part, shard, scored.Part(begin, count), totals, context);
+    pass.Backward(objective.total, tape_length);
+    loss = loss + objective.loss.Detached();
+  }
+  pass.Backward(WithAuxiliaryLosses(loss, shard, totals, context));
+  return loss;
 }
 
 }  // namespace ablate

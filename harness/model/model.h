@@ -48,6 +48,10 @@ class Model {
 
   Objective Loss(const Batch& shard, const BatchTotals& totals, Context& context) const;
 
+  // Finds the gradient of Loss's total, and returns its loss. The output layer goes forward and
+  // back on a block of places at a time, so that a large vocabulary's logits are never held whole.
+  Tensor Differentiate(const Batch& shard, const BatchTotals& totals, Context& context) const;
+
   const Readout& readout() const { return *readout_; }
   const Position& position() const { return *blueprint_.position.get(); }
   const ModelConfig& config() const { return blueprint_.config; }
@@ -64,6 +68,8 @@ class Model {
   Model(const ModelConfig& config, const TaskShape& task);
 
   void TryShapes() const;
+  Objective OutputLoss(const Tensor& features, const Batch& shard, const ScoredPlaces& scored,
+                       const BatchTotals& totals, const Context& context) const;
   StackResult Run(Side side, const Sequences& input, Context& context) const;
 
   Blueprint blueprint_;

@@ -41,6 +41,12 @@ ScoredPlaces::ScoredPlaces(const Batch& batch) {
   places.resize(std::min(padded, batch.targets.size()), kUnscored);
 }
 
+ScoredPlaces ScoredPlaces::Part(int64_t begin, int64_t count) const {
+  ScoredPlaces part = *this;
+  part.places.assign(places.begin() + begin, places.begin() + begin + count);
+  return part;
+}
+
 Readout::Readout(const Site& root)
     : prediction_(root.task().prediction),
       causal_(root.causal()),

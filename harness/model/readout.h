@@ -15,6 +15,8 @@ namespace ablate {
 struct ScoredPlaces {
   explicit ScoredPlaces(const Batch& batch);
 
+  ScoredPlaces Part(int64_t begin, int64_t count) const;
+
   // Padded with kUnscored to one of a few counts, so that the products' sizes recur.
   std::vector<int32_t> places;
 };

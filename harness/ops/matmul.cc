@@ -1,6 +1,10 @@
 #include "harness/ops/matmul.h"
 
+#include <array>
+
+#include "harness/kernels/bf16.h"
 #include "harness/kernels/matmul.h"
+#include "harness/kernels/product_mode.h"
 #include "harness/ops/strided.h"
 #include "harness/tensor/op.h"
 
@@ -12,14 +16,38 @@ using kernels::Product;
 using Kernel = void (*)(const Product&);
 
 // Given dc for c = a · b: da = dc · bᵀ and db = aᵀ · dc, each in its input's own layout.
-void PassBack(Kernel multiply, const Product& p, const float* dy, kernels::Destination da,
+void PassBack(Kernel multiply, const Product& p, const Matrix& dc, kernels::Destination da,
               kernels::Destination db) {
-  const Matrix dc = {dy, p.n};
   multiply(p.a.transposed ? Product{p.k, p.m, p.n, p.b, dc.Transposed(), da}
                           : Product{p.m, p.k, p.n, dc, p.b.Transposed(), da});
   multiply(p.b.transposed ? Product{p.n, p.k, p.m, dc.Transposed(), p.a, db}
                           : Product{p.k, p.n, p.m, p.a.Transposed(), dc, db});
 }
+
+// An operand of several products. Under native bf16 it is converted once, and lets its floats go.
+class Operand {
+ public:
+  Operand(const Array<float>& x, bool transposed) : matrix_{x.data(), x.dim(-1), transposed} {
+    const kernels::ProductMode& mode = kernels::ProductMode::Current();
+    if (!mode.native_bf16() || mode.streaming_threads > 0 || x.data() == nullptr) {
+      kept_ = x;
+      return;
+    }
+    matrix_.data = nullptr;
+    matrix_.bf16 = mode.ConvertedWeights(x.data());
+    if (matrix_.bf16 != nullptr) return;
+    kept_ = Array<float>::Empty({(x.size() + 1) / 2});
+    auto* const converted = reinterpret_cast<kernels::Bf16*>(kept_.data());
+    kernels::ConvertToBf16(x.data(), x.size(), converted);
+    matrix_.bf16 = converted;
+  }
+
+  const Matrix& matrix() const { return matrix_; }
+
+ private:
+  Matrix matrix_;
+  Array<float> kept_;
+};
 
 Tensor Project(const Tensor& x, const Tensor& w, bool transposed, const Tensor& bias) {
   CHECK_SHAPES(w.shape().rank() == 2 && x.dim(-1) == w.dim(transposed ? 1 : 0), "matmul of ",
@@ -28,9 +56,9 @@ Tensor Project(const Tensor& x, const Tensor& w, bool transposed, const Tensor& 
   CHECK_SHAPES(!bias || bias.size() == shape[-1], "bias ", bias.shape(), " for ", shape);
   const Op op("matmul", 2.0 * shape.size() * x.dim(-1));
   const Tensor y = Tensor::Empty(shape);
-  const Product product = {
-      shape.rows(), shape[-1], x.dim(-1), {x.data(), x.dim(-1)}, {w.data(), w.dim(1), transposed},
-      {y.data()}};
+  const std::array operands = {Operand(x, false), Operand(w, transposed)};
+  const Product product = {shape.rows(),         shape[-1], x.dim(-1), operands[0].matrix(),
+                           operands[1].matrix(), {y.data()}};
   const auto each_row = [shape](const float* row) {
     return strided::Over(row, {shape[-1]}, shape);
   };
@@ -38,11 +66,16 @@ Tensor Project(const Tensor& x, const Tensor& w, bool transposed, const Tensor& 
     kernels::MatMul(product);
     if (bias) strided::Copy(shape, each_row(bias.data()), strided::Over(y.data(), shape), true);
   }
-  return op.Result(y, {x, w, bias}, [=, dbias = bias.gradient()](const float* dy) {
-    const kernels::Destination dx = x.gradient().ForWriting();
-    PassBack(kernels::MatMul, product, dy, dx, w.gradient().ForWriting());
-    if (dbias) strided::Copy(shape, strided::Over(dy, shape), each_row(dbias.ForAdding()), true);
-  });
+  return op.Result(y, {x, w, bias},
+                   [=, kept = operands, dx = x.gradient(), dw = w.gradient(),
+                    dbias = bias.gradient()](const float* dy) {
+                     const Operand dc(Array<float>::Borrowed(shape, dy), false);
+                     const kernels::Destination to_x = dx.ForWriting();  // first, in case x is w
+                     PassBack(kernels::MatMul, product, dc.matrix(), to_x, dw.ForWriting());
+                     if (dbias)
+                       strided::Copy(shape, strided::Over(dy, shape), each_row(dbias.ForAdding()),
+                                     true);
+                   });
 }
 
 Shape Leading(const Tensor& x) { return x.shape().Without(-1).Without(-1); }
@@ -99,7 +132,7 @@ Tensor BatchMatMul(const Tensor& a, const Tensor& b, Transposes transposes) {
         if (all.data != nullptr) all.data += MatrixAt(x, leading, i);
         return all;
       };
-      PassBack(kernels::MatMulOnce, product(i, nullptr), dy + i * m * n, matrix(da, a),
+      PassBack(kernels::MatMulOnce, product(i, nullptr), {dy + i * m * n, n}, matrix(da, a),
                matrix(db, b));
     }
   });

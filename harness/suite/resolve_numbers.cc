@@ -10,6 +10,7 @@
 #include "absl/status/status_macros.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
+#include "harness/kernels/platform.h"
 #include "harness/suite/fields.h"
 #include "harness/suite/model_imports.h"
 #include "harness/suite/parts.h"
@@ -183,9 +184,8 @@ absl::Status ResolveTraining(const PatchStack& stack, const Patch& flat, Setup& 
     }
     training.precision = EnumOfKey<Precision>(kPrecisionKeys, leaf->value.text);
   }
-  if (training.precision == Precision::kBf16) {
-    setup.notes.emplace_back(
-        "bf16 is computed by rounding operands, which is not faster than fp32");
+  if (training.precision == Precision::kBf16 && !HasBf16Products()) {
+    setup.notes.emplace_back(kEmulatedBf16Note);
   }
   if (const Leaf* leaf = FindLeaf(flat.training, "init_seed")) {
     setup.init_seed = *leaf->value.AsInt();

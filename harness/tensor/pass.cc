@@ -23,10 +23,10 @@ Pass& Pass::Current() {
   return *current;
 }
 
-void Pass::Backward(const Tensor& objective) {
+void Pass::Backward(const Tensor& objective, size_t tape_length) {
   CHECK(options_.differentiate && objective.size() == 1) << "backward of " << objective.shape();
   if (float* seed = objective.gradient().ForAdding()) *seed += 1;
-  for (; !tape_.empty(); tape_.pop_back()) {
+  for (; tape_.size() > tape_length; tape_.pop_back()) {
     Entry& entry = tape_.back();
     if (!entry.output.written()) continue;
     const ProfileZone zone(entry.component);

@@ -1,6 +1,7 @@
 #ifndef HARNESS_TENSOR_PASS_H_
 #define HARNESS_TENSOR_PASS_H_
 
+#include <cstddef>
 #include <string_view>
 #include <utility>
 #include <vector>
@@ -32,7 +33,9 @@ class Pass {
   static Pass& Current();
 
   // Finds the gradient of `objective`, a single number, using up the tape and freeing as it goes.
-  void Backward(const Tensor& objective);
+  // With `tape_length`, it stops at the ops that came before the tape had that length.
+  void Backward(const Tensor& objective, size_t tape_length = 0);
+  size_t tape_length() const { return tape_.size(); }
 
   Arena& arena() const { return arena_; }
 

@@ -16,10 +16,10 @@ Cost EstimateCost(const Model& model, const TrainingConfig& config, const Batch&
   Arena arena(/*shape_only=*/true);
   for (int64_t i = 0; i < shards.count(); ++i) {
     const Batch shard = batch.Rows(shards.begin(i), shards.end(i));
-    Pass pass(arena, {.differentiate = true});
+    const Pass pass(arena, {.differentiate = true});
     parameters.Bind(nullptr);
     Context context = {.training = true};
-    pass.Backward(model.Loss(shard, {batch.rows(), batch.CountScored()}, context).total);
+    model.Differentiate(shard, {batch.rows(), batch.CountScored()}, context);
     cost.flops_per_step += 3 * pass.flops();
   }
   const ModelOptimizer optimizer(config, parameters);

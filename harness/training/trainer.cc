@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "harness/kernels/adamw.h"
+#include "harness/kernels/bf16.h"
 #include "harness/kernels/platform.h"
 #include "harness/tensor/op.h"
 #include "harness/training/schedule.h"
@@ -29,9 +30,11 @@ double Trainer::Step(int64_t step, const Batch& batch) {
     gradients_.emplace_back(model_.parameters().buffer_size());
   }
   optimizer_.BeforeGradient(step, state_.floats(), threads_);
+  const kernels::ProductMode mode = PrepareProducts();
   const BatchTotals totals = {batch.rows(), batch.CountScored()};
   std::vector<double> losses(shards.count());
   ParallelFor(shards.count(), threads_, [&](int64_t i, int thread) {
+    const kernels::ScopedProductMode scope(mode);
     losses[i] = RunShard(batch.Rows(shards.begin(i), shards.end(i)), totals,
                          {.training = true,
                           .noise = {random_.Fork(step), shards.begin(i)},
@@ -57,15 +60,29 @@ double Trainer::Step(int64_t step, const Batch& batch) {
   return loss;
 }
 
+kernels::ProductMode Trainer::PrepareProducts() {
+  kernels::ProductMode mode = {config_.precision};
+  if (!mode.native_bf16()) return mode;
+  constexpr int64_t kBlock = 1 << 14;
+  mode.weights = model_.parameters().values();
+  const int64_t size = std::ssize(mode.weights);
+  if (bf16_weights_.floats().empty()) bf16_weights_ = Pages(size / 2 + 1);
+  auto* const converted = reinterpret_cast<kernels::Bf16*>(bf16_weights_.floats().data());
+  ParallelFor((size + kBlock - 1) / kBlock, threads_, [&](int64_t block, int) {
+    const int64_t begin = block * kBlock;
+    kernels::ConvertToBf16(&mode.weights[begin], std::min(kBlock, size - begin), converted + begin);
+  });
+  mode.bf16_weights = converted;
+  return mode;
+}
+
 double Trainer::RunShard(const Batch& shard, const BatchTotals& totals, Context context,
                          Arena& arena, float* gradients) const {
-  const kernels::ScopedProductMode mode({config_.precision});
-  Pass pass(arena, {.differentiate = true, .profile = profile_});
+  const Pass pass(arena, {.differentiate = true, .profile = profile_});
   model_.parameters().Bind(gradients);
-  const Objective objective = model_.Loss(shard, totals, context);
-  pass.Backward(objective.total);
+  const Tensor loss = model_.Differentiate(shard, totals, context);
   ParameterStore::ZeroUnreachedGradients();
-  return *objective.loss.data();
+  return *loss.data();
 }
 
 void Trainer::MoveBySigns(int64_t shards) {
@@ -99,7 +116,7 @@ double Trainer::MergeGradients(int64_t shards) {
 
 int64_t Trainer::bytes() const {
   int64_t total = (1 + gradients_.size()) * model_.parameters().values().size_bytes() +
-                  state_.floats().size_bytes();
+                  state_.floats().size_bytes() + bf16_weights_.floats().size_bytes();
   for (const Arena& arena : arenas_) total += arena.bytes();
   return total;
 }

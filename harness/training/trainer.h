@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "base/random.h"
+#include "harness/kernels/product_mode.h"
 #include "harness/model/model.h"
 #include "harness/tensor/arena.h"
 #include "harness/tensor/pages.h"
@@ -35,6 +36,9 @@ class Trainer {
   int64_t bytes() const;
 
  private:
+  // Under native bf16, converts the weights once for all shards.
+  kernels::ProductMode PrepareProducts();
+
   double RunShard(const Batch& shard, const BatchTotals& totals, Context context, Arena& arena,
                   float* gradients) const;
 
@@ -50,6 +54,7 @@ class Trainer {
   int threads_;
   ModelOptimizer optimizer_;
   Pages state_;
+  Pages bf16_weights_;
   std::vector<Pages> gradients_;  // for each shard
   std::deque<Arena> arenas_;      // for each thread
   Profile* profile_ = nullptr;

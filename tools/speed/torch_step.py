@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Times one fp32 training step of the `nanogpt` model in PyTorch, for versus_torch.py.
+"""Times one training step of the `nanogpt` model in PyTorch, for versus_torch.py.
 
 It answers each line on standard input, a number of seconds, with a JSON line: the median step in
 that time. PyTorch gets its fast paths: one QKV product, its fused attention and fused AdamW.
@@ -66,7 +66,9 @@ def make_step(size: argparse.Namespace) -> Callable[[], None]:
     tokens, targets = torch.randint(size.vocabulary, (2, size.batch, size.length))
 
     def step() -> None:
-        forward(tokens, targets).backward()
+        with torch.autocast("cpu", torch.bfloat16, enabled=size.bf16):
+            objective = forward(tokens, targets)
+        objective.backward()
         torch.nn.utils.clip_grad_norm_(weights.values(), 1.0, foreach=True)
         optimizer.step()
         optimizer.zero_grad()
@@ -79,6 +81,7 @@ def main() -> None:
     for name in ["layers", "width", "heads", "length", "batch", "vocabulary", "threads"]:
         parser.add_argument(name, type=int)
     parser.add_argument("--compile", action="store_true")
+    parser.add_argument("--bf16", action="store_true")
     size = parser.parse_args()
     torch.set_num_threads(size.threads)
     torch.set_flush_denormal(True)

@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Times our training step against PyTorch's, in turns, and prints a Markdown table.
+"""Times our training step against PyTorch's, in turns, and prints a Markdown table in ms.
 
 Run it with a Python that has PyTorch, on a quiet machine. Compiling needs a C++ compiler.
 """
@@ -12,6 +12,7 @@ import sys
 import tempfile
 import time
 from pathlib import Path
+from typing import NamedTuple
 
 # As in harness/bench/shapes.h: layers, width, heads, length, batch, vocabulary.
 SHAPES = {
@@ -20,6 +21,8 @@ SHAPES = {
     "long": (2, 128, 4, 1024, 2, 256),
     "medium": (6, 384, 6, 256, 4, 8192),
 }
+TORCH_MODES: dict[str, list[str]] = {"Eager": [], "Compiled": ["--compile"]}
+TORCH_PRECISIONS: dict[str, list[str]] = {"fp32": [], "bf16": ["--bf16"]}
 SECONDS_EACH_TURN = 1.0
 
 
@@ -43,39 +46,51 @@ class TorchPeer:
         return milliseconds
 
 
-def time_ours(program: str, shape: str, threads: int) -> tuple[float, float, float]:
-    """Our step's milliseconds and GFLOP/s, and the limit's GFLOP/s."""
+class Timing(NamedTuple):
+    step_ms: float
+    share_of_limit: float
+
+
+def time_ours(program: str, shape: str, threads: int, precision: str) -> Timing:
     with tempfile.NamedTemporaryFile() as out:
-        flags = f"--variants nanogpt --shapes {shape} --threads {threads} --repetitions 5"
-        command = [
-            program,
-            "bench",
-            *flags.split(),
-            "--measure=train_step,limit",
-            "--out",
-            out.name,
-        ]
+        flags = (
+            f"--variants nanogpt --shapes {shape} --threads {threads} --precision {precision} "
+            "--repetitions 5 --measure=train_step,limit"
+        )
+        command = [program, "bench", *flags.split(), "--out", out.name]
         subprocess.run(command, check=True, stdout=subprocess.DEVNULL)
         rows = json.loads(Path(out.name).read_text())["benchmarks"]
     medians = {row["name"].split("/")[0]: row for row in rows if row["name"].endswith("_median")}
     step = medians["train_step"]
-    return step["real_time"], step["gflops"], medians["limit"]["gflops"]
+    return Timing(step["real_time"], step["gflops"] / medians["limit"]["gflops"])
 
 
-def compare(program: str, shape: str, threads: int, rounds: int) -> str:
-    peers = [TorchPeer(shape, threads), TorchPeer(shape, threads, "--compile")]
-    turns = [
-        (*time_ours(program, shape, threads), *(peer.step_ms() for peer in peers))
-        for _ in range(rounds)
+def compare(program: str, shape: str, options: argparse.Namespace) -> str:
+    peers = [
+        TorchPeer(shape, options.threads, *TORCH_PRECISIONS[precision], *flags)
+        for precision in options.precisions
+        for flags in TORCH_MODES.values()
     ]
+    turns = []
+    for _ in range(options.rounds):
+        timings = [time_ours(program, shape, options.threads, p) for p in options.precisions]
+        turns.append(
+            [timing.step_ms for timing in timings]
+            + [peer.step_ms() for peer in peers]
+            + [timing.share_of_limit for timing in timings]
+        )
     for peer in peers:
         peer.process.communicate()
-    ours, gflops, limit, eager, compiled = map(statistics.median, zip(*turns, strict=True))
-    speed_up = min(eager, compiled) / ours
-    return (
-        f"| {shape} | {ours:.1f} | {eager:.1f} | {compiled:.1f} "
-        f"| {speed_up:.2f}x | {gflops:.0f} | {gflops / limit:.0%} of {limit:.0f} |"
-    )
+    medians = [statistics.median(column) for column in zip(*turns, strict=True)]
+    count = len(options.precisions)
+    ours, theirs, shares = medians[:count], medians[count:-count], medians[-count:]
+    cells = [
+        shape,
+        *(f"{milliseconds:.1f}" for milliseconds in ours + theirs),
+        f"{min(theirs) / min(ours):.2f}x",
+        *(f"{share:.0%}" for share in shares),
+    ]
+    return f"| {' | '.join(cells)} |"
 
 
 def main() -> None:
@@ -84,11 +99,20 @@ def main() -> None:
     parser.add_argument("--shapes", nargs="+", choices=SHAPES, default=list(SHAPES))
     parser.add_argument("--threads", type=int, default=2)
     parser.add_argument("--rounds", type=int, default=5)
+    parser.add_argument(
+        "--precisions", nargs="+", choices=TORCH_PRECISIONS, default=list(TORCH_PRECISIONS)
+    )
     options = parser.parse_args()
-    print("| Shape | Ours, ms | Eager, ms | Compiled, ms | Speed-up | GFLOP/s | Share of limit |")
-    print("|---|--:|--:|--:|--:|--:|--:|")
+    columns = [
+        *(f"Ours, {precision}" for precision in options.precisions),
+        *(f"{mode}, {precision}" for precision in options.precisions for mode in TORCH_MODES),
+        "Speed-up",
+        *(f"Share of the limit, {precision}" for precision in options.precisions),
+    ]
+    print(f"| Shape | {' | '.join(columns)} |")
+    print("|---|" + "--:|" * len(columns))
     for shape in options.shapes:
-        print(compare(options.program, shape, options.threads, options.rounds), flush=True)
+        print(compare(options.program, shape, options), flush=True)
 
 
 if __name__ == "__main__":

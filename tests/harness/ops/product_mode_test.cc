@@ -4,12 +4,14 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 #include <vector>
 
 #include "base/random.h"
 #include "harness/kernels/attention.h"
 #include "harness/kernels/bf16.h"
 #include "harness/kernels/matmul.h"
+#include "harness/kernels/panel_matmul.h"
 #include "tests/harness/ops/op_checker.h"
 
 namespace ablate::kernels {
@@ -18,7 +20,7 @@ namespace {
 using Floats = std::vector<float>;
 
 // Eight significant bits, ties to even.
-double Bf16(double x) {
+double NearestBf16(double x) {
   int exponent = 0;
   const double fraction = std::frexp(x, &exponent);
   return std::ldexp(std::nearbyint(fraction * 256), exponent - 8);
@@ -47,57 +49,69 @@ TEST(Bf16, RoundsToTheNearestAndTiesToEven) {
   values.insert(values.end(), {1 + 1.0F / 256, 1 + 3.0F / 256, -1.999F, 0, INFINITY, NAN});
   Floats rounded(values.size());
   RoundToBf16(values.data(), std::ssize(values), rounded.data());
-  for (size_t i = 0; i + 1 < values.size(); ++i) EXPECT_EQ(rounded[i], Bf16(values[i])) << i;
+  for (size_t i = 0; i + 1 < values.size(); ++i) EXPECT_EQ(rounded[i], NearestBf16(values[i])) << i;
   EXPECT_TRUE(std::isnan(rounded.back()));
 }
 
-// c [m, 77] = 1 + a [m, 131] · b, with room between the rows of a and of b.
-Floats CheckProduct(ProductMode mode, int64_t m, bool a_transposed, bool b_transposed) {
-  constexpr int64_t kN = 77;
-  constexpr int64_t kK = 131;
-  constexpr int64_t kStride = 140;
-  const Floats a = Normals(kStride * kStride, 1);
-  const Floats b = Normals(kStride * kStride, 2);
-  const auto at = [&](const Floats& x, bool transposed, int64_t row, int64_t column) {
-    const double value = transposed ? x[column * kStride + row] : x[row * kStride + column];
-    return mode.rounds() ? Bf16(value) : value;
+struct ProductSizes {
+  int64_t m, n = 77, k = 131;
+};
+
+// c [m, n] = 1 + a [m, k] · b, with room between the rows of a and of b.
+Floats CheckProduct(ProductMode mode, ProductSizes sizes, bool a_transposed, bool b_transposed) {
+  const auto [m, n, k] = sizes;
+  constexpr int64_t kStride = 271;
+  static const Floats kA = Normals(kStride * kStride, 1);
+  static const Floats kB = Normals(kStride * kStride, 2);
+  const auto operand = [&](const Floats& x, bool transposed, int64_t rows, int64_t columns) {
+    return Tabulate({rows, columns}, [&](const int64_t* i) {
+      const double value = transposed ? x[i[1] * kStride + i[0]] : x[i[0] * kStride + i[1]];
+      return mode.rounds() ? NearestBf16(value) : value;
+    });
   };
-  const std::vector<double> wanted = Tabulate({m, kN}, [&](const int64_t* i) {
-    double sum = 1;
-    for (int64_t k = 0; k < kK; ++k) {
-      sum += at(a, a_transposed, i[0], k) * at(b, b_transposed, k, i[1]);
-    }
-    return sum;
+  const std::vector<double> a = operand(kA, a_transposed, m, k);
+  const std::vector<double> b = operand(kB, !b_transposed, n, k);
+  const std::vector<double> wanted = Tabulate({m, n}, [&](const int64_t* i) {
+    return std::inner_product(&a[i[0] * k], &a[i[0] * k] + k, &b[i[1] * k], 1.0);
   });
   const ScopedProductMode scope(mode);
   Floats c;
-  for (const auto multiply : {MatMulOnce, MatMul}) {
-    c.assign(m * kN, 1);
+  for (const auto multiply : {PanelMatMul, MatMulOnce, MatMul}) {
+    c.assign(m * n, 1);
     multiply({m,
-              kN,
-              kK,
-              {a.data(), kStride, a_transposed},
-              {b.data(), kStride, b_transposed},
+              n,
+              k,
+              {kA.data(), kStride, a_transposed},
+              {kB.data(), kStride, b_transposed},
               {c.data(), true}});
-    EXPECT_LT(RelativeError(c, wanted), 1e-6) << m << " " << a_transposed << " " << b_transposed;
+    EXPECT_LT(RelativeError(c, wanted), 1e-6)
+        << m << " x " << k << " x " << n << " " << a_transposed << " " << b_transposed;
   }
   return c;
 }
 
 TEST(Bf16, ProductsRoundTheirOperandsAndSumInFp32) {
-  for (const int64_t m : {3, 40}) {
-    for (const int layout : {0, 1, 2, 3}) {
-      CheckProduct({Precision::kBf16}, m, layout / 2 == 1, layout % 2 == 1);
+  for (const Precision precision : {Precision::kFp32, Precision::kBf16}) {
+    for (const ProductSizes sizes :
+         {ProductSizes{3}, {40}, {245, 20, 259}, {13, 48, 32}, {1, 1, 9}, {7, 5, 1}}) {
+      for (const int layout : {0, 1, 2, 3}) {
+        CheckProduct({precision}, sizes, layout / 2 == 1, layout % 2 == 1);
+      }
     }
   }
   EXPECT_FALSE(ProductMode::Current().rounds());
 }
 
+TEST(StreamedMatMul, RoundsUnderBf16) {
+  for (const bool transposed : {false, true})
+    CheckProduct({Precision::kBf16, 2}, {3}, false, transposed);
+}
+
 TEST(StreamedMatMul, GivesTheSameBitsAtAnyThreadCountAndBesideAnyRows) {
   for (const bool transposed : {false, true}) {
-    const Floats three = CheckProduct({.streaming_threads = 1}, 3, false, transposed);
-    EXPECT_EQ(CheckProduct({.streaming_threads = 3}, 3, false, transposed), three);
-    const Floats one = CheckProduct({.streaming_threads = 2}, 1, false, transposed);
+    const Floats three = CheckProduct({.streaming_threads = 1}, {3}, false, transposed);
+    EXPECT_EQ(CheckProduct({.streaming_threads = 3}, {3}, false, transposed), three);
+    const Floats one = CheckProduct({.streaming_threads = 2}, {1}, false, transposed);
     EXPECT_TRUE(std::equal(one.begin(), one.end(), three.begin()));
   }
 }
@@ -149,7 +163,8 @@ TEST(Bf16, AttentionRoundsTheOperandsOfEachProduct) {
   std::vector<double> dv = y;
   const auto dot = [](const Floats& a, int64_t i, const Floats& b, int64_t j) {
     double sum = 0;
-    for (int64_t c = 0; c < kWidth; ++c) sum += Bf16(a[i * kWidth + c]) * Bf16(b[j * kWidth + c]);
+    for (int64_t c = 0; c < kWidth; ++c)
+      sum += NearestBf16(a[i * kWidth + c]) * NearestBf16(b[j * kWidth + c]);
     return sum;
   };
   for (int64_t i = 0; i < Head::kLength; ++i) {
@@ -161,16 +176,17 @@ TEST(Bf16, AttentionRoundsTheOperandsOfEachProduct) {
     double dy_dot_y = 0;
     for (int64_t c = 0, at = i * kWidth; c < kWidth; ++c, ++at) {
       for (int64_t j = 0; j <= i; ++j) {
-        y[at] += Bf16(weights[j]) * Bf16(head.v[j * kWidth + c]) / total;
+        y[at] += NearestBf16(weights[j]) * NearestBf16(head.v[j * kWidth + c]) / total;
       }
-      dy_dot_y += Bf16(head.dy[at]) * y[at];
+      dy_dot_y += NearestBf16(head.dy[at]) * y[at];
     }
     for (int64_t j = 0; j <= i; ++j) {
-      const double ds = Bf16(weights[j] / total * (dot(head.dy, i, head.v, j) - dy_dot_y));
+      const double ds = NearestBf16(weights[j] / total * (dot(head.dy, i, head.v, j) - dy_dot_y));
       for (int64_t c = 0; c < kWidth; ++c) {
-        dv[j * kWidth + c] += Bf16(weights[j] / total) * Bf16(head.dy[i * kWidth + c]);
-        dk[j * kWidth + c] += ds * Bf16(head.q[i * kWidth + c]) / 4;
-        dq[i * kWidth + c] += ds * Bf16(head.k[j * kWidth + c]) / 4;
+        dv[j * kWidth + c] +=
+            NearestBf16(weights[j] / total) * NearestBf16(head.dy[i * kWidth + c]);
+        dk[j * kWidth + c] += ds * NearestBf16(head.q[i * kWidth + c]) / 4;
+        dq[i * kWidth + c] += ds * NearestBf16(head.k[j * kWidth + c]) / 4;
       }
     }
   }

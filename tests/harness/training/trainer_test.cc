@@ -45,6 +45,24 @@ TEST(Trainer, Bf16StaysNearFp32WithTheSameBitsAtAnyThreadCount) {
   for (size_t i = 0; i < weights.size(); ++i) ASSERT_NEAR(weights[i], exact[i], 0.02);
 }
 
+TEST(Trainer, Bf16MultipliesByEachStepsOwnWeights) {
+  SmallCase c("vanilla");
+  c.training.precision = Precision::kBf16;
+  c.training.shards = 1;
+  c.training.learning_rate = 1;
+  Trainer trainer(*c.model, c.training, Random(2), 1);
+  for (int step = 0; step < 3; ++step) {
+    Arena arena;
+    const kernels::ScopedProductMode mode({Precision::kBf16});
+    const Pass pass(arena, {});
+    c.model->parameters().Bind();
+    Context context;
+    const BatchTotals totals = {c.batch.rows(), c.batch.CountScored()};
+    const float loss = *c.model->Loss(c.batch, totals, context).loss.data();
+    EXPECT_EQ(trainer.Step(step, c.batch), loss) << step;
+  }
+}
+
 // After one step AdamW's first moment is (1 - β₁) times the clipped gradient.
 TEST(Trainer, ClipsTheWholeGradient) {
   const auto gradient_norm = [](double clip) {
