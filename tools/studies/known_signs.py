@@ -72,6 +72,11 @@ def cell(values: list[float]) -> str:
     return text if mean < 0 else f"**{text}**"
 
 
+def clear_signs(column: list[list[float]]) -> str:
+    means = [statistics.mean(v) for v in column if abs(statistics.mean(v)) > half_width(v)]
+    return f"{sum(mean < 0 for mean in means)} of {len(means)}"
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("scores", type=Path)
@@ -86,6 +91,7 @@ def main() -> None:
         print(f"| `{first}` | `{second}` | {' | '.join(map(cell, row))} |")
     right = [sum(statistics.mean(values) < 0 for values in column) for column in columns]
     print(f"| Right sign | | {' | '.join(f'{count} of {len(EFFECTS)}' for count in right)} |")
+    print(f"| Of those clear of 0 | | {' | '.join(map(clear_signs, columns))} |")
 
 
 if __name__ == "__main__":
