@@ -166,7 +166,7 @@ struct ReportTable {
   std::optional<TaskCorrelation> agreement;  // with the task's published scores
   std::vector<std::string> length_notes;     // on how long it was trained
 
-  std::string worth_unit;   // "FLOPs", "steps" or "seconds"; empty if the baseline has no curve
+  std::string worth_unit;   // "FLOPs", "steps" or "seconds"; empty if no curve is in question
   std::string worth_curve;  // what that curve runs through: "sizes"
 
   std::string AtThisSize(const std::string& name) const;  // "recall" or "recall (small)"

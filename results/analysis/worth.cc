@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "absl/status/status_macros.h"
+#include "absl/strings/str_cat.h"
 #include "results/analysis/costs.h"
 #include "results/stats/scaling_curve.h"
 
@@ -21,6 +22,7 @@ constexpr size_t kMinTables = 3;
 constexpr double kMaxIntervalRatio = 10;  // of its ends, beyond which it says nothing
 constexpr double kEarlyShare = 0.125;     // of a run, which follows no power law yet
 constexpr size_t kMaxCurvePoints = 16;
+constexpr const char* kAtFloor = "the baseline has no score above the floor";
 
 // A row's runs in one unit of compute; empty if that is unknown.
 using Measure = std::function<SpendingBySeed(const ReportTable&, const ReportRow&)>;
@@ -190,12 +192,23 @@ void AddAlongRuns(ReportTable& table) {
 
 // Why the baseline's own runs make no curve; empty if they may.
 std::string_view ObjectionToOwnRuns(const ReportTable& table) {
-  if (!HasBaselineScore(&table)) return "the baseline has no score above the floor";
+  if (!HasBaselineScore(&table)) return kAtFloor;
   if (table.task.external) return "";
   if (table.task.metric != "loss") return "a curve of this metric needs three `sizes`";
   if (table.Baseline()->configuration["training"]["schedule"] == "constant") return "";
   return "under a decaying rate the middle of a run is no shorter run; list three `sizes`, or vary "
          "training.steps";
+}
+
+// The suite asks for a curve across tables, so the report shows why this one is not on it.
+void ExplainMissingCurve(ReportTable& table, std::string_view what) {
+  table.worth_unit = table.task.external ? "seconds" : "FLOPs";
+  table.worth_curve = what;
+  for (ReportRow* row : Judged(table)) {
+    row->why_no_worth = HasBaselineScore(&table)
+                            ? absl::StrCat("the baseline beats the floor at under three ", what)
+                            : kAtFloor;
+  }
 }
 
 }  // namespace
@@ -204,15 +217,18 @@ void AddWorth(Report& report) {
   std::map<std::string, Tables> by_task;
   std::map<std::string, Tables> by_series;
   for (ReportTable& table : report.tables) {
-    if (!HasBaselineScore(&table)) continue;
     by_task[table.task.name].push_back(&table);
     const std::string& key = table.task.series.key;
     if (key == "training.steps" || key == "training.tokens_per_parameter") {
       by_series[table.AtThisSize(table.task.series.name)].push_back(&table);
     }
   }
+  std::map<const ReportTable*, std::string_view> planned_curve;
   for (const auto& [what, groups] : {std::pair("sizes", &by_task), {"lengths", &by_series}}) {
-    for (const auto& [name, tables] : *groups) {
+    for (auto& [name, tables] : *groups) {
+      if (tables.size() < kMinTables) continue;
+      for (const ReportTable* table : tables) planned_curve.emplace(table, what);
+      std::erase_if(tables, std::not_fn(HasBaselineScore));
       const bool is_new =
           std::ranges::all_of(tables, &std::string::empty, &ReportTable::worth_unit);
       if (is_new && tables.size() >= kMinTables) AddAcross(tables, what);
@@ -223,9 +239,11 @@ void AddWorth(Report& report) {
     const std::string_view objection = ObjectionToOwnRuns(table);
     if (objection.empty()) {
       AddAlongRuns(table);
-      continue;
+    } else if (planned_curve.contains(&table)) {
+      ExplainMissingCurve(table, planned_curve[&table]);
+    } else {
+      for (ReportRow* row : Judged(table)) row->why_no_worth = objection;
     }
-    for (ReportRow* row : Judged(table)) row->why_no_worth = objection;
   }
 }
 

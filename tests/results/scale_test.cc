@@ -4,6 +4,7 @@
 
 #include <cmath>
 #include <cstdio>
+#include <optional>
 
 #include "absl/strings/str_cat.h"
 #include "base/random.h"
@@ -86,9 +87,11 @@ TEST(Worth, IsRefusedWhereTheCurveCannotSupportIt) {
 std::vector<double> Around(double score) { return {score * (1 - 1e-4), score, score * 1.00011}; }
 
 // "good" trains as the baseline would with 1.5 times the compute, at 1.2 times the time.
-Report Ladder() {
+Report Ladder(std::optional<double> floor = std::nullopt) {
   FakeStudy study(ScratchPath("ladder"));
-  study.AddTask("text").training_tokens = 100'000;
+  PlanTask& task = study.AddTask("text");
+  task.training_tokens = 100'000;
+  task.floor = floor;
   for (const double compute : {1, 6, 36}) {
     study.plan.sizes.push_back(study.size = absl::StrCat("c", compute));
     const auto add = [&](const char* name, const std::vector<double>& scores, double flops,
@@ -118,6 +121,13 @@ TEST(Worth, CountsAVariantsOwnCostInFlopsAndInTime) {
   EXPECT_EQ(row["worth"]["ci"].array()->size(), 2);
   EXPECT_TRUE(Holds(RenderReport(report, "md").value(), "| good | 1.50× ["));
   EXPECT_TRUE(Holds(RenderReport(report, "html").value(), "Gain against compute on text"));
+}
+
+TEST(Worth, SaysWhenTheFloorLeavesTooFewSizes) {
+  const Report report = Ladder(/*floor=*/Law(3));
+  EXPECT_TRUE(Holds(report.tables[0].rows[1].why_no_worth, "no score above the floor"));
+  EXPECT_FALSE(report.tables[2].rows[1].worth.has_value());
+  EXPECT_TRUE(Holds(RenderReport(report, "md").value(), "beats the floor at under three sizes"));
 }
 
 TEST(Sizes, AGainFadesOrReverses) {
