@@ -53,20 +53,22 @@ class Browser:
             self.call(f"{domain}.enable")
 
     def call(self, method: str, **params: Any) -> Any:
-        assert self.process.stdin and self.process.stdout
+        assert self.process.stdin
         request = {"id": 1, "method": method, "params": params, **self.session}
         self.process.stdin.write(json.dumps(request).encode() + b"\0")
-        while True:
-            while b"\0" not in self.unread:
-                block = self.process.stdout.read(1 << 20)
-                assert block, "Chromium ended"
-                self.unread += block
-            text, self.unread = self.unread.split(b"\0", 1)
-            message = json.loads(text)
-            if "id" in message:
-                assert "result" in message, message
-                return message["result"]
+        while "id" not in (message := self.receive()):
             self.events.append(message)
+        assert "result" in message, message
+        return message["result"]
+
+    def receive(self) -> Any:
+        assert self.process.stdout
+        while b"\0" not in self.unread:
+            block = self.process.stdout.read(1 << 20)
+            assert block, "Chromium ended"
+            self.unread += block
+        text, self.unread = self.unread.split(b"\0", 1)
+        return json.loads(text)
 
     def evaluate(self, expression: str) -> Any:
         """With the functions of HELPERS in scope."""
@@ -94,6 +96,15 @@ class Browser:
         self.events.clear()
         self.call("Page.navigate", url=page.as_uri() + (f"#{state}" if state else ""))
         self.wait_for_charts()
+
+    def back(self) -> None:
+        """Waits for the earlier page, since a script fails if its page is left while it runs."""
+        history = self.call("Page.getNavigationHistory")
+        earlier = history["entries"][history["currentIndex"] - 1]
+        start = len(self.events)
+        self.call("Page.navigateToHistoryEntry", entryId=earlier["id"])
+        while all(event["method"] != "Page.frameNavigated" for event in self.events[start:]):
+            self.events.append(self.receive())
 
     def wait_for_charts(self) -> None:
         while self.evaluate("document.body?.dataset.charts") != "drawn":

@@ -175,9 +175,8 @@ class BrowserTest(unittest.TestCase):
         url = self.browser.evaluate("location.href")
         self.browser.call("Page.navigate", url=self.large.as_uri())
         self.browser.settle()
-        self.browser.evaluate("history.back()")
-        while self.browser.evaluate("location.href") != url:
-            pass
+        self.browser.back()
+        self.assertEqual(self.browser.evaluate("location.href"), url)
         for _ in ("after Back", "from the link alone"):
             self.browser.settle()
             self.assertEqual(self.shown(), ["base", "lightweight_conv", "rmsnorm"])
