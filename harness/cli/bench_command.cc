@@ -133,7 +133,7 @@ const bool kRegistered = RegisterCommand(
              {"--suite", FlagType::kText, "Take the variants and the baseline from this suite."},
              {"--shapes", FlagType::kList, "Sizes of model and batch.", "tiny,small",
               "tiny|small|long|medium"},
-             {"--measure", FlagType::kList, "What to time; limit is oneDNN's best product.",
+             {"--measure", FlagType::kList, "What to time; limit is the fastest matrix product.",
               "train_step", "train_step|score|decode|limit"},
              {"--lengths", FlagType::kList, "Sequence lengths, in place of each shape's own."},
              {"--architecture", FlagType::kText, "The kind of model.", "decoder",

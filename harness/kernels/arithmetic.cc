@@ -68,6 +68,18 @@ void CombinePlanes(const Planes& p) {
 void Multiply(const Planes& planes) { CombinePlanes<true>(planes); }
 void Add(const Planes& planes) { CombinePlanes<false>(planes); }
 
+void SumRows(const float* x, int64_t rows, int64_t width, float* sums) {
+  for (; rows >= 4; rows -= 4, x += 4 * width) {
+    ForEachVector(width, [&](auto place) HWY_ATTR {
+      const auto row = [&](int i) HWY_ATTR { return place.Load(x + i * width); };
+      place.Write((row(0) + row(1)) + (row(2) + row(3)), sums, true);
+    });
+  }
+  for (; rows > 0; --rows, x += width) {
+    ForEachVector(width, [&](auto place) HWY_ATTR { place.Write(place.Load(x), sums, true); });
+  }
+}
+
 void GatherRows(const float* table, const int32_t* ids, int64_t rows, int64_t width, float* out) {
   for (int64_t row = 0; row < rows; ++row, out += width) {
     if (ids[row] < 0) {
@@ -123,6 +135,11 @@ void Multiply(const Planes& planes) { HWY_DYNAMIC_DISPATCH(Multiply)(planes); }
 
 HWY_EXPORT(Add);
 void Add(const Planes& planes) { HWY_DYNAMIC_DISPATCH(Add)(planes); }
+
+HWY_EXPORT(SumRows);
+void SumRows(const float* x, int64_t rows, int64_t width, float* sums) {
+  HWY_DYNAMIC_DISPATCH(SumRows)(x, rows, width, sums);
+}
 
 HWY_EXPORT(GatherRows);
 void GatherRows(const float* table, const int32_t* ids, int64_t rows, int64_t width, float* out) {

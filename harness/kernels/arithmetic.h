@@ -28,6 +28,9 @@ void Multiply(const Planes& planes);
 // out = a + scale · b, or out += the same.
 void Add(const Planes& planes);
 
+// sums [width] += Σ_row x[row]
+void SumRows(const float* x, int64_t rows, int64_t width, float* sums);
+
 // out[row] = table[ids[row]], or zeros for a negative id. Rows have `width` floats.
 void GatherRows(const float* table, const int32_t* ids, int64_t rows, int64_t width, float* out);
 

@@ -18,6 +18,7 @@
 #include "harness/kernels/panel-inl.h"
 #include "harness/kernels/panel_operands-inl.h"
 #include "harness/kernels/simd-inl.h"
+#include "hwy/contrib/math/math-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace ablate::kernels::HWY_NAMESPACE {
@@ -93,15 +94,18 @@ class Tiles {
   // panel [rows, kPanel] = keys[key + j] · tile [width, kPanel]
   void MultiplyKeys(Rows<const float> keys, int64_t key, int64_t rows, int64_t width,
                     const float* tile, float* panel) const {
-    operands_.Multiply({rows, width, keys[key], keys.step, 1, tile, kPanel, panel, kPanel, false});
+    operands_.Multiply(
+        {rows, width, keys[key], keys.step, 1, tile + lane_, kPanel, panel + lane_, kPanel, false},
+        lanes_);
   }
 
   // sums [width, kPanel] += Σ_j keys[key + j]ᵀ · panel[j], which is used up.
   void SumOverKeys(Rows<const float> keys, int64_t key, int64_t rows, int64_t width, float* panel,
                    float* sums) const {
     AsOperand(panel, rows, Depth::kRows);
-    operands_.Multiply({width, rows, keys[operands_.Stored(key)], 1, keys.step, panel, kPanel, sums,
-                        kPanel, key > first_key_});
+    operands_.Multiply({width, rows, keys[operands_.Stored(key)], 1, keys.step, panel + lane_,
+                        kPanel, sums + lane_, kPanel, key > first_key_},
+                       lanes_);
   }
 
   // Lanes past the last query keep stale values, and nothing reads their results.
@@ -116,6 +120,22 @@ class Tiles {
     AsOperand(q_t_, p_.key_width, Depth::kRows);
     if (p_.dropout > 0) std::copy_n(p_.dropout_keys + TileAt(), count_, dropout_keys_);
     if (p_.levels != nullptr) std::copy_n(p_.levels + QueryLevelAt(), count_, query_levels_);
+  }
+
+  // Calls visit(key, rows) for each chunk of the tile's keys, with lane_ and lanes_ set. Under a
+  // causal mask the last keys are seen by the tile's second half alone. In bf16 they still go with
+  // the others, since where a chunk ends decides how its weights are rounded.
+  template <typename Visit>
+  HWY_INLINE void ForEachChunk(const Visit& visit) {
+    int64_t shared_end = p_.visibility.EndKey(first_ + kLanes - 1, end_key_);
+    if (shared_end <= first_key_ || operands_.rounds()) shared_end = end_key_;
+    for (int64_t key = first_key_, rows = 0; key < end_key_; key += rows) {
+      const bool shared = key < shared_end;
+      lane_ = shared ? 0 : kLanes;
+      lanes_ = shared && count_ > kLanes ? kPanel : kLanes;
+      rows = std::min(kChunk, (shared ? shared_end : end_key_) - key);
+      visit(key, rows);
+    }
   }
 
   // scores_ = cap(k qᵀ) for keys [key, key + rows); with a cap, cap_slopes_ is its derivative.
@@ -166,6 +186,7 @@ class Tiles {
   const int64_t offsets_ = p_.queries + p_.keys - 1;
   const int64_t line_size_ = WholePanels(p_.queries) + p_.keys - 1;
   int64_t head_ = 0, row_ = 0, length_ = 0, first_ = 0, count_ = 0, first_key_ = 0, end_key_ = 0;
+  int64_t lane_ = 0, lanes_ = 0;  // the first and the count of those that see the chunk
   Rows<const float> k_, v_;
 
   Scratch scratch_;
@@ -197,65 +218,66 @@ class Forward : Tiles {
     std::fill_n(top_, kPanel, p_.sinks != nullptr ? p_.sinks[head_] : kLowest);
     std::fill_n(total_, kPanel, p_.sinks != nullptr ? 1.0F : 0.0F);
     if (first_key_ >= end_key_) std::fill_n(y_t_, p_.value_width * kPanel, 0.0F);
-    for (int64_t key = first_key_; key < end_key_; key += kChunk) {
-      const int64_t rows = std::min(kChunk, end_key_ - key);
+    ForEachChunk([&](int64_t key, int64_t rows) HWY_ATTR {
       Score(key, rows);
       AddLevels(key, rows);
-      Exponentiate(key, rows);
+      lanes_ == kPanel ? Exponentiate<2>(key, rows) : Exponentiate<1>(key, rows);
       Drop(key, rows, scores_);
       SumOverKeys(v_, key, rows, p_.value_width, scores_, y_t_);
-    }
-    const auto share = [&](int64_t lane) HWY_ATTR {
-      return hn::IfThenZeroElse(Load(total_ + lane) == Splat(0), Splat(1) / Load(total_ + lane));
-    };
-    ScaleOutput(share(0), share(kLanes));
+    });
+    ForEachVector(count_, [&](auto place) HWY_ATTR {
+      const Vector total = Load(total_ + place.at);
+      const auto blind = total == Splat(0);
+      ScaleOutput(place.at, hn::IfThenZeroElse(blind, Splat(1) / total));
+      const Vector log_total = Load(top_ + place.at) + hn::Log(kFloats, total);
+      place.Store(hn::IfThenElse(blind, Splat(-kLowest), log_total), p_.log_totals + TileAt());
+    });
     Transpose(y_t_, kPanel, p_.value_width, count_, 1, p_.y + QueryAt(p_.value_width),
               p_.heads * p_.value_width);
-    float* log_totals = p_.log_totals + TileAt();
-    for (int64_t i = 0; i < count_; ++i) {
-      log_totals[i] = total_[i] == 0 ? -kLowest : top_[i] + std::log(total_[i]);
-    }
   }
 
   // The running softmax: scores_ = exp(score - top), and earlier chunks move to the new top.
+  template <int kVectors>
   void Exponentiate(int64_t key, int64_t rows) {
-    float* const end = scores_ + rows * kPanel;
-    const float* line = lines_ + LineAt(key);
-    Vector left_top = Load(top_);
-    Vector right_top = Load(top_ + kLanes);
-    for (float* s = scores_; s < end; s += kPanel, --line) {
-      const Vector left = Load(s) + Load(line);
-      const Vector right = Load(s + kLanes) + Load(line + kLanes);
-      left_top = hn::Max(left_top, left);
-      right_top = hn::Max(right_top, right);
-      Store(left, s);
-      Store(right, s + kLanes);
+    float* const begin = scores_ + lane_;
+    float* const end = begin + rows * kPanel;
+    const float* line = lines_ + LineAt(key) + lane_;
+    Vector top[kVectors];
+    Vector total[kVectors];
+    HWY_UNROLL(2)
+    for (int i = 0; i < kVectors; ++i) top[i] = Load(top_ + lane_ + i * kLanes);
+    for (float* s = begin; s < end; s += kPanel, --line) {
+      HWY_UNROLL(2)
+      for (int i = 0; i < kVectors; ++i) {
+        const Vector score = Load(s + i * kLanes) + Load(line + i * kLanes);
+        top[i] = hn::Max(top[i], score);
+        Store(score, s + i * kLanes);
+      }
     }
-    const Vector left_shrink = Exp(Load(top_) - left_top);
-    const Vector right_shrink = Exp(Load(top_ + kLanes) - right_top);
-    if (key > first_key_) ScaleOutput(left_shrink, right_shrink);
-    Vector left_total = Load(total_) * left_shrink;
-    Vector right_total = Load(total_ + kLanes) * right_shrink;
-    for (float* s = scores_; s < end; s += kPanel) {
-      const Vector left = Exp(Load(s) - left_top);
-      const Vector right = Exp(Load(s + kLanes) - right_top);
-      left_total += left;
-      right_total += right;
-      Store(left, s);
-      Store(right, s + kLanes);
+    HWY_UNROLL(2)
+    for (int i = 0; i < kVectors; ++i) {
+      const int64_t lane = lane_ + i * kLanes;
+      const Vector shrink = Exp(Load(top_ + lane) - top[i]);
+      if (key > first_key_) ScaleOutput(lane, shrink);
+      total[i] = Load(total_ + lane) * shrink;
+      Store(top[i], top_ + lane);
     }
-    Store(left_top, top_);
-    Store(right_top, top_ + kLanes);
-    Store(left_total, total_);
-    Store(right_total, total_ + kLanes);
+    for (float* s = begin; s < end; s += kPanel) {
+      HWY_UNROLL(2)
+      for (int i = 0; i < kVectors; ++i) {
+        const Vector weight = Exp(Load(s + i * kLanes) - top[i]);
+        total[i] += weight;
+        Store(weight, s + i * kLanes);
+      }
+    }
+    HWY_UNROLL(2)
+    for (int i = 0; i < kVectors; ++i) Store(total[i], total_ + lane_ + i * kLanes);
   }
 
-  void ScaleOutput(Vector left, Vector right) {
+  HWY_INLINE void ScaleOutput(int64_t lane, Vector factor) {
     float* const end = y_t_ + p_.value_width * kPanel;
-    for (float* y = y_t_; y < end; y += kPanel) {
-      Store(Load(y) * left, y);
-      Store(Load(y + kLanes) * right, y + kLanes);
-    }
+    HWY_UNROLL(4)
+    for (float* y = y_t_ + lane; y < end; y += kPanel) Store(Load(y) * factor, y);
   }
 
   float* const y_t_ = scratch_.Take(p_.value_width * kPanel);
@@ -294,21 +316,28 @@ class Backward : Tiles {
   void RunTile(int64_t first) {
     StartTile(first);
     LoadTile();
-    for (int64_t key = first_key_; key < end_key_; key += kChunk) {
-      const int64_t rows = std::min(kChunk, end_key_ - key);
+    ForEachChunk([&](int64_t key, int64_t rows) HWY_ATTR {
       Score(key, rows);
       AddLevels(key, rows);
       MultiplyKeys(v_, key, rows, p_.value_width, dy_t_, ds_);
       Drop(key, rows, ds_);
       Differentiate(key, rows);
       Drop(key, rows, scores_);
-      AddToKeys(scores_, rows, dy_rows_, p_.value_width, dv_, key);
-      AddToKeys(ds_, rows, q_rows_, p_.key_width, dk_, key);
+      AddToKeys(scores_, rows, dy_panels_, p_.value_width, dv_, key);
+      AddToKeys(ds_, rows, q_panels_, p_.key_width, dk_, key);
       SumOverKeys(k_by_keys_, key, rows, p_.key_width, ds_, dq_t_);
-    }
+    });
     if (out_.dq.data == nullptr) return;
     Transpose(dq_t_, kPanel, p_.key_width, count_, p_.scale, out_.dq.data + QueryAt(p_.key_width),
               p_.heads * p_.key_width, out_.dq.accumulate);
+  }
+
+  // panels [width / kPanel, queries, kPanel] = scale · the tile's rows of `all`
+  void PackTile(const float* all, int64_t width, float scale, float* panels) const {
+    for (int64_t column = 0; column < width; column += kPanel) {
+      operands_.Make(Depth::kRows, {all + QueryAt(width) + column, p_.heads * width}, count_,
+                     std::min(kPanel, width - column), {panels + column * kPanel, kPanel}, scale);
+    }
   }
 
   void LoadTile() {
@@ -317,13 +346,8 @@ class Backward : Tiles {
     const float* y = p_.y + QueryAt(p_.value_width);
     Transpose(dy, step, count_, p_.value_width, 1, dy_t_, kPanel);
     AsOperand(dy_t_, p_.value_width, Depth::kRows);
-    dy_rows_ = {dy, step};
-    if (!WorksInPlace(p_.value_width)) {
-      dy_rows_ = operands_.Make(Depth::kRows, dy_rows_, count_, p_.value_width,
-                                {dy_copy_, WholePanels(p_.value_width)});
-    }
-    q_rows_ = operands_.Make(Depth::kRows, {p_.q + QueryAt(p_.key_width), p_.heads * p_.key_width},
-                             count_, p_.key_width, {q_copy_, WholePanels(p_.key_width)}, p_.scale);
+    PackTile(dy_, p_.value_width, 1, dy_panels_);
+    PackTile(p_.q, p_.key_width, p_.scale, q_panels_);
     if (first_key_ >= end_key_) std::fill_n(dq_t_, p_.key_width * kPanel, 0.0F);
     std::fill_n(log_totals_, kPanel, -kLowest);  // gives lanes past the last query no weight
     std::copy_n(p_.log_totals + TileAt(), count_, log_totals_);
@@ -347,7 +371,7 @@ class Backward : Tiles {
     const int64_t size = rows * kPanel;
     float* const scores = scores_;
     float* const ds = ds_;
-    for (int64_t lane = 0; lane < kPanel; lane += kLanes) {
+    for (int64_t lane = lane_; lane < lane_ + lanes_; lane += kLanes) {
       const Vector log_total = Load(log_totals_ + lane);
       const Vector dy_dot_y = Load(dy_dot_y_ + lane);
       const float* line = lines_ + LineAt(key) + lane;
@@ -359,7 +383,8 @@ class Backward : Tiles {
       }
     }
     if (out_.dbias != nullptr) {
-      CopyRows(ds, kPanel, rows, kPanel, 1, dlines_ + LineAt(key) * kPanel, -kPanel, true);
+      CopyRows(ds + lane_, kPanel, rows, lanes_, 1, dlines_ + LineAt(key) * kPanel + lane_, -kPanel,
+               true);
     }
     if (out_.dlevels != nullptr) AddToLevels(key, rows);
     if (p_.soft_cap == 0) return;
@@ -370,30 +395,30 @@ class Backward : Tiles {
 
   // A score's gradient goes to its query's level, and with the other sign to its key's.
   void AddToLevels(int64_t key, int64_t rows) const {
-    Vector left = Splat(0);
-    Vector right = Splat(0);
-    for (int64_t row = 0; row < rows; ++row) {
-      const float* ds = ds_ + row * kPanel;
-      left += Load(ds);
-      right += Load(ds + kLanes);
-      out_.dlevels[LevelAt(key + row)] -= SumOf(Load(ds) + Load(ds + kLanes));
-    }
     ForEachVector(count_, [&](auto place) HWY_ATTR {
-      place.Write(place.at == 0 ? left : right, out_.dlevels + QueryLevelAt(), true);
+      if (place.at < lane_) return;
+      Vector sum = Splat(0);
+      for (int64_t row = 0; row < rows; ++row) {
+        const Vector ds = place.Load(ds_ + row * kPanel);
+        sum += ds;
+        out_.dlevels[LevelAt(key + row)] -= SumOf(ds);
+      }
+      place.Write(sum, out_.dlevels + QueryLevelAt(), true);
     });
   }
 
   // sums[key + j] += Σ_i panel[j][i] · tile[i]. It may write over scores_.
-  void AddToKeys(const float* panel, int64_t rows, Rows<const float> tile, int64_t width,
+  void AddToKeys(const float* panel, int64_t rows, const float* tile, int64_t width,
                  Rows<float> sums, int64_t key) const {
     if (operands_.rounds()) {
       panel =
           operands_.Make(Depth::kColumns, {panel, kPanel}, rows, count_, {scores_, kPanel}).data;
     }
     for (int64_t column = 0; column < width; column += kPanel) {
-      operands_.Multiply({rows, count_, panel, kPanel, 1, tile.data + column, tile.step,
-                          sums[key] + column, sums.step, true},
-                         width - column);
+      operands_.Multiply(
+          {rows, count_ - lane_, panel + lane_, kPanel, 1, tile + (column + lane_) * kPanel, kPanel,
+           sums[key] + column, sums.step, true},
+          width - column);
     }
   }
 
@@ -419,14 +444,14 @@ class Backward : Tiles {
 
   const float* const dy_;
   const AttentionGradients out_;
-  Rows<const float> dy_rows_, q_rows_, k_by_keys_;
+  Rows<const float> k_by_keys_;
   Rows<float> dk_, dv_;
   float* const ds_ = scratch_.Take(kChunk * kPanel);
   float* const dy_t_ = scratch_.Take(p_.value_width * kPanel);
   float* const dq_t_ = scratch_.Take(p_.key_width * kPanel);
-  float* const dy_copy_ = scratch_.Take(kPanel * WholePanels(p_.value_width));
+  float* const dy_panels_ = scratch_.Take(kPanel * WholePanels(p_.value_width));
   float* const k_pairs_ = scratch_.Take(operands_.paired() ? p_.keys * p_.key_width : 0);
-  float* const q_copy_ = scratch_.Take(kPanel * WholePanels(p_.key_width));
+  float* const q_panels_ = scratch_.Take(kPanel * WholePanels(p_.key_width));
   float* const dk_sums_ = scratch_.Take(p_.keys * WholePanels(p_.key_width));
   float* const dv_sums_ = scratch_.Take(p_.keys * WholePanels(p_.value_width));
   float* const dlines_ = scratch_.Take(out_.dbias != nullptr ? p_.heads * line_size_ * kPanel : 0);

@@ -9,8 +9,11 @@
 #include <string_view>
 
 #include "absl/log/check.h"
+#include "harness/kernels/arithmetic.h"
 #include "harness/kernels/bf16.h"
+#include "harness/kernels/packed_matmul.h"
 #include "harness/kernels/panel_matmul.h"
+#include "harness/kernels/platform.h"
 #include "harness/kernels/product_mode.h"
 #include "harness/kernels/streamed_matmul.h"
 
@@ -25,8 +28,18 @@ constexpr int64_t kMinRows = 32;
 // Up to this size of b, a call of sgemm costs more than its better kernel saves.
 constexpr int64_t kMaxInPanels = 1 << 13;
 
+// With AVX2 and up to so many weights, our packed product is faster than oneDNN's. It is not beyond
+// that, nor with AVX-512.
+constexpr int64_t kMaxPacked = 1 << 18;
+
 // Each holds compiled code and a scratchpad. A step at one length needs about twenty.
 constexpr size_t kMaxPrimitives = 128;
+
+bool PrefersPacking(const Product& p) {
+  static const bool kHasAvx2 = InstructionSet() == "AVX2";
+  const int64_t weights = p.n * (p.a.transposed ? p.m : p.k);
+  return kHasAvx2 && std::min(p.m, p.n) >= kMinRows && p.k > 0 && weights <= kMaxPacked;
+}
 
 bool PrefersPrimitive(const Product& p) {
   if (p.a.transposed) return p.m * p.n <= kMaxInPlace && p.m * p.n > kMaxInPlace / 4;
@@ -168,11 +181,18 @@ Product InCurrentPrecision(Product p) {
 }
 
 void Sgemm(const Product& product) {
-  const auto& [m, n, k, a, b, c, c_stride] = product;
+  const auto& [m, n, k, a, b, c, c_stride, bias] = product;
   CHECK_EQ(dnnl_sgemm(a.transposed ? 'T' : 'N', b.transposed ? 'T' : 'N', m, n, k, 1, a.data,
                       a.stride, b.data, b.stride, c.accumulate ? 1 : 0, c.data, c_stride),
            dnnl_success)
       << "matmul " << m << " x " << k << " x " << n;
+}
+
+void MultiplyInFp32(const Product& p) {
+  if (PrefersPrimitive(p)) {
+    if (const auto& primitive = FindPrimitive(p)) return primitive->Run(p);
+  }
+  Sgemm(p);
 }
 
 }  // namespace
@@ -181,14 +201,17 @@ void MatMul(const Product& product) {
   if (product.c.data == nullptr) return;
   const ProductMode& mode = ProductMode::Current();
   if (mode.streaming_threads > 0 && product.m <= kMaxStreamedRows && !product.a.transposed) {
-    return StreamedMatMul(WithRoundedRows(product), mode.streaming_threads);
+    StreamedMatMul(WithRoundedRows(product), mode.streaming_threads);
+  } else if (mode.native_bf16()) {
+    MultiplyInBf16(product);
+  } else if (PrefersPacking(product)) {
+    return PackedMatMul(InCurrentPrecision(product));  // which adds the bias itself
+  } else {
+    MultiplyInFp32(InCurrentPrecision(product));
   }
-  if (mode.native_bf16()) return MultiplyInBf16(product);
-  const Product p = InCurrentPrecision(product);
-  if (PrefersPrimitive(p)) {
-    if (const auto& primitive = FindPrimitive(p)) return primitive->Run(p);
-  }
-  Sgemm(p);
+  if (product.bias == nullptr) return;
+  const Plane c = {product.c.data, product.c_stride};
+  Add({product.m, product.n, c, {const_cast<float*>(product.bias)}, c});
 }
 
 void MatMulOnce(const Product& product) {
@@ -196,7 +219,7 @@ void MatMulOnce(const Product& product) {
   if (ProductMode::Current().native_bf16() || product.k * product.n <= kMaxInPanels) {
     return PanelMatMul(product);
   }
-  Sgemm(InCurrentPrecision(product));
+  (PrefersPacking(product) ? PackedMatMul : Sgemm)(InCurrentPrecision(product));
 }
 
 std::vector<std::string> MatMulImplementations() {

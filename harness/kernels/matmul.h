@@ -18,6 +18,12 @@ struct Matrix {
   const Bf16* bf16 = nullptr;  // under native bf16, may stand in for `data` in MatMul
 
   Matrix Transposed() const { return {data, stride, !transposed, bf16}; }
+
+  // The floats from `row` and `column` on, as the matrix is read.
+  Matrix From(int64_t row, int64_t column) const {
+    return {data + (transposed ? column * stride + row : row * stride + column), stride,
+            transposed};
+  }
 };
 
 // c [m, n] = a [m, k] · b [k, n], by the calling thread's ProductMode.
@@ -29,6 +35,7 @@ struct Product {
   Matrix b;
   Destination c;
   int64_t c_stride = n;
+  const float* bias = nullptr;  // [n], for MatMul to add to each row of a c that it overwrites
 };
 
 // For sizes that recur: may compile a primitive for them, which the thread then keeps.

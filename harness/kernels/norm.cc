@@ -13,75 +13,126 @@
 HWY_BEFORE_NAMESPACE();
 namespace ablate::kernels::HWY_NAMESPACE {
 
-// Each stage goes over a few rows before the next, so that their long chains of dependent
-// instructions overlap.
-constexpr int64_t kRowsAtOnce = 16;
+// A few rows go together, so that their long chains of dependent instructions overlap and they
+// share the loads of the gain.
+constexpr int kRowsAtOnce = 4;
 
-void FindMoments(const Normalization& n, int64_t begin, int64_t end) {
-  const float share = 1.0F / n.width;
-  for (int64_t row = begin; row < end; ++row) {
-    const float* x = n.x + row * n.width;
-    Vector sum = Splat(0);
-    if (n.center) ForEachVector(n.width, [&](auto place) HWY_ATTR { sum += place.Load(x); });
-    n.moments[2 * row] = SumOf(sum) * share;
+// Calls body(place, row) down kRows rows, for each place along them.
+template <int kRows, typename Body>
+HWY_INLINE void ForEachPlace(int64_t width, const Body& body) {
+  ForEachVector(width, [&](auto place) HWY_ATTR {
+    HWY_UNROLL(4)
+    for (int row = 0; row < kRows; ++row) body(place, row);
+  });
+}
+
+template <int kRows>
+HWY_INLINE void NormalizeRows(const Normalization& n, int64_t first, const float* bias, float* y) {
+  const float* const x = n.x + first * n.width;
+  const Vector share = Splat(1.0F / n.width);
+  Vector mean[kRows];
+  Vector inverse[kRows];
+  HWY_UNROLL(4)
+  for (int row = 0; row < kRows; ++row) mean[row] = inverse[row] = Splat(0);
+  if (n.center) {
+    ForEachPlace<kRows>(
+        n.width, [&](auto place, int row) HWY_ATTR { mean[row] += place.Load(x + row * n.width); });
+    HWY_UNROLL(4)
+    for (int row = 0; row < kRows; ++row) mean[row] = hn::SumOfLanes(kFloats, mean[row]) * share;
   }
-  for (int64_t row = begin; row < end; ++row) {
-    const float* x = n.x + row * n.width;
-    const Vector mean = Splat(n.moments[2 * row]);
-    Vector squares = Splat(0);
-    ForEachVector(n.width, [&](auto place) HWY_ATTR {
-      const Vector centered = place.Fill(place.Load(x) - mean, 0);
-      squares = hn::MulAdd(centered, centered, squares);
-    });
-    n.moments[2 * row + 1] = 1 / std::sqrt(SumOf(squares) * share + n.epsilon);
+  ForEachPlace<kRows>(n.width, [&](auto place, int row) HWY_ATTR {
+    const Vector centered = place.Fill(place.Load(x + row * n.width) - mean[row], 0);
+    inverse[row] = hn::MulAdd(centered, centered, inverse[row]);
+  });
+  HWY_UNROLL(4)
+  for (int row = 0; row < kRows; ++row) {
+    float* const moments = n.moments + 2 * (first + row);
+    moments[0] = hn::GetLane(mean[row]);
+    moments[1] = 1 / std::sqrt(SumOf(inverse[row]) * hn::GetLane(share) + n.epsilon);
+    inverse[row] = Splat(moments[1]);
   }
+  ForEachVector(n.width, [&](auto place) HWY_ATTR {
+    const Vector gain = n.gain != nullptr ? place.Load(n.gain) : Splat(1);
+    const Vector shift = bias != nullptr ? place.Load(bias) : Splat(0);
+    HWY_UNROLL(4)
+    for (int row = 0; row < kRows; ++row) {
+      const Vector u = (place.Load(x + row * n.width) - mean[row]) * inverse[row];
+      place.Store(hn::MulAdd(u, gain, shift), y + (first + row) * n.width);
+    }
+  });
 }
 
 void Normalize(const Normalization& norm, const float* bias, float* y) {
   const Normalization n = norm;  // a copy, which stores cannot alias
-  for (int64_t row = 0; row < n.rows; ++row, y += n.width) {
-    if (row % kRowsAtOnce == 0) FindMoments(n, row, HWY_MIN(row + kRowsAtOnce, n.rows));
-    const float* x = n.x + row * n.width;
-    const Vector mean = Splat(n.moments[2 * row]);
-    const Vector inverse = Splat(n.moments[2 * row + 1]);
-    ForEachVector(n.width, [&](auto place) HWY_ATTR {
-      Vector v = (place.Load(x) - mean) * inverse;
-      if (n.gain != nullptr) v *= place.Load(n.gain);
-      if (bias != nullptr) v += place.Load(bias);
-      place.Store(v, y);
-    });
-  }
+  int64_t row = 0;
+  for (; row + kRowsAtOnce <= n.rows; row += kRowsAtOnce)
+    NormalizeRows<kRowsAtOnce>(n, row, bias, y);
+  for (; row < n.rows; ++row) NormalizeRows<1>(n, row, bias, y);
 }
 
 // With u the normalised x and g = gain · dy: dx = (g - mean(g) - u · mean(g · u)) / deviation.
+template <int kRows>
+HWY_INLINE void DifferentiateRows(const Normalization& n, int64_t first, const float* dy,
+                                  Destination dx, float* dgain, float* dbias) {
+  const float* const x = n.x + first * n.width;
+  dy += first * n.width;
+  Vector mean[kRows];
+  Vector inverse[kRows];
+  Vector mean_g[kRows];
+  Vector along[kRows];
+  HWY_UNROLL(4)
+  for (int row = 0; row < kRows; ++row) {
+    mean[row] = Splat(n.moments[2 * (first + row)]);
+    inverse[row] = Splat(n.moments[2 * (first + row) + 1]);
+    mean_g[row] = along[row] = Splat(0);
+  }
+  const auto gain_at = [&](auto place)
+                           HWY_ATTR { return n.gain != nullptr ? place.Load(n.gain) : Splat(1); };
+  const auto u = [&](auto place, int row) HWY_ATTR {
+    return (place.Load(x + row * n.width) - mean[row]) * inverse[row];
+  };
+  ForEachVector(n.width, [&](auto place) HWY_ATTR {
+    const Vector gain = gain_at(place);
+    Vector to_gain = Splat(0);
+    Vector to_bias = Splat(0);
+    HWY_UNROLL(4)
+    for (int row = 0; row < kRows; ++row) {
+      const Vector d = place.Load(dy + row * n.width);
+      const Vector d_u = d * u(place, row);
+      mean_g[row] = hn::MulAdd(gain, d, mean_g[row]);
+      along[row] = hn::MulAdd(gain, d_u, along[row]);
+      to_gain += d_u;
+      to_bias += d;
+    }
+    if (dgain != nullptr) place.Write(to_gain, dgain, true);
+    if (dbias != nullptr) place.Write(to_bias, dbias, true);
+  });
+  if (dx.data == nullptr) return;
+  const Vector share = Splat(1.0F / n.width);
+  HWY_UNROLL(4)
+  for (int row = 0; row < kRows; ++row) {
+    mean_g[row] = n.center ? hn::SumOfLanes(kFloats, mean_g[row]) * share : Splat(0);
+    along[row] = hn::SumOfLanes(kFloats, along[row]) * share;
+  }
+  ForEachVector(n.width, [&](auto place) HWY_ATTR {
+    const Vector gain = gain_at(place);
+    HWY_UNROLL(4)
+    for (int row = 0; row < kRows; ++row) {
+      const Vector g = hn::MulSub(gain, place.Load(dy + row * n.width), mean_g[row]);
+      place.Write(hn::NegMulAdd(u(place, row), along[row], g) * inverse[row],
+                  dx.data + (first + row) * n.width, dx.accumulate);
+    }
+  });
+}
+
 void NormalizeBackward(const Normalization& norm, const float* dy, Destination dx, float* dgain,
                        float* dbias) {
   const Normalization n = norm;
-  const float share = 1.0F / n.width;
-  for (int64_t row = 0; row < n.rows; ++row, dy += n.width) {
-    const float* x = n.x + row * n.width;
-    const Vector mean = Splat(n.moments[2 * row]);
-    const Vector inverse = Splat(n.moments[2 * row + 1]);
-    const auto u = [&](auto place) HWY_ATTR { return (place.Load(x) - mean) * inverse; };
-    const auto g = [&](auto place) HWY_ATTR {
-      return n.gain != nullptr ? place.Load(dy) * place.Load(n.gain) : place.Load(dy);
-    };
-    Vector sum = Splat(0);
-    Vector along = Splat(0);
-    ForEachVector(n.width, [&](auto place) HWY_ATTR {
-      sum += g(place);
-      along = hn::MulAdd(g(place), u(place), along);
-      if (dgain != nullptr) place.Write(place.Load(dy) * u(place), dgain, true);
-      if (dbias != nullptr) place.Write(place.Load(dy), dbias, true);
-    });
-    if (dx.data == nullptr) continue;
-    const Vector mean_g = Splat(n.center ? SumOf(sum) * share : 0);
-    const Vector mean_along = Splat(SumOf(along) * share);
-    ForEachVector(n.width, [&](auto place) HWY_ATTR {
-      place.Write(hn::NegMulAdd(u(place), mean_along, g(place) - mean_g) * inverse,
-                  dx.data + row * n.width, dx.accumulate);
-    });
+  int64_t row = 0;
+  for (; row + kRowsAtOnce <= n.rows; row += kRowsAtOnce) {
+    DifferentiateRows<kRowsAtOnce>(n, row, dy, dx, dgain, dbias);
   }
+  for (; row < n.rows; ++row) DifferentiateRows<1>(n, row, dy, dx, dgain, dbias);
 }
 
 }  // namespace ablate::kernels::HWY_NAMESPACE

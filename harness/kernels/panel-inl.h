@@ -31,46 +31,12 @@ struct PanelProduct {
   float* c;
   int64_t c_step;
   bool accumulate;
+  const float* bias = nullptr;  // [kPanel], for MultiplyTile to add to each row of a new c
 };
-
-template <int kRows, int kVectors, bool kPaired>
-HWY_INLINE void MultiplyPanelRows(const PanelProduct& p, int64_t first) {
-  const float* a = p.a + first * p.a_row_step;
-  const float* b = p.b;
-  float* c = p.c + first * p.c_step;
-  Vector sums[kRows * kVectors];
-  const auto place = [&](int i) { return c + i / kVectors * p.c_step + i % kVectors * kLanes; };
-  HWY_UNROLL(16)
-  for (int i = 0; i < kRows * kVectors; ++i) {
-    sums[i] = p.accumulate ? hn::LoadU(kFloats, place(i)) : Splat(0);
-  }
-  HWY_UNROLL(2)
-  for (int64_t k = 0; k < p.depth; ++k, a += p.a_depth_step, b += p.b_step) {
-    const Vector row[2] = {hn::LoadU(kFloats, b), hn::LoadU(kFloats, b + (kVectors - 1) * kLanes)};
-    HWY_UNROLL(16)
-    for (int i = 0; i < kRows * kVectors; ++i) {
-      const Vector factor = Splat(a[i / kVectors * p.a_row_step]);
-      sums[i] = kPaired ? PairedMulAdd(factor, row[i % kVectors], sums[i])
-                        : hn::MulAdd(factor, row[i % kVectors], sums[i]);
-    }
-  }
-  HWY_UNROLL(16)
-  for (int i = 0; i < kRows * kVectors; ++i) hn::StoreU(sums[i], kFloats, place(i));
-}
 
 // With kVectors = 1, only the panel's first half. With kPaired, a and b hold pairs.
 template <int kVectors = 2, bool kPaired = false>
-HWY_NOINLINE void MultiplyPanel(const PanelProduct& product) {
-  const PanelProduct p = product;  // a copy, which stores cannot alias
-  // Six whole rows fill AVX2's registers. Eight go faster as 4 + 4 than as 6 + 1 + 1.
-  constexpr int kRows = kVectors == 2 && kLanes < 16 ? 6 : 8;
-  int64_t row = 0;
-  for (; p.rows - row >= kRows && (kRows == 8 || p.rows - row != 8); row += kRows) {
-    MultiplyPanelRows<kRows, kVectors, kPaired>(p, row);
-  }
-  for (; p.rows - row >= 4; row += 4) MultiplyPanelRows<4, kVectors, kPaired>(p, row);
-  for (; row < p.rows; ++row) MultiplyPanelRows<1, kVectors, kPaired>(p, row);
-}
+void MultiplyPanel(const PanelProduct& product);
 
 // Four columns at a time are transposed in each 128 bits of such a vector.
 using Strip = hn::CappedTag<float, 8>;
@@ -124,6 +90,13 @@ inline HWY_NOINLINE void Transpose(const float* from, int64_t from_step, int64_t
 inline HWY_NOINLINE void CopyRows(const float* from, int64_t from_step, int64_t rows,
                                   int64_t columns, float scale, float* to, int64_t to_step,
                                   bool accumulate = false) {
+  if (columns == kPanel && !accumulate) {
+    for (int64_t r = 0; r < rows; ++r, from += from_step, to += to_step) {
+      hn::StoreU(hn::LoadU(kFloats, from) * Splat(scale), kFloats, to);
+      hn::StoreU(hn::LoadU(kFloats, from + kLanes) * Splat(scale), kFloats, to + kLanes);
+    }
+    return;
+  }
   for (int64_t r = 0; r < rows; ++r, from += from_step, to += to_step) {
     ForEachVector(columns, [&](auto place) HWY_ATTR {
       place.Write(place.Load(from) * Splat(scale), to, accumulate);

@@ -26,8 +26,7 @@ struct Blocks {
 
 // The stored rows of `matrix`, from the product's `row` and `column` on.
 Rows<const float> From(const Matrix& matrix, int64_t row, int64_t column) {
-  if (matrix.transposed) std::swap(row, column);
-  return {matrix.data + row * matrix.stride + column, matrix.stride};
+  return {matrix.From(row, column).data, matrix.stride};
 }
 
 // c [row + rows, n] (+)= a [row + rows, first + depth] · b [first + depth, n]

@@ -45,12 +45,11 @@ HWY_INLINE Point GeluTanh(Vector x) {
 
 // x Φ(x), with Φ from Abramowitz and Stegun 26.2.17 (error under 7.5e-8).
 HWY_INLINE Point GeluErf(Vector x) {
-  const Vector density = Exp(x * x * Splat(-0.5F)) * Splat(0.3989422804F);
+  const Vector density = Exp(hn::MulAdd(x * Splat(-0.5F), x, Splat(-0.9189385332F)));  // -ln √2π
   const Vector t = Splat(1) / hn::MulAdd(hn::Abs(x), Splat(0.2316419F), Splat(1));
-  const Vector tail =
-      density * t *
-      Polynomial(t, 0.319381530F, -0.356563782F, 1.781477937F, -1.821255978F, 1.330274429F);
-  const Vector below = hn::IfThenElse(x < Splat(0), tail, Splat(1) - tail);
+  const Vector tail = density * (t * Polynomial(t, 0.319381530F, -0.356563782F, 1.781477937F,
+                                                -1.821255978F, 1.330274429F));
+  const Vector below = hn::IfNegativeThenElse(x, tail, Splat(1) - tail);
   return {x * below, hn::MulAdd(x, density, below)};
 }
 

@@ -69,17 +69,18 @@ HWY_INLINE Vector Polynomial(Vector x, float first, Rest... rest) {
   }
 }
 
-// e^x for x ≤ 88, to 3e-7 of its value and exactly 0 below -87. Half the work of Highway's.
+// e^x for x ≤ 88, to 3e-7 of its value and exactly 0 below -88. Half the work of Highway's.
 HWY_INLINE Vector Exp(Vector x) {
+  x = hn::Max(Splat(-88.0F), x);  // where n = -127, and 2ⁿ is 0; a NaN in second place stays
   // x = n ln 2 + r. Adding 1.5 · 2²³ + 127 rounds n and leaves its biased form in the low bits.
   const Vector shifter = Splat(12583039.0F);
   const Vector shifted = hn::MulAdd(x, Splat(1.44269504F), shifter);
   const Vector n = shifted - shifter;
   const Vector r = hn::MulAdd(n, Splat(2.12194440e-4F), hn::MulAdd(n, Splat(-0.693359375F), x));
   const Vector power = hn::BitCast(kFloats, hn::ShiftLeft<23>(hn::BitCast(kWords, shifted)));
-  const Vector series =
-      Polynomial(r, 1.0F, 1.0F, 0.5F, 1.0F / 6, 1.0F / 24, 1.0F / 120, 1.0F / 720);
-  return hn::IfThenZeroElse(x < Splat(-87.0F), series * power);
+  // The minimax fit of e^r on |r| ≤ ½ ln 2 that is exact at 0.
+  return power * Polynomial(r, 1.0F, 0.999999702F, 0.499991506F, 0.166676372F, 0.0418979749F,
+                            0.00829030667F);
 }
 
 HWY_INLINE Vector Sigmoid(Vector x) {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <ranges>
 
 #include "harness/ops/arithmetic.h"
 #include "harness/ops/indexing.h"
@@ -86,7 +87,10 @@ Tensor Readout::Scores(const Tensor& features) const {
 
 Tensor Readout::Select(const States& states, const ScoredPlaces& scored) const {
   const ProfileZone zone("output");
-  return GatherRows(Features(states), AsIndices(scored));
+  Tensor features = Features(states);
+  const auto every_place = std::views::iota(int64_t{0}, features.dim(0));
+  if (std::ranges::equal(scored.places, every_place)) return features;
+  return GatherRows(features, AsIndices(scored));
 }
 
 Losses Readout::TrainingLosses(const Tensor& features, const Batch& batch,

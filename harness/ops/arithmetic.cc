@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "harness/kernels/combine.h"
 #include "harness/ops/strided.h"
 #include "harness/tensor/op.h"
 
@@ -65,6 +66,15 @@ Tensor SumTo(const Tensor& x, const Shape& shape) {
   });
 }
 
+// Its value, which the next product keeps anyway, tells its slope.
+Tensor Relu(const Op& op, const Tensor& x) {
+  const Tensor y = Tensor::Empty(x.shape());
+  if (op.computes()) kernels::Evaluate(Function::kRelu, x.data(), x.size(), y.data(), nullptr);
+  return op.Result(y, {x}, [y, dx = x.gradient()](const float* dy) {
+    kernels::Combine({Operator::kSelect, y.data(), dy, y.data()}, y.size(), dx.ForWriting());
+  });
+}
+
 }  // namespace
 
 Tensor operator+(const Tensor& a, const Tensor& b) { return AddScaled(a, b, 1); }
@@ -93,6 +103,7 @@ Tensor Apply(Function function, const Tensor& x) {
   const Op op("pointwise");
   const Shape shape = x.shape();
   const bool freezes_kink = function == Function::kRelu && op.freezes();
+  if (function == Function::kRelu && !freezes_kink) return Relu(op, x);
   const Tensor y = Tensor::Empty(shape);
   const Tensor slope = op.Differentiates({x}) || freezes_kink ? Tensor::Empty(shape) : Tensor();
   if (op.computes()) kernels::Evaluate(function, x.data(), x.size(), y.data(), slope.data());

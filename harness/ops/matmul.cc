@@ -2,6 +2,7 @@
 
 #include <array>
 
+#include "harness/kernels/arithmetic.h"
 #include "harness/kernels/bf16.h"
 #include "harness/kernels/matmul.h"
 #include "harness/kernels/product_mode.h"
@@ -57,24 +58,16 @@ Tensor Project(const Tensor& x, const Tensor& w, bool transposed, const Tensor& 
   const Op op("matmul", 2.0 * shape.size() * x.dim(-1));
   const Tensor y = Tensor::Empty(shape);
   const std::array operands = {Operand(x, false), Operand(w, transposed)};
-  const Product product = {shape.rows(),         shape[-1], x.dim(-1), operands[0].matrix(),
-                           operands[1].matrix(), {y.data()}};
-  const auto each_row = [shape](const float* row) {
-    return strided::Over(row, {shape[-1]}, shape);
-  };
-  if (op.computes()) {
-    kernels::MatMul(product);
-    if (bias) strided::Copy(shape, each_row(bias.data()), strided::Over(y.data(), shape), true);
-  }
+  const Product product = {shape.rows(),         shape[-1],  x.dim(-1), operands[0].matrix(),
+                           operands[1].matrix(), {y.data()}, shape[-1], bias.data()};
+  if (op.computes()) kernels::MatMul(product);
   return op.Result(y, {x, w, bias},
                    [=, kept = operands, dx = x.gradient(), dw = w.gradient(),
                     dbias = bias.gradient()](const float* dy) {
                      const Operand dc(Array<float>::Borrowed(shape, dy), false);
                      const kernels::Destination to_x = dx.ForWriting();  // first, in case x is w
                      PassBack(kernels::MatMul, product, dc.matrix(), to_x, dw.ForWriting());
-                     if (dbias)
-                       strided::Copy(shape, strided::Over(dy, shape), each_row(dbias.ForAdding()),
-                                     true);
+                     if (dbias) kernels::SumRows(dy, product.m, product.n, dbias.ForAdding());
                    });
 }
 

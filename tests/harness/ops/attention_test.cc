@@ -120,6 +120,21 @@ TEST(Attend, FewQueriesAfterAPrefix) {
   CheckAttend({.queries = 3, .visibility = {true, 0, 34}});
   CheckAttend({.queries = 1, .keys = 1, .lengths = {1}});
 }
+// The last keys of a causal tile meet only its second half, wherever the queries and the keys end.
+TEST(Attend, TilesOnTheDiagonal) {
+  for (const int32_t length : {8, 9, 16, 17, 25, 32, 49}) {
+    for (const int32_t offset : {0, 3}) {
+      CheckAttend({.queries = length,
+                   .keys = length + offset,
+                   .lengths = {length + offset, length - 1},
+                   .heads = 1,
+                   .key_heads = 1,
+                   .width = 16,
+                   .visibility = {.causal = true, .offset = offset},
+                   .dropout = offset * 0.1});
+    }
+  }
+}
 TEST(Attend, SoftCap) { CheckAttend({.visibility = {.causal = true}, .soft_cap = 1.5}); }
 TEST(Attend, DropsTheWeightsThatDropWould) { CheckAttend({.dropout = 0.3}); }
 

@@ -10,7 +10,7 @@
 namespace ablate {
 namespace {
 
-// Both sides of each choice between a primitive and sgemm.
+// Both sides of each choice between a primitive, sgemm and our packed product.
 constexpr std::array<std::array<int64_t, 3>, 4> kSizes = {
     {{1, 1, 1}, {7, 19, 5}, {33, 181, 183}, {33, 11, 65}}};
 

@@ -11,6 +11,7 @@
 #include "harness/kernels/attention.h"
 #include "harness/kernels/bf16.h"
 #include "harness/kernels/matmul.h"
+#include "harness/kernels/packed_matmul.h"
 #include "harness/kernels/panel_matmul.h"
 #include "tests/harness/ops/op_checker.h"
 
@@ -100,6 +101,36 @@ TEST(Bf16, ProductsRoundTheirOperandsAndSumInFp32) {
     }
   }
   EXPECT_FALSE(ProductMode::Current().rounds());
+}
+
+// Every way in which rows, columns and depth can end short of a tile, a band or a block.
+TEST(PackedMatMul, WritesExactlyItsProductAndBias) {
+  constexpr int64_t kStride = 601;
+  constexpr float kUntouched = 7;
+  const Floats a = Normals(kStride * kStride, 1);
+  const Floats b = Normals(kStride * kStride, 2);
+  const Floats bias = Normals(kStride, 3);
+  std::vector<ProductSizes> all = {{50, 600, 130}, {9, 290, 515}, {26, 1, 3}, {5, 8, 1}};
+  for (int64_t m = 1; m <= 34; ++m) all.push_back({m, m + 14, m % 7 + 1});
+  for (const auto [m, n, k] : all) {
+    for (const int layout : {0, 1, 2, 3}) {
+      const Matrix left = {a.data(), kStride, layout / 2 == 1};
+      const Matrix right = {b.data(), kStride, layout % 2 == 1};
+      const int64_t a_row = left.transposed ? 1 : kStride;
+      const int64_t b_row = right.transposed ? 1 : kStride;
+      Floats c((m + 1) * (n + 1), kUntouched);
+      PackedMatMul({m, n, k, left, right, {c.data()}, n + 1, bias.data()});
+      const std::vector<double> wanted = Tabulate({m + 1, n + 1}, [&](const int64_t* i) {
+        if (i[0] == m || i[1] == n) return double{kUntouched};
+        const float* x = &a[i[0] * a_row];
+        const float* y = &b[i[1] * (kStride / b_row)];
+        double sum = bias[i[1]];
+        for (int64_t l = 0; l < k; ++l) sum += double{x[l * (kStride / a_row)]} * y[l * b_row];
+        return sum;
+      });
+      EXPECT_LT(RelativeError(c, wanted), 1e-6) << m << " x " << k << " x " << n << " " << layout;
+    }
+  }
 }
 
 TEST(StreamedMatMul, RoundsUnderBf16) {
