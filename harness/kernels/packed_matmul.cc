@@ -85,8 +85,9 @@ HWY_NOINLINE void MultiplyStrip(const PanelProduct& strip, int64_t panels, Prefe
     HWY_UNROLL(8)
     for (int i = 0; i < kRows; ++i, c = Opaque(c + p.c_step)) __builtin_prefetch(c);
     if (kLayout == Layout::kColumns) {
-      for (int64_t i = 0; i < prefetch.lines; ++i)
+      for (int64_t i = 0; i < prefetch.lines; ++i) {
         __builtin_prefetch(prefetch.next + i * kLine, 0, 2);
+      }
       prefetch.next += prefetch.lines * kLine;
     }
     MultiplyTile<kLayout, kRows>(p);
@@ -98,16 +99,11 @@ HWY_NOINLINE void MultiplyStrip(const PanelProduct& strip, int64_t panels, Prefe
 
 // For what fills no tile: the panel at `column`, of which `columns` count.
 void MultiplyEdge(const PanelProduct& band, int64_t column, int64_t columns, Packs& packs) {
-  const PanelProduct edge = {band.rows,
-                             band.depth,
-                             band.a,
-                             band.a_row_step,
-                             band.a_depth_step,
-                             band.b + column * band.depth,
-                             kPanel,
-                             packs.c,
-                             kPanel,
-                             false};
+  PanelProduct edge = band;
+  edge.b += column * band.depth;
+  edge.c = packs.c;
+  edge.c_step = kPanel;
+  edge.accumulate = false;
   columns > kLanes ? MultiplyPanel<2>(edge) : MultiplyPanel<1>(edge);
   if (band.bias != nullptr) {
     CopyRows(band.bias + column, 0, band.rows, columns, 1, packs.c, kPanel, true);
@@ -125,8 +121,9 @@ void MultiplyBand(PanelProduct band, int64_t columns, Packs& packs, Prefetch& pr
   for (; band.rows >= 4; band = WithoutRows(band, 4)) {
     MultiplyStrip<kLayout, 4>(band, panels, prefetch);
   }
-  for (int64_t i = 0; band.rows > 0 && i < panels; ++i)
+  for (int64_t i = 0; band.rows > 0 && i < panels; ++i) {
     MultiplyEdge(band, i * kPanel, kPanel, packs);
+  }
 }
 
 // A product whose b fits the packs.
@@ -135,25 +132,28 @@ void MultiplyBlock(const Product& p, Packs& packs, Prefetch prefetch) {
   for (int64_t row = 0; row < p.m; row += kBand) {
     const int64_t rows = std::min(kBand, p.m - row);
     const float* const a = p.a.From(row, 0).data;
-    const auto band = [&](const float* from, int64_t row_step, int64_t depth_step) -> PanelProduct {
-      return {rows,       p.k,
-              from,       row_step,
-              depth_step, packs.b,
-              kPanel,     p.c.data + row * p.c_stride,
-              p.c_stride, p.c.accumulate,
-              p.bias};
-    };
+    const PanelProduct band = {.rows = rows,
+                               .depth = p.k,
+                               .a = p.a.transposed ? packs.a : a,
+                               .a_row_step = p.a.transposed ? 1 : p.a.stride,
+                               .a_depth_step = p.a.transposed ? kBand : 1,
+                               .b = packs.b,
+                               .b_step = kPanel,
+                               .c = p.c.data + row * p.c_stride,
+                               .c_step = p.c_stride,
+                               .accumulate = p.c.accumulate,
+                               .bias = p.bias};
     if (p.a.transposed) {
       rows == kBand ? PackRows<kBand>(a, p.a.stride, p.k, packs.a)
                     : CopyRows(a, p.a.stride, p.k, rows, 1, packs.a, kBand);
-      MultiplyBand<Layout::kColumns>(band(packs.a, 1, kBand), p.n, packs, prefetch);
+      MultiplyBand<Layout::kColumns>(band, p.n, packs, prefetch);
     } else {
-      MultiplyBand<Layout::kRows>(band(a, p.a.stride, 1), p.n, packs, prefetch);
+      MultiplyBand<Layout::kRows>(band, p.n, packs, prefetch);
     }
   }
 }
 
-// Of `depth` rows of a transposed a from `first` on, if they leave the packed b room in the cache.
+// Of the first `depth` stored rows of a transposed a, if they leave the packed b room in the cache.
 Prefetch PlanPrefetch(const Product& block, const Matrix& a, int64_t depth) {
   if (!a.transposed || depth <= 0 || depth * a.stride > kBlockFloats) return {};
   const int64_t tiles = hwy::DivCeil(block.m, kTileRows) * hwy::DivCeil(block.n, kPanel);

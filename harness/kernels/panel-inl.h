@@ -34,7 +34,8 @@ struct PanelProduct {
   const float* bias = nullptr;  // [kPanel], for MultiplyTile to add to each row of a new c
 };
 
-// With kVectors = 1, only the panel's first half. With kPaired, a and b hold pairs.
+// With kVectors = 1, only the panel's first half. With kPaired, a and b hold pairs. It adds no
+// bias.
 template <int kVectors = 2, bool kPaired = false>
 void MultiplyPanel(const PanelProduct& product);
 

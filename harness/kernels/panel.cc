@@ -1,3 +1,5 @@
+// MultiplyPanel, compiled once for all the kernels that include panel-inl.h.
+
 #include "harness/kernels/targets.h"
 
 #undef HWY_TARGET_INCLUDE
