@@ -50,7 +50,8 @@ HWY_INLINE Vector SplatAt(const float* from, int64_t step) {
     Vector v;
     asm volatile("vbroadcastss %c3(%1,%2,%c4), %0"
                  : "=v"(v.raw)
-                 : "r"(from), "r"(step), "i"(4 * kOffset), "i"(4 * kTimes), "m"(*reinterpret_cast<const Memory*>(from)));
+                 : "r"(from), "r"(step), "i"(4 * kOffset), "i"(4 * kTimes),
+                   "m"(*reinterpret_cast<const Memory*>(from)));
     return v;
   }
 }
