@@ -9,6 +9,7 @@
 
 #include "absl/status/status_macros.h"
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_format.h"
 #include "base/names.h"
 #include "base/process/signals.h"
 #include "harness/cli/progress.h"
@@ -77,14 +78,28 @@ RunSpec SpecOfRun(RunSpec spec, const RunRecord& record, const SweepOptions& opt
   return spec;
 }
 
+void WarnIfScoreDiffers(const std::string& metric, const RunRecord& again,
+                        const RunRecord& stored) {
+  const auto now = again.test.metrics.find(metric);
+  const auto then = stored.test.metrics.find(metric);
+  if (now == again.test.metrics.end() || then == stored.test.metrics.end()) return;
+  if (now->second == then->second) return;
+  std::cerr << absl::StrFormat(
+      "warning: this model's %s is %.7g, and the stored run's %.7g. Another processor or release "
+      "rounds differently; --keep-weights keeps the very model that was scored.\n",
+      metric, now->second, then->second);
+}
+
 }  // namespace
 
 absl::StatusOr<std::unique_ptr<Model>> StoredRun::TrainedModel() const {
   if (std::error_code error; !std::filesystem::exists(spec.final_weights, error)) {
     std::cerr << "Training " << Printable(record.variant) << " on " << Printable(record.task)
               << " again, since its weights were not kept.\n";
-    ABSL_RETURN_IF_ERROR(
-        ExecuteRun(spec, {}, {.keep_going = [](double) { return !Interrupted(); }}).status());
+    ABSL_ASSIGN_OR_RETURN(
+        const RunRecord again,
+        ExecuteRun(spec, {}, {.keep_going = [](double) { return !Interrupted(); }}));
+    WarnIfScoreDiffers(spec.task->info().metric, again, record);
   }
   if (Interrupted()) return InterruptedError();
   RunSpec trained = spec;

@@ -31,8 +31,8 @@ struct StoredRun {
   const RunRecord& record;
   RunSpec spec;
 
-  // With the weights that were scored. If those were not kept, the run is trained again, to the
-  // same bits, and then they are.
+  // With the weights that were scored. If those were not kept, the run is trained again, with a
+  // warning if its score then differs, and then they are.
   absl::StatusOr<std::unique_ptr<Model>> TrainedModel() const;
 };
 

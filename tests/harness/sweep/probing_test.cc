@@ -5,6 +5,7 @@
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "base/files.h"
+#include "results/store/store.h"
 #include "tests/harness/sweep/fixture.h"
 
 namespace ablate {
@@ -95,6 +96,19 @@ TEST_F(ProbingTest, ProbeDrawsTheVeryModelThatWasScored) {
   EXPECT_TRUE(Ablate("probe kept --variants rope").Is(2, "unknown variant 'rope'"));
   EXPECT_TRUE(Ablate("probe kept --seed 9").Is(2, "no such run"));
   EXPECT_TRUE(Ablate("probe nowhere").Is(2, "holds no results"));
+}
+
+TEST_F(ProbingTest, ProbeWarnsIfTrainingAgainGivesAnotherScore) {
+  Write("suite.yaml", SuiteWith(""));
+  ASSERT_TRUE(Sweep().Is(0));
+  const Outcome same = Ablate("probe runs/suite --seed 2");
+  ASSERT_TRUE(same.Is(0, "weights were not kept"));
+  EXPECT_FALSE(absl::StrContains(same.output, "warning")) << same.output;
+
+  RunRecord record = Record(Cells().begin()->second.runs.front());
+  for (auto& [name, value] : record.test.metrics) value = 0.125;
+  ASSERT_TRUE(ResultStore("runs/suite").SaveRecord(record).ok());
+  EXPECT_TRUE(Ablate("probe runs/suite").Is(0, "and the stored run's 0.125"));
 }
 
 TEST_F(ProbingTest, ProbeRefusesARunWhoseDataHasChanged) {
