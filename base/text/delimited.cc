@@ -7,6 +7,7 @@
 #include "absl/status/status_macros.h"
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_replace.h"
 
 namespace ablate {
 namespace {
@@ -78,6 +79,13 @@ struct RowScanner {
     return field;
   }
 };
+
+// Excel for Mac ends rows with CR, even where cells hold LF. `copy` holds such a text rewritten.
+std::string_view WithLineFeeds(std::string_view text, std::string& copy) {
+  if (text.substr(0, text.find('\n')).find('\r') == kNone) return text;
+  copy = absl::StrReplaceAll(text, {{"\r", "\n"}});
+  return copy;
+}
 
 // The number of fields, less the empty ones at the end.
 size_t CountFilled(const Fields& fields) {
@@ -207,6 +215,8 @@ absl::Status MissingColumn(const Head& head, std::string_view column, bool heade
 absl::Status ForEachDelimitedRow(std::string_view text, std::string_view file,
                                  std::span<const std::string> columns, TableStyle style,
                                  RowSink sink) {
+  std::string copy;
+  text = WithLineFeeds(text, copy);
   const std::optional<Head> head =
       style.header ? FindHeader(text, file, columns) : FindFirstRow(text, file);
   if (!head) return LineError(file, 1, "no table starts in the first lines");
@@ -236,7 +246,8 @@ absl::StatusOr<std::vector<DataRow>> ReadDelimited(std::string_view text, std::s
 }
 
 bool HasDelimitedHeader(std::string_view text, std::span<const std::string> columns) {
-  const std::optional<Head> head = FindHeader(text, "", columns);
+  std::string copy;
+  const std::optional<Head> head = FindHeader(WithLineFeeds(text, copy), "", columns);
   return head && head->columns_named == columns.size();
 }
 

@@ -11,9 +11,9 @@
 
 namespace ablate {
 
-// Reads `columns` from CSV or TSV text whose lines end in LF. The header is the first row that
-// names them all, and it settles the separator (comma, semicolon, tab or bar). Rows above it and
-// empty rows are passed over. `file` is for errors.
+// Reads `columns` from CSV or TSV text whose rows end in LF, or all in CR. The header is the first
+// row that names them all, and it settles the separator (comma, semicolon, tab or bar). Rows above
+// it and empty rows are passed over. `file` is for errors.
 absl::StatusOr<std::vector<DataRow>> ReadDelimited(std::string_view text, std::string_view file,
                                                    std::span<const std::string> columns,
                                                    TableStyle style = {});

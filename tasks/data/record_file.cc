@@ -1,7 +1,6 @@
 #include "tasks/data/record_file.h"
 
 #include "absl/status/status_macros.h"
-#include "absl/strings/str_replace.h"
 #include "base/text/delimited.h"
 #include "tasks/data/formats.h"
 #include "tasks/data/json_rows.h"
@@ -27,13 +26,7 @@ absl::Status OpenedFile::ForEachRow(const Fields& fields, TableStyle style, RowS
   if (content.size() == 0) return LineError(path, 1, "the file is empty");
   if (format == DataFormat::kJson) return ForEachJsonRow(content.view(), path, fields, sink);
   if (!fields.records.empty()) return LineError(path, 1, "a table has no nested `records`");
-  std::string_view table = content.view();
-  std::string rewritten;
-  // Excel for Mac ends rows with CR, even where cells hold LF.
-  if (table.substr(0, table.find('\n')).find('\r') != std::string_view::npos) {
-    table = rewritten = absl::StrReplaceAll(table, {{"\r", "\n"}});
-  }
-  return ForEachDelimitedRow(table, path, fields.paths, style, sink);
+  return ForEachDelimitedRow(content.view(), path, fields.paths, style, sink);
 }
 
 }  // namespace ablate

@@ -90,6 +90,16 @@ TEST(DelimitedTest, QuotesInTsvStayTextUnlessTheyCouldEncloseAField) {
   EXPECT_EQ(ReadDelimited(either, "f", columns, {.quotes = true})->size(), 1);
 }
 
+TEST(DelimitedTest, RowsMayEndInCarriageReturnsWhileCellsHoldLineFeeds) {
+  const std::vector<std::string> columns = {"a", "b"};
+  const std::string text = "a,b\r\"one\ntwo\",1\rthree,2\r";
+  EXPECT_TRUE(HasDelimitedHeader(text, columns));
+  const auto rows = ReadDelimited(text, "f", columns);
+  ASSERT_TRUE(rows.ok()) << rows.status();
+  EXPECT_EQ(rows->at(0).cells, (Cells{{"one\ntwo"}, {"1"}}));
+  EXPECT_EQ(rows->at(1).cells, (Cells{{"three"}, {"2"}}));
+}
+
 TEST(DelimitedTest, WithoutAHeaderEveryRowIsData) {
   const std::vector<std::string> columns = {"2"};
   EXPECT_EQ(ReadDelimited("1,2\n1,2\n", "f", columns, {.header = false})->size(), 2);

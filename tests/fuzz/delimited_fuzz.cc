@@ -26,7 +26,7 @@ extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
       CHECK_GT(row.line, line);
       line = row.line;
     }
-    CHECK_LE(line, 1 + std::ranges::count(text, '\n'));
+    CHECK_LE(line, 1 + std::ranges::count(text, '\n') + std::ranges::count(text, '\r'));
   }
   return 0;
 }

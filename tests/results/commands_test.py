@@ -78,6 +78,10 @@ class CommandsTest(unittest.TestCase):
         self.assertEqual((muon["verdict"], sgd["verdict"]), ("better", "inconclusive"))
         self.assertAlmostEqual(muon["p"], 1 - (1200 / 1202) ** 0.5)  # t² = 1200 on 2 degrees
         self.assertEqual(report(saved)["rows"], report(clean)["rows"])
+        from_mac = "variant,seed,value,note\r" + "".join(
+            f'{n},{s},{x},"two\nlines"\r' for n, s, x in rows
+        )
+        self.assertEqual(report(from_mac)["rows"], report(clean)["rows"])
         self.assertEqual(report(clean, "--better", "higher")["rows"][1]["verdict"], "worse")
         self.assertIn("csv:11: seed 0 of 'sgd' is repeated", report(clean + "sgd,0,1", status=2))
         self.assertIn("--better", report(clean, "--metric", "accuracy", status=2))
