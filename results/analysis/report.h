@@ -166,8 +166,8 @@ struct ReportTable {
   std::optional<TaskCorrelation> agreement;  // with the task's published scores
   std::vector<std::string> length_notes;     // on how long it was trained
 
-  std::string worth_unit;   // "FLOPs", "steps" or "seconds"; empty if no curve is in question
-  std::string worth_curve;  // what that curve runs through: "sizes"
+  std::string worth_unit;   // "FLOPs", "steps" or "seconds"; empty if there is no curve
+  std::string worth_curve;  // what the curve runs through, or was meant to: "sizes"
 
   std::string AtThisSize(const std::string& name) const;  // "recall" or "recall (small)"
   std::string Title() const { return AtThisSize(task.name); }

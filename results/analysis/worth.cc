@@ -9,7 +9,6 @@
 #include <vector>
 
 #include "absl/status/status_macros.h"
-#include "absl/strings/str_cat.h"
 #include "results/analysis/costs.h"
 #include "results/stats/scaling_curve.h"
 
@@ -22,7 +21,6 @@ constexpr size_t kMinTables = 3;
 constexpr double kMaxIntervalRatio = 10;  // of its ends, beyond which it says nothing
 constexpr double kEarlyShare = 0.125;     // of a run, which follows no power law yet
 constexpr size_t kMaxCurvePoints = 16;
-constexpr const char* kAtFloor = "the baseline has no score above the floor";
 
 // A row's runs in one unit of compute; empty if that is unknown.
 using Measure = std::function<SpendingBySeed(const ReportTable&, const ReportRow&)>;
@@ -190,25 +188,21 @@ void AddAlongRuns(ReportTable& table) {
   }
 }
 
-// Why the baseline's own runs make no curve; empty if they may.
-std::string_view ObjectionToOwnRuns(const ReportTable& table) {
-  if (!HasBaselineScore(&table)) return kAtFloor;
-  if (table.task.external) return "";
-  if (table.task.metric != "loss") return "a curve of this metric needs three `sizes`";
-  if (table.Baseline()->configuration["training"]["schedule"] == "constant") return "";
-  return "under a decaying rate the middle of a run is no shorter run; list three `sizes`, or vary "
-         "training.steps";
+bool OwnRunsMakeACurve(const ReportTable& table) {
+  if (!HasBaselineScore(&table)) return false;
+  return table.task.external ||
+         (table.task.metric == "loss" &&
+          table.Baseline()->configuration["training"]["schedule"] == "constant");
 }
 
-// The suite asks for a curve across tables, so the report shows why this one is not on it.
-void ExplainMissingCurve(ReportTable& table, std::string_view what) {
-  table.worth_unit = table.task.external ? "seconds" : "FLOPs";
-  table.worth_curve = what;
-  for (ReportRow* row : Judged(table)) {
-    row->why_no_worth = HasBaselineScore(&table)
-                            ? absl::StrCat("the baseline beats the floor at under three ", what)
-                            : kAtFloor;
+std::string WhyNoCurve(const ReportTable& table) {
+  if (!HasBaselineScore(&table)) return "the baseline has no score above the floor";
+  if (!table.worth_curve.empty()) {
+    return "the baseline has a score above the floor at under three " + table.worth_curve;
   }
+  if (table.task.metric != "loss") return "a curve of this metric needs three `sizes`";
+  return "under a decaying rate the middle of a run is no shorter run; list three `sizes`, or vary "
+         "training.steps";
 }
 
 }  // namespace
@@ -236,14 +230,12 @@ void AddWorth(Report& report) {
   }
   for (ReportTable& table : report.tables) {
     if (!table.worth_unit.empty()) continue;
-    const std::string_view objection = ObjectionToOwnRuns(table);
-    if (objection.empty()) {
+    if (OwnRunsMakeACurve(table)) {
       AddAlongRuns(table);
-    } else if (planned_curve.contains(&table)) {
-      ExplainMissingCurve(table, planned_curve[&table]);
-    } else {
-      for (ReportRow* row : Judged(table)) row->why_no_worth = objection;
+      continue;
     }
+    table.worth_curve = planned_curve[&table];
+    for (ReportRow* row : Judged(table)) row->why_no_worth = WhyNoCurve(table);
   }
 }
 

@@ -75,7 +75,7 @@ std::string WorthText(const Worth& worth) {
 
 DocumentSection WorthSection(const ReportTable& table) {
   using Row = const ReportRow&;
-  if (table.worth_unit.empty()) return {};
+  if (table.worth_curve.empty()) return {};
   std::vector<const ReportRow*> rows = table.Ranked();
   std::erase_if(rows,
                 [](const ReportRow* row) { return !row->worth && row->why_no_worth.empty(); });
@@ -95,7 +95,7 @@ DocumentSection WorthSection(const ReportTable& table) {
               : "")},
       .table = Tabulate<ReportRow>(
           rows, {SubjectColumn("variant", &ReportRow::variant),
-                 {{"in " + table.worth_unit},
+                 {{table.worth_unit.empty() ? "worth" : "in " + table.worth_unit},
                   [](Row row) { return row.worth ? WorthCell(row.worth) : TableCell{"none"}; }},
                  {{"in time"}, [&](Row row) {
                     return table.worth_unit == "seconds" ? TableCell()

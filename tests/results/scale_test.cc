@@ -127,7 +127,7 @@ TEST(Worth, SaysWhenTheFloorLeavesTooFewSizes) {
   const Report report = Ladder(/*floor=*/Law(3));
   EXPECT_TRUE(Holds(report.tables[0].rows[1].why_no_worth, "no score above the floor"));
   EXPECT_FALSE(report.tables[2].rows[1].worth.has_value());
-  EXPECT_TRUE(Holds(RenderReport(report, "md").value(), "beats the floor at under three sizes"));
+  EXPECT_TRUE(Holds(RenderReport(report, "md").value(), "above the floor at under three sizes"));
 }
 
 TEST(Sizes, AGainFadesOrReverses) {

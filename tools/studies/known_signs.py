@@ -72,9 +72,12 @@ def cell(values: list[float]) -> str:
     return text if mean < 0 else f"**{text}**"
 
 
+def right_signs(column: list[list[float]]) -> str:
+    return f"{sum(statistics.mean(values) < 0 for values in column)} of {len(column)}"
+
+
 def clear_signs(column: list[list[float]]) -> str:
-    means = [statistics.mean(v) for v in column if abs(statistics.mean(v)) > half_width(v)]
-    return f"{sum(mean < 0 for mean in means)} of {len(means)}"
+    return right_signs([v for v in column if abs(statistics.mean(v)) > half_width(v)])
 
 
 def main() -> None:
@@ -89,8 +92,7 @@ def main() -> None:
     print("| Better at large scale | Than | Short | Long | Ladder |\n|---|---|--:|--:|--:|")
     for (first, second), *row in zip(EFFECTS, *columns, strict=True):
         print(f"| `{first}` | `{second}` | {' | '.join(map(cell, row))} |")
-    right = [sum(statistics.mean(values) < 0 for values in column) for column in columns]
-    print(f"| Right sign | | {' | '.join(f'{count} of {len(EFFECTS)}' for count in right)} |")
+    print(f"| Right sign | | {' | '.join(map(right_signs, columns))} |")
     print(f"| Of those clear of 0 | | {' | '.join(map(clear_signs, columns))} |")
 
 
