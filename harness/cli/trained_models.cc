@@ -15,6 +15,7 @@
 #include "harness/cli/progress.h"
 #include "harness/cli/sweep_flags.h"
 #include "harness/execute/run_files.h"
+#include "harness/execute/scheduler.h"
 #include "harness/execute/sweep.h"
 #include "harness/plan/sizing.h"
 #include "harness/run/run.h"
@@ -80,14 +81,13 @@ RunSpec SpecOfRun(RunSpec spec, const RunRecord& record, const SweepOptions& opt
 
 void WarnIfScoreDiffers(const std::string& metric, const RunRecord& again,
                         const RunRecord& stored) {
-  const auto now = again.test.metrics.find(metric);
-  const auto then = stored.test.metrics.find(metric);
-  if (now == again.test.metrics.end() || then == stored.test.metrics.end()) return;
-  if (now->second == then->second) return;
+  const std::optional<double> now = ScoreOf(again, metric);
+  const std::optional<double> then = ScoreOf(stored, metric);
+  if (!now || !then || *now == *then) return;
   std::cerr << absl::StrFormat(
       "warning: this model's %s is %.7g, and the stored run's %.7g. Another processor or release "
       "rounds differently; --keep-weights keeps the very model that was scored.\n",
-      metric, now->second, then->second);
+      metric, *now, *then);
 }
 
 }  // namespace
