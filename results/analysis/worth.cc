@@ -188,19 +188,12 @@ void AddAlongRuns(ReportTable& table) {
   }
 }
 
-bool OwnRunsMakeACurve(const ReportTable& table) {
-  if (!HasBaselineScore(&table)) return false;
-  return table.task.external ||
-         (table.task.metric == "loss" &&
-          table.Baseline()->configuration["training"]["schedule"] == "constant");
-}
-
-std::string WhyNoCurve(const ReportTable& table) {
+// Why the baseline's own runs make no curve; empty if they may.
+std::string_view ObjectionToOwnRuns(const ReportTable& table) {
   if (!HasBaselineScore(&table)) return "the baseline has no score above the floor";
-  if (!table.worth_curve.empty()) {
-    return "the baseline has a score above the floor at under three " + table.worth_curve;
-  }
+  if (table.task.external) return "";
   if (table.task.metric != "loss") return "a curve of this metric needs three `sizes`";
+  if (table.Baseline()->configuration["training"]["schedule"] == "constant") return "";
   return "under a decaying rate the middle of a run is no shorter run; list three `sizes`, or vary "
          "training.steps";
 }
@@ -230,12 +223,16 @@ void AddWorth(Report& report) {
   }
   for (ReportTable& table : report.tables) {
     if (!table.worth_unit.empty()) continue;
-    if (OwnRunsMakeACurve(table)) {
+    std::string why(ObjectionToOwnRuns(table));
+    if (why.empty()) {
       AddAlongRuns(table);
       continue;
     }
     table.worth_curve = planned_curve[&table];
-    for (ReportRow* row : Judged(table)) row->why_no_worth = WhyNoCurve(table);
+    if (!table.worth_curve.empty() && HasBaselineScore(&table)) {
+      why = "the baseline has a score above the floor at under three " + table.worth_curve;
+    }
+    for (ReportRow* row : Judged(table)) row->why_no_worth = why;
   }
 }
 
