@@ -12,6 +12,9 @@
 
 extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
   const std::string_view text(reinterpret_cast<const char*>(data), size);
+  const bool rows_end_in_cr = text.find('\r') < text.find('\n');
+  const int64_t line_ends =
+      std::ranges::count(text, '\n') + (rows_end_in_cr ? std::ranges::count(text, '\r') : 0);
   for (const bool header : {true, false}) {
     const std::vector<std::string> columns = {header ? "text" : "1", header ? "label" : "2"};
     const auto rows = ablate::ReadDelimited(text, "input", columns, {.header = header});
@@ -26,7 +29,7 @@ extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
       CHECK_GT(row.line, line);
       line = row.line;
     }
-    CHECK_LE(line, 1 + std::ranges::count(text, '\n') + std::ranges::count(text, '\r'));
+    CHECK_LE(line, 1 + line_ends);
   }
   return 0;
 }
