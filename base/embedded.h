@@ -12,6 +12,7 @@ namespace ablate {
 struct EmbeddedFile {
   std::string_view path;  // relative to its workspace
   std::string_view content;
+  bool built_in = false;  // part of ablate, and not of a user's library
 };
 
 // Those whose path starts with `prefix`, sorted by path. Not for use before main().

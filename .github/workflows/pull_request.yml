@@ -50,7 +50,13 @@ jobs:
           restore-keys: build-${{ hashFiles('tools/toolchain/*.txt') }}-
 
       - name: Test
-        run: tools/bazel test //... && tools/bazel shutdown
+        run: tools/bazel test //...
+
+      - name: Test the Python package
+        run: tools/bazel build //:ablate && tools/test_python
+
+      - name: Lint
+        run: tools/lint && tools/bazel shutdown
 
       - name: Time the change against its base
         if: github.event_name == 'pull_request'

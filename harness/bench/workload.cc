@@ -9,7 +9,7 @@
 #include "harness/kernels/product_mode.h"
 #include "harness/training/cost.h"
 #include "harness/training/inference.h"
-#include "harness/training/trainer.h"
+#include "harness/training/learner.h"
 
 namespace ablate {
 namespace {
@@ -38,7 +38,7 @@ Workload TrainingWorkload(const StepCase& step_case, int threads, Profile* profi
   // diverge and skip updates, and every repetition times the same thing.
   TrainingConfig training = step_case.training;
   training.learning_rate = 1e-12;
-  const auto trainer = std::make_shared<Trainer>(*model, training, Random(0), threads);
+  const auto trainer = std::make_shared<Learner>(*model, training, Random(0), threads);
   const std::vector<Batch>& batches = step_case.batches;
   Workload workload = {.run =
                            [model, trainer, &batches, step = int64_t{0}]() mutable {

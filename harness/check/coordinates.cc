@@ -10,7 +10,7 @@
 #include "absl/strings/str_format.h"
 #include "harness/check/sample.h"
 #include "harness/model/mup.h"
-#include "harness/training/trainer.h"
+#include "harness/training/learner.h"
 
 namespace ablate {
 namespace {
@@ -52,8 +52,8 @@ std::map<std::string, double> MeanChanges(Model& model, const TrainingConfig& tr
       check::DrawBatch(model.config().architecture, model.task(), kLength, Random(1));
   model.Initialize(Random(2));
   const Activations before = Observe(model, batch);
-  Trainer trainer(model, training, Random(3), 1);
-  for (int64_t step = 0; step < kSteps; ++step) trainer.Step(step, batch);
+  Learner learner(model, training, Random(3), 1);
+  for (int64_t step = 0; step < kSteps; ++step) learner.Step(step, batch);
   std::map<std::string, double> changes;
   for (const auto& [name, after] : Observe(model, batch)) {
     double sum = 0;

@@ -6,15 +6,16 @@
 #include "absl/status/status_macros.h"
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
-#include "base/files.h"
 #include "harness/bench/benchmarks.h"
 #include "harness/bench/shapes.h"
 #include "harness/bench/step_profile.h"
 #include "harness/cli/command.h"
 #include "harness/kernels/platform.h"
-#include "harness/suite/fields.h"
 #include "harness/suite/suite.h"
-#include "harness/suite/variants.h"
+#include "harness/variant/fields.h"
+#include "harness/variant/resolved_suite.h"
+#include "harness/variant/variants.h"
+#include "results/document/outputs.h"
 
 namespace ablate {
 namespace {
@@ -47,7 +48,8 @@ absl::Status AddCases(const std::string& variant, BenchShape shape, const Argume
 absl::StatusOr<std::vector<std::string>> ChooseVariants(const Arguments& arguments) {
   if (arguments.Has("--variants")) return ExpandAll(arguments.Texts("--variants"));
   if (!arguments.Has("--suite")) return std::vector<std::string>{"vanilla"};
-  ABSL_ASSIGN_OR_RETURN(const Suite suite, LoadSuite(arguments.Text("--suite")));
+  ABSL_ASSIGN_OR_RETURN(const ResolvedSuite suite,
+                        ResolveSuite(LoadSuite(arguments.Text("--suite"))));
   std::vector<std::string> names(suite.variants.size());
   std::ranges::transform(suite.variants, names.begin(), &SuiteVariant::name);
   return names;
@@ -117,10 +119,10 @@ absl::Status Bench(const Arguments& arguments) {
     }
     return absl::OkStatus();
   }
+  ABSL_RETURN_IF_ERROR(CheckOutputFile(arguments.Text("--out")));
   ABSL_ASSIGN_OR_RETURN(const auto workloads, ChooseWorkloads(arguments, cases));
   const std::string json = RunBenchmarks(workloads, settings);
-  return arguments.Has("--out") ? WriteFileAtomically(arguments.Text("--out"), json)
-                                : absl::OkStatus();
+  return arguments.Has("--out") ? WriteOutputFile(arguments.Text("--out"), json) : absl::OkStatus();
 }
 
 const bool kRegistered = RegisterCommand(

@@ -1,11 +1,6 @@
-#include <sys/prctl.h>
-#include <sys/socket.h>
-#include <sys/wait.h>
-#include <unistd.h>
 
 #include <algorithm>
 #include <cerrno>
-#include <csignal>
 #include <functional>
 #include <iostream>
 #include <map>
@@ -19,12 +14,13 @@
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_join.h"
 #include "base/json.h"
-#include "base/process/subprocess.h"
+#include "base/process/isolated.h"
 #include "harness/check/check.h"
 #include "harness/cli/command.h"
 #include "harness/model/model.h"
-#include "harness/plan/sizing.h"
-#include "harness/suite/variants.h"
+#include "harness/trainer/builtin/sizing.h"
+#include "harness/trainer/trainer.h"
+#include "harness/variant/variants.h"
 
 namespace ablate {
 namespace {
@@ -35,7 +31,7 @@ struct Case {
   std::function<absl::StatusOr<CheckReport>()> check;
 };
 
-Json Row(const Case& of, const absl::StatusOr<CheckReport>& report) {
+Json ResultOf(const Case& of, const absl::StatusOr<CheckReport>& report) {
   static const std::map<absl::StatusCode, std::string> kStatuses = {
       {absl::StatusCode::kFailedPrecondition, "n/a"},
       {absl::StatusCode::kInvalidArgument, "refused"}};
@@ -50,38 +46,6 @@ Json Row(const Case& of, const absl::StatusOr<CheckReport>& report) {
   }
   row.Set("notes", report.ok() ? Json::ArrayOf(report->notes) : Json::Array());
   return row;
-}
-
-// Checks cases in a child process until they run out or one ends it, and returns how many it did.
-absl::StatusOr<size_t> CheckInChild(std::span<const Case> cases,
-                                    const std::function<void(const Json&)>& take) {
-  int ends[2];
-  if (socketpair(AF_UNIX, SOCK_STREAM, 0, ends) != 0) return absl::ErrnoToStatus(errno, "socket");
-  std::cout.flush();
-  const pid_t child = fork();
-  if (child == 0) {
-    prctl(PR_SET_PDEATHSIG, SIGKILL);
-    dup2(STDERR_FILENO, STDOUT_FILENO);  // whatever a component prints is no result
-    const LineChannel parent(ends[1], LineChannel::Content::kMessages);
-    for (const Case& next : cases) parent.Send(Row(next, next.check()).Compact());
-    std::cout.flush();
-    _exit(0);
-  }
-  const absl::Status started = child < 0 ? absl::ErrnoToStatus(errno, "fork") : absl::OkStatus();
-  close(ends[1]);
-  LineChannel rows(ends[0], LineChannel::Content::kMessages);
-  ABSL_RETURN_IF_ERROR(started);
-
-  size_t done = 0;
-  for (; const std::optional<std::string> line = rows.Receive(); ++done) {
-    ABSL_ASSIGN_OR_RETURN(const Json row, Json::Parse(*line));
-    take(row);
-  }
-  int exit = 0;
-  waitpid(child, &exit, 0);
-  if (done == cases.size()) return done;
-  take(Row(cases[done], ExitError(exit)));
-  return done + 1;
 }
 
 void PrintRow(const Json& row, int variant_width, int setting_width) {
@@ -104,15 +68,14 @@ absl::Status CheckCases(std::span<const Case> cases, bool as_json) {
   }
   Json rows = Json::Array();
   std::map<std::string, int> counts;  // by status
-  const auto take = [&](const Json& row) {
+  const auto check = [&](size_t i) { return ResultOf(cases[i], cases[i].check()).Compact(); };
+  const auto take = [&](size_t i, const absl::StatusOr<std::string>& line) {
+    const Json row = line.ok() ? *Json::Parse(*line) : ResultOf(cases[i], line.status());
     rows.Append(row);
     ++counts[*row["status"].string()];
     if (!as_json) PrintRow(row, variant_width, setting_width);
   };
-  while (!cases.empty()) {
-    ABSL_ASSIGN_OR_RETURN(const size_t done, CheckInChild(cases, take));
-    cases = cases.subspan(done);
-  }
+  ABSL_RETURN_IF_ERROR(RunIsolated(cases.size(), check, take));
   if (as_json) std::cout << rows.Pretty() << "\n";
 
   const std::string summary = absl::StrJoin(counts, ", ", [](std::string* out, const auto& count) {
@@ -125,7 +88,7 @@ absl::Status CheckCases(std::span<const Case> cases, bool as_json) {
 }
 
 // A variant that trains otherwise needs no note that its model is the baseline's.
-bool TrainsAlike(const Setup& a, const Setup& b) {
+bool TrainsAlike(const RowConfig& a, const RowConfig& b) {
   return a.init_seed == b.init_seed && ToJson(a.training).Compact() == ToJson(b.training).Compact();
 }
 
@@ -137,41 +100,41 @@ absl::Status CheckInEveryArchitecture(const std::vector<std::string>& asked, boo
   for (const std::string& name : names) {
     for (const std::string_view architecture : kArchitectureNames) {
       const std::string model = absl::StrCat("architecture: ", architecture);
-      ABSL_ASSIGN_OR_RETURN(const Setup setup, ResolveSetup(name, model));
-      ABSL_ASSIGN_OR_RETURN(const Setup baseline, ResolveSetup(built_in[0].name, model));
-      const bool compare = name != built_in[0].name && TrainsAlike(setup, baseline);
+      ABSL_ASSIGN_OR_RETURN(const RowConfig config, ResolveRowConfig(name, model));
+      ABSL_ASSIGN_OR_RETURN(const RowConfig baseline, ResolveRowConfig(built_in[0].name, model));
+      const bool compare = name != built_in[0].name && TrainsAlike(config, baseline);
       cases.push_back(
           {name, std::string(architecture),
-           [=] { return CheckOnStandardTask(setup.model, compare ? &baseline.model : nullptr); }});
+           [=] { return CheckOnStandardTask(config.model, compare ? &baseline.model : nullptr); }});
     }
   }
   return CheckCases(cases, as_json);
 }
 
-absl::StatusOr<CheckReport> CheckCell(const Study& study, const Cell& cell) {
-  ABSL_ASSIGN_OR_RETURN(const SizedModel sized, SizeModel(study, cell.first()));
+absl::StatusOr<CheckReport> CheckRow(const Study& study, const Row& row) {
+  ABSL_ASSIGN_OR_RETURN(const SizedModel sized, SizeModel(study, row.first()));
   ABSL_RETURN_IF_ERROR(Model::Build(sized.model, sized.shape).status());
-  const absl::StatusOr<SizedModel> baseline = SizeModel(study, cell.baseline->first());
-  const bool compare = !cell.is_baseline() && baseline.ok() &&
-                       TrainsAlike(*cell.first().setup, *cell.baseline->first().setup);
+  const absl::StatusOr<SizedModel> baseline = SizeModel(study, row.baseline->first());
+  const bool compare = !row.is_baseline() && baseline.ok() &&
+                       TrainsAlike(*row.first().config, *row.baseline->first().config);
   return CheckModel(sized.model, sized.shape, compare ? &baseline->model : nullptr);
 }
 
 absl::Status CheckInSuite(const std::string& name, const SuiteOverrides& overrides, bool as_json) {
-  ABSL_ASSIGN_OR_RETURN(Suite suite, LoadSuite(name, overrides));
-  Study study(std::move(suite));
+  ABSL_ASSIGN_OR_RETURN(const std::unique_ptr<Study> planned,
+                        PlanStudy(LoadSuite(name, overrides)));
+  Study& study = *planned;
   TaskCache tasks(study);
   for (StudyTask& task : study.tasks) {
     ABSL_ASSIGN_OR_RETURN(const Task* loaded, tasks.Get(task));
     task.info = loaded->info();
   }
   std::vector<Case> cases;
-  cases.reserve(study.cells.size());
-  for (const Cell& cell : study.cells) {
-    cases.push_back(
-        {cell.variant->name,
-         absl::StrCat(cell.task->written->name, cell.size.empty() ? "" : "/", cell.size),
-         [&] { return CheckCell(study, cell); }});
+  cases.reserve(study.rows.size());
+  for (const Row& row : study.rows) {
+    cases.push_back({row.variant->name,
+                     absl::StrCat(row.task->written->name, row.size.empty() ? "" : "/", row.size),
+                     [&] { return CheckRow(study, row); }});
   }
   return CheckCases(cases, as_json);
 }

@@ -1,20 +1,9 @@
 #include "harness/cli/command.h"
 
-#include <algorithm>
-
-#include "absl/base/no_destructor.h"
 #include "absl/log/check.h"
 #include "harness/config/node.h"
 
 namespace ablate {
-namespace {
-
-std::vector<Command>& Registered() {
-  static absl::NoDestructor<std::vector<Command>> commands;
-  return *commands;
-}
-
-}  // namespace
 
 const std::vector<std::string>& Arguments::Texts(std::string_view name) const {
   const auto found = values_.find(name);
@@ -39,17 +28,6 @@ double Arguments::Real(std::string_view name) const {
   CHECK_OK(value) << name;
   return *value;
 }
-
-bool RegisterCommand(Command command) {
-  CHECK(command.hidden || !command.examples.empty()) << command.name << " needs an example";
-  const auto place = std::ranges::lower_bound(Registered(), command.name, {}, &Command::name);
-  CHECK(place == Registered().end() || place->name != command.name)
-      << "two commands are named " << command.name;
-  Registered().insert(place, std::move(command));
-  return true;
-}
-
-const std::vector<Command>& Commands() { return Registered(); }
 
 int ExitStatus(const absl::Status& status) {
   switch (status.code()) {

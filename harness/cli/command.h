@@ -4,12 +4,15 @@
 #include <cstdint>
 #include <functional>
 #include <map>
+#include <source_location>
 #include <string>
 #include <string_view>
 #include <utility>
 #include <vector>
 
+#include "absl/log/check.h"
 #include "absl/status/status.h"
+#include "base/registry.h"
 
 namespace ablate {
 
@@ -61,16 +64,18 @@ struct Command {
   // Runs in the user's folder, under `bazel run` too. An error is printed for it, and decides the
   // exit status: see ExitStatus.
   absl::Status (*run)(const Arguments&) = nullptr;
-  bool takes_program = false;  // the words after `--`, as Texts("--")
-  bool hidden = false;         // from `ablate --help`
+  bool takes_program = false;    // the words after `--`, as Texts("--")
+  bool hidden = false;           // from `ablate --help`
+  std::string_view source_file;  // set on registration
 };
 
 // Call at namespace scope in harness/cli/NAME_command.cc:
 //   const bool kRegistered = RegisterCommand({.name = "run", ...});
-bool RegisterCommand(Command command);
-
-// Sorted by name.
-const std::vector<Command>& Commands();
+inline bool RegisterCommand(Command command,
+                            std::source_location where = std::source_location::current()) {
+  CHECK(command.hidden || !command.examples.empty()) << command.name << " needs an example";
+  return Registry<Command>::Add(std::move(command), where);
+}
 
 // 2 for bad input: InvalidArgument, NotFound, AlreadyExists, PermissionDenied, FailedPrecondition
 // and OutOfRange. 130 for Cancelled. 1 for any other error, such as Aborted for a failed check.

@@ -31,7 +31,7 @@ std::string Overview() {
       "ablate: does this change to the Transformer really help?\n\n"
       "Usage: ablate COMMAND [ARGUMENTS]\n\nCommands:\n";
   std::string examples;
-  for (const Command& command : Commands()) {
+  for (const Command& command : Registry<Command>::All()) {
     if (command.hidden) continue;
     absl::StrAppendFormat(&text, "  %-9s %s\n", command.name, command.summary);
     absl::StrAppend(&examples, "  ", command.examples.front(), "\n");
@@ -143,7 +143,7 @@ absl::Status Dispatch(std::span<const std::string> words, std::ostream& out) {
     return absl::OkStatus();
   }
   std::vector<std::string> names = {"--help", "--version"};
-  for (const Command& command : Commands()) {
+  for (const Command& command : Registry<Command>::All()) {
     if (command.name == first) {
       const auto dashes = command.takes_program ? std::ranges::find(words, "--") : words.end();
       return RunCommand(command, {words.begin() + 1, dashes},

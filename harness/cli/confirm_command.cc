@@ -8,6 +8,7 @@
 #include "base/names.h"
 #include "harness/cli/command.h"
 #include "harness/cli/sweep_flags.h"
+#include "harness/sweep/plan_file.h"
 
 namespace ablate {
 namespace {
@@ -19,13 +20,13 @@ absl::Status CheckSeedCount(const StoredPlan& screen, const Scope& scope) {
   if (scope.confirmation_seeds > kMaxSeeds) {
     return absl::InvalidArgumentError(absl::StrCat("--seeds must be at most ", kMaxSeeds));
   }
-  for (const PlanCell& cell : screen.cells) {
-    const int64_t earlier = std::ssize(cell.confirmation);
+  for (const PlanRow& row : screen.rows) {
+    const int64_t earlier = std::ssize(row.confirmation);
     if (earlier == 0 || earlier == scope.confirmation_seeds ||
-        std::ranges::count(scope.confirm, cell.variant) == 0)
+        std::ranges::count(scope.confirm, row.variant) == 0)
       continue;
     std::cerr
-        << "warning: " << cell.variant << " was already confirmed on " << earlier
+        << "warning: " << row.variant << " was already confirmed on " << earlier
         << " seeds, which stay. Adding seeds until a verdict appears gives too many false ones.\n";
     break;
   }
@@ -36,8 +37,8 @@ absl::Status CheckVariants(const StoredPlan& screen, const Scope& scope) {
   if (scope.confirm.empty())
     return absl::InvalidArgumentError("--variants must name a variant other than the baseline");
   std::vector<std::string> names;
-  for (const PlanCell& cell : screen.cells) {
-    if (std::ranges::count(names, cell.variant) == 0) names.push_back(cell.variant);
+  for (const PlanRow& row : screen.rows) {
+    if (std::ranges::count(names, row.variant) == 0) names.push_back(row.variant);
   }
   for (const std::string& name : scope.confirm) {
     if (std::ranges::count(names, name) == 0)
@@ -47,10 +48,12 @@ absl::Status CheckVariants(const StoredPlan& screen, const Scope& scope) {
 }
 
 absl::Status Confirm(const Arguments& arguments) {
-  SweepOptions options{.scope = {.confirm = arguments.Texts("--variants"),
-                                 .confirmation_seeds = arguments.Int("--seeds")},
-                       .check = false};  // the screen's checks stand
+  SweepOptions options;
+  options.scope = {.confirm = arguments.Texts("--variants"),
+                   .confirmation_seeds = arguments.Int("--seeds")};
+  options.check = false;  // the screen's checks stand
   ABSL_ASSIGN_OR_RETURN(const StoredPlan screen, LoadPlanToExtend(arguments.Text("DIR"), options));
+  options.command = screen.command;
   std::erase(options.scope.confirm, screen.baseline);
   ABSL_RETURN_IF_ERROR(CheckVariants(screen, options.scope));
   ABSL_RETURN_IF_ERROR(CheckSeedCount(screen, options.scope));

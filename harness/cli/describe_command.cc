@@ -14,13 +14,21 @@
 #include "base/json.h"
 #include "base/names.h"
 #include "harness/cli/command.h"
+#include "harness/huggingface/model_imports.h"
 #include "harness/model/model.h"
-#include "harness/plan/sizing.h"
 #include "harness/suite/suite.h"
+#include "harness/trainer/builtin/sizing.h"
+#include "harness/trainer/trainer.h"
 #include "harness/training/cost.h"
 
 namespace ablate {
 namespace {
+
+constexpr OptionSpec kShapeKeys[] = {
+    {"vocabulary", OptionType::kInt, "", "", 2, 1 << 24},
+    {"length", OptionType::kInt, "", "", 1, 1 << 20},
+    {"target_length", OptionType::kInt, "", "", 1, 1 << 20},
+};
 
 Sequences BlankRows(int64_t rows, int64_t length) {
   return {.length = length,
@@ -28,33 +36,42 @@ Sequences BlankRows(int64_t rows, int64_t length) {
           .tokens = std::vector<int32_t>(rows * length)};
 }
 
-// This and the next give the study's tasks their shapes, and return a batch of the cell's.
-absl::StatusOr<Batch> StatedBatch(Study& study, const Cell& cell) {
+// This and the next give the study's tasks their shapes, and return a batch of the row's.
+absl::StatusOr<Batch> StatedBatch(Study& study, const Row& row) {
   constexpr int64_t kMaxTokens = 1 << 26;
-  const StatedShape& stated = *study.suite.stated_shape;
-  const bool paired = cell.task->written->architecture == Architecture::kEncoderDecoder;
-  const int64_t rows = cell.first().setup->training.batch;
-  const int64_t length = paired ? stated.target_length : stated.length;
-  const TaskShape shape = {.vocabulary = stated.vocabulary,
-                           .max_length = std::max(stated.length, length)};
+  ABSL_ASSIGN_OR_RETURN(const Options stated,
+                        Options::Parse(study.suite.keys.Tree("describe"), kShapeKeys, "describe"));
+  // What `describe` leaves out comes from the last row that has a model's file, if any has.
+  ImportedModel usual = {.vocabulary = 256};
+  for (const RowConfig& config : study.suite.configs[0][0])
+    usual = config.imported ? *config.imported : usual;
+  const auto size = [&](const char* key, int64_t otherwise) {
+    return stated.Has(key) ? stated.Int(key) : otherwise;
+  };
+  const bool paired = row.first().config->model.architecture == Architecture::kEncoderDecoder;
+  const int64_t rows = row.first().config->training.batch;
+  const int64_t source_length = size("length", usual.length.value_or(64));
+  const int64_t length = paired ? size("target_length", source_length) : source_length;
+  const TaskShape shape = {.vocabulary = size("vocabulary", usual.vocabulary),
+                           .max_length = std::max(source_length, length)};
   if (rows * shape.max_length > kMaxTokens) {
     return absl::InvalidArgumentError(absl::StrCat("a batch of over ", kMaxTokens, " tokens"));
   }
   for (StudyTask& task : study.tasks) task.info.shape = shape;
-  return Batch{.source = paired ? BlankRows(rows, stated.length) : Sequences(),
+  return Batch{.source = paired ? BlankRows(rows, source_length) : Sequences(),
                .input = BlankRows(rows, length),
                .targets = std::vector<int32_t>(rows * length)};
 }
 
-// Loads the cell's task, and those that share weights with it.
-absl::StatusOr<Batch> LoadedBatch(Study& study, const Cell& cell) {
+// Loads the row's task, and those that share weights with it.
+absl::StatusOr<Batch> LoadedBatch(Study& study, const Row& row) {
   TaskCache tasks(study);
   for (StudyTask& task : study.tasks) {
-    if (&task.Origin() != &cell.task->Origin()) continue;
+    if (&task.Origin() != &row.task->Origin()) continue;
     ABSL_ASSIGN_OR_RETURN(const Task* loaded, tasks.Get(task));
     task.info = loaded->info();
   }
-  return (*tasks.Get(*cell.task))->TrainingBatch(Random(0), 0, cell.first().setup->training.batch);
+  return (*tasks.Get(*row.task))->TrainingBatch(Random(0), 0, row.first().config->training.batch);
 }
 
 // "decoder.3.mixer.query" counts towards "decoder.mixer".
@@ -71,26 +88,28 @@ Json ParametersByPart(const Model& model) {
   return parts;
 }
 
-absl::StatusOr<Json> DescribeCell(Study& study, const Cell& cell, bool stated) {
+absl::StatusOr<Json> DescribeRow(Study& study, const Row& row, bool stated) {
   ABSL_ASSIGN_OR_RETURN(const Batch batch,
-                        stated ? StatedBatch(study, cell) : LoadedBatch(study, cell));
-  const absl::StatusOr<SizedModel> sized = SizeModel(study, cell.first());
+                        stated ? StatedBatch(study, row) : LoadedBatch(study, row));
+  const absl::StatusOr<SizedModel> sized = SizeModel(study, row.first());
   const auto model = sized.ok() ? Model::Build(sized->model, sized->shape) : sized.status();
   if (!model.ok()) {
     return absl::Status(model.status().code(),
-                        absl::StrCat(cell.variant->name, ": ", model.status().message()));
+                        absl::StrCat(row.variant->name, ": ", model.status().message()));
   }
-  const TrainingConfig& training = cell.first().setup->training;
+  const TrainingConfig& training = row.first().config->training;
   const Cost cost = EstimateCost(**model, training, batch, /*threads=*/1);
-  Json data = Json::Object{{"task", stated ? Json() : cell.task->written->name},
+  Json data = Json::Object{{"task", stated ? Json() : row.task->written->name},
                            {"vocabulary", sized->shape.vocabulary},
                            {"batch", batch.rows()},
                            {"length", batch.input.length}};
   if (batch.source.length > 0) data.Set("source_length", batch.source.length);
-  std::vector<std::string> notes = cell.notes;
-  notes.insert(notes.end(), sized->notes.begin(), sized->notes.end());
-  return Json::Object{{"variant", cell.variant->name},
-                      {"summary", cell.variant->summary},
+  Json notes = Json::Array();
+  for (const auto* list : {&row.notes, &sized->notes}) {
+    for (const Note& note : *list) notes.Append(note.text);
+  }
+  return Json::Object{{"variant", row.variant->name},
+                      {"summary", row.variant->summary},
                       {"parameters", cost.parameters},
                       {"parameters_by_part", ParametersByPart(**model)},
                       {"flops_per_step", cost.flops_per_step},
@@ -98,7 +117,7 @@ absl::StatusOr<Json> DescribeCell(Study& study, const Cell& cell, bool stated) {
                       {"data", data},
                       {"model", ToJson(sized->model)},
                       {"training", ToJson(training)},
-                      {"notes", Json::ArrayOf(notes)}};
+                      {"notes", notes}};
 }
 
 // The first name is the default.
@@ -109,7 +128,9 @@ absl::StatusOr<size_t> Pick(std::string_view noun, const std::string& name,
   return found - names.begin();
 }
 
-absl::StatusOr<Json> DescribeIn(Suite suite, const Arguments& arguments) {
+absl::StatusOr<Json> DescribeIn(absl::StatusOr<Suite> written, const Arguments& arguments) {
+  ABSL_ASSIGN_OR_RETURN(const std::unique_ptr<Study> study, PlanStudy(std::move(written)));
+  const ResolvedSuite& suite = study->suite;
   std::vector<std::string> tasks;
   tasks.reserve(suite.tasks.size());
   for (const SuiteTask& task : suite.tasks) tasks.push_back(task.name);
@@ -119,10 +140,9 @@ absl::StatusOr<Json> DescribeIn(Suite suite, const Arguments& arguments) {
   }
   ABSL_ASSIGN_OR_RETURN(const size_t size, Pick("size", arguments.Text("--size"), suite.sizes));
   // The variant is the last of the rows, which are it and the baseline, or the baseline alone.
-  const size_t row = (task * suite.sizes.size() + size + 1) * suite.variants.size() - 1;
-  const bool stated = suite.stated_shape && !arguments.Has("--task");
-  Study study(std::move(suite));
-  return DescribeCell(study, study.cells[row], stated);
+  const size_t index = (task * suite.sizes.size() + size + 1) * suite.variants.size() - 1;
+  const bool stated = suite.keys.Has("describe") && !arguments.Has("--task");
+  return DescribeRow(*study, study->rows[index], stated);
 }
 
 absl::StatusOr<Json> Description(const Arguments& arguments) {
@@ -132,10 +152,8 @@ absl::StatusOr<Json> Description(const Arguments& arguments) {
     return absl::InvalidArgumentError(
         "describe takes one variant; `ablate list variants` names them");
   }
-  if (arguments.Has("--suite")) {
-    ABSL_ASSIGN_OR_RETURN(Suite suite, LoadSuite(arguments.Text("--suite"), overrides));
-    return DescribeIn(std::move(suite), arguments);
-  }
+  if (arguments.Has("--suite"))
+    return DescribeIn(LoadSuite(arguments.Text("--suite"), overrides), arguments);
   if (arguments.Has("--task") || arguments.Has("--size")) {
     return absl::InvalidArgumentError("--task and --size need --suite");
   }
@@ -145,10 +163,9 @@ absl::StatusOr<Json> Description(const Arguments& arguments) {
     // The first is the default, which `model.from` may replace.
     const std::string key =
         architecture == kArchitectureNames[0] ? "" : absl::StrCat("architecture: ", architecture);
-    const std::string text =
-        absl::StrFormat("{model: {%s}, describe: {}, tasks: [%s]}", key, TaskKinds().front().name);
-    ABSL_ASSIGN_OR_RETURN(Suite suite, ParseSuite(text, "", overrides));
-    description = DescribeIn(std::move(suite), arguments);
+    const std::string text = absl::StrFormat("{model: {%s}, describe: {}, tasks: [%s]}", key,
+                                             Registry<TaskKind>::All().front().name);
+    description = DescribeIn(ParseSuite(text, "", overrides), arguments);
     if (!absl::IsFailedPrecondition(description.status())) break;
   }
   return description;

@@ -8,10 +8,11 @@
 #include "absl/strings/str_join.h"
 #include "base/names.h"
 #include "harness/cli/command.h"
-#include "harness/cli/sweep_flags.h"
-#include "harness/cli/trained_models.h"
-#include "harness/export/model_folder.h"
-#include "harness/suite/model_imports.h"
+#include "harness/cli/progress.h"
+#include "harness/huggingface/model_folder.h"
+#include "harness/huggingface/model_imports.h"
+#include "harness/sweep/plan_file.h"
+#include "harness/sweep/stored_runs.h"
 #include "results/document/wording.h"
 
 namespace ablate {
@@ -19,9 +20,9 @@ namespace {
 
 // The flag's value, which may be left out where the plan has only one.
 absl::StatusOr<std::string> Chosen(const Arguments& arguments, std::string_view noun,
-                                   const StoredPlan& plan, std::string PlanCell::* name) {
+                                   const StoredPlan& plan, std::string PlanRow::* name) {
   std::set<std::string> names;
-  for (const PlanCell& cell : plan.cells) names.insert(cell.*name);
+  for (const PlanRow& row : plan.rows) names.insert(row.*name);
   const std::string flag = absl::StrCat("--", noun);
   if (!arguments.Has(flag)) {
     if (names.size() == 1) return *names.begin();
@@ -39,16 +40,15 @@ absl::StatusOr<RunChoice> ChooseRun(const Arguments& arguments) {
   SweepOptions unused;
   ABSL_ASSIGN_OR_RETURN(const StoredPlan plan, LoadPlanToExtend(choice.folder, unused));
   ABSL_ASSIGN_OR_RETURN(choice.variants.emplace_back(),
-                        Chosen(arguments, "variant", plan, &PlanCell::variant));
+                        Chosen(arguments, "variant", plan, &PlanRow::variant));
   ABSL_ASSIGN_OR_RETURN(choice.tasks.emplace_back(),
-                        Chosen(arguments, "task", plan, &PlanCell::task));
+                        Chosen(arguments, "task", plan, &PlanRow::task));
   ABSL_ASSIGN_OR_RETURN(choice.sizes.emplace_back(),
-                        Chosen(arguments, "size", plan, &PlanCell::size));
-  for (const PlanCell& cell : plan.cells) {
-    if (cell.variant == choice.variants[0] && cell.task == choice.tasks[0] &&
-        cell.size == choice.sizes[0] && !cell.reason.empty()) {
-      return absl::FailedPreconditionError(
-          absl::StrCat(cell.variant, " has no runs: ", cell.reason));
+                        Chosen(arguments, "size", plan, &PlanRow::size));
+  for (const PlanRow& row : plan.rows) {
+    if (row.variant == choice.variants[0] && row.task == choice.tasks[0] &&
+        row.size == choice.sizes[0] && !row.reason.empty()) {
+      return absl::FailedPreconditionError(absl::StrCat(row.variant, " has no runs: ", row.reason));
     }
   }
   if (arguments.Has("--seed")) choice.seed = arguments.Int("--seed");
@@ -59,18 +59,18 @@ absl::Status ExportRun(const StoredRun& run, const std::string& out) {
   // Before any training, which a refusal would waste.
   ABSL_ASSIGN_OR_RETURN(const auto untrained, Model::Build(run.spec.model, run.spec.shape));
   const absl::StatusOr<Form> form =
-      FindForm(*untrained, run.setup.imported ? run.setup.imported->family : nullptr);
+      FindForm(*untrained, run.config.imported ? run.config.imported->family : nullptr);
   if (!form.ok()) {
     return absl::FailedPreconditionError(absl::StrCat(
-        run.cell.Name(), " has no form that transformers loads: ", form.status().message()));
+        run.row.Name(), " has no form that transformers loads: ", form.status().message()));
   }
   ABSL_ASSIGN_OR_RETURN(const auto model, run.TrainedModel());
   const TokenizerFiles tokenizer = run.spec.task->ExportTokenizer();
   const int64_t step = run.record.scored_step.value_or(run.record.steps);
   const auto files = ModelFiles(*model, *form, tokenizer,
                                 Json::Object{{"run", run.record.id},
-                                             {"variant", run.cell.variant->name},
-                                             {"task", run.cell.task->written->name},
+                                             {"variant", run.row.variant->name},
+                                             {"task", run.row.task->written->name},
                                              {"seed", run.record.seed},
                                              {"step", step}});
   ABSL_RETURN_IF_ERROR(WriteModelFiles(files, out));
@@ -82,7 +82,7 @@ absl::Status ExportRun(const StoredRun& run, const std::string& out) {
     std::cerr << "note: load the tokenizer with PreTrainedTokenizerFast; for this family "
                  "AutoTokenizer applies Qwen's own rules, which give other ids\n";
   }
-  std::cout << Printable(out) << ": " << Printable(run.cell.Name()) << ", seed " << run.record.seed
+  std::cout << Printable(out) << ": " << Printable(run.row.Name()) << ", seed " << run.record.seed
             << ", step " << step << ", as " << form->family->model_class << "\n";
   return absl::OkStatus();
 }
@@ -93,7 +93,8 @@ absl::Status Export(const Arguments& arguments) {
   ABSL_RETURN_IF_ERROR(CheckExportFolder(out));
   ABSL_ASSIGN_OR_RETURN(const RunChoice choice, ChooseRun(arguments));
   bool found = false;
-  ABSL_RETURN_IF_ERROR(VisitStoredRuns(choice, [&](const StoredRun& run) {
+  Progress progress;
+  ABSL_RETURN_IF_ERROR(VisitStoredRuns(choice, progress, [&](const StoredRun& run) {
     found = true;
     return ExportRun(run, out);
   }));

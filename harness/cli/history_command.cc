@@ -7,8 +7,8 @@
 #include "absl/strings/str_cat.h"
 #include "absl/time/clock.h"
 #include "absl/time/time.h"
-#include "base/files.h"
 #include "harness/cli/command.h"
+#include "results/document/outputs.h"
 #include "results/document/wording.h"
 #include "results/tracking/history.h"
 
@@ -52,7 +52,7 @@ absl::StatusOr<std::string> Render(const Arguments& arguments) {
 absl::Status RunHistory(const Arguments& arguments) {
   if (arguments.Text("ACTION") == "add") return Add(arguments);
   ABSL_ASSIGN_OR_RETURN(const std::string text, Render(arguments));
-  if (arguments.Has("--out")) return WriteFileAtomically(arguments.Text("--out"), text);
+  if (arguments.Has("--out")) return WriteOutputFile(arguments.Text("--out"), text);
   std::cout << text;
   return absl::OkStatus();
 }

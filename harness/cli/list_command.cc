@@ -16,9 +16,9 @@
 #include "harness/model/registry.h"
 #include "harness/probe/registry.h"
 #include "harness/suite/suite.h"
-#include "harness/suite/variants.h"
 #include "harness/task/registry.h"
 #include "harness/training/optimizer.h"
+#include "harness/variant/variants.h"
 #include "results/document/columns.h"
 #include "results/document/document.h"
 
@@ -54,7 +54,7 @@ std::string FlowYaml(const Node& node) {
 std::string SettingsOf(const NamedVariant& variant) {
   Node settings = Node::Map();
   for (const Node& child : variant.definition.children) {
-    if (child.key == "summary" || child.key == "paper" || child.key == "added_later") continue;
+    if (child.key == "summary" || child.key == "paper") continue;
     for (const Node& leaf : child.key == "model" ? child.children : std::vector{child}) {
       settings.Set(leaf.key, leaf);
     }
@@ -87,20 +87,20 @@ absl::StatusOr<std::vector<Entry>> Entries(std::string_view what) {
                          .paper = variant.paper});
     }
   } else if (what == "components") {
-    for (const ComponentKind& kind : ComponentKinds()) {
+    for (const ComponentKind& kind : Components::All()) {
       entries.push_back({std::string(kind.name), std::string(kind.summary),
                          std::string(SlotName(kind.slot)), kind.options});
     }
   } else if (what == "tasks") {
-    for (const TaskKind& kind : TaskKinds()) {
+    for (const TaskKind& kind : Registry<TaskKind>::All()) {
       entries.push_back({std::string(kind.name), std::string(kind.summary), "", kind.options});
     }
   } else if (what == "optimizers") {
-    for (const OptimizerKind& kind : OptimizerKinds()) {
+    for (const OptimizerKind& kind : Registry<OptimizerKind>::All()) {
       entries.push_back(
           {std::string(kind.name), std::string(kind.summary), "optimizer", kind.options});
     }
-    for (const ScheduleKind& kind : ScheduleKinds()) {
+    for (const ScheduleKind& kind : Registry<ScheduleKind>::All()) {
       entries.push_back(
           {std::string(kind.name), std::string(kind.summary), "schedule", kind.options});
     }
@@ -112,7 +112,7 @@ absl::StatusOr<std::vector<Entry>> Entries(std::string_view what) {
                          .group = std::string(function.group)});
     }
   } else if (what == "probes") {
-    for (const ProbeKind& kind : ProbeKinds()) {
+    for (const ProbeKind& kind : Registry<ProbeKind>::All()) {
       entries.push_back({std::string(kind.name), std::string(kind.summary), "", kind.options});
     }
   } else {

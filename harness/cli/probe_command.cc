@@ -8,10 +8,13 @@
 
 #include "absl/status/status_macros.h"
 #include "absl/strings/str_cat.h"
+#include "base/output_files.h"
 #include "harness/cli/command.h"
-#include "harness/cli/trained_models.h"
+#include "harness/cli/progress.h"
 #include "harness/probe/heatmaps.h"
+#include "harness/sweep/stored_runs.h"
 #include "harness/task/held_out.h"
+#include "results/document/outputs.h"
 #include "results/document/pictures.h"
 #include "results/document/wording.h"
 
@@ -70,16 +73,17 @@ absl::Status Draw(const Arguments& arguments) {
                       .tasks = arguments.Texts("--tasks")};
   if (arguments.Has("--seed")) choice.seed = arguments.Int("--seed");
   Document document = {.title = "Positions and attention in trained models"};
-  ABSL_RETURN_IF_ERROR(VisitStoredRuns(choice, [&](const StoredRun& run) -> absl::Status {
+  Progress progress;
+  ABSL_RETURN_IF_ERROR(VisitStoredRuns(choice, progress, [&](const StoredRun& run) -> absl::Status {
     ABSL_ASSIGN_OR_RETURN(const auto model, run.TrainedModel());
-    AddHeatmaps(run.cell.Name(), *model, *run.spec.task, arguments, document);
+    AddHeatmaps(run.row.Name(), *model, *run.spec.task, arguments, document);
     return absl::OkStatus();
   }));
   if (document.sections.empty()) {
     return absl::NotFoundError(absl::StrCat(choice.folder, " holds no such run that ended well"));
   }
   const std::string out = arguments.Has("--out") ? arguments.Text("--out") : choice.folder;
-  ABSL_RETURN_IF_ERROR(WritePages(std::move(document), out, "probe"));
+  ABSL_RETURN_IF_ERROR(WriteOutputs(out, RenderPages(std::move(document), "probe"), IsOurOutput));
   std::cout << Printable(out) << "/probe.html\n";
   return absl::OkStatus();
 }

@@ -17,11 +17,11 @@ constexpr double kRedrawSeconds = 0.2;
 constexpr double kQuietLogSeconds = 60;
 
 std::string NameOf(const RunRequest& run) {
-  std::string name = run.cell().Name();
+  std::string name = run.row().Name();
   if (run.purpose != Purpose::kTuning) return absl::StrCat(name, ", seed ", run.seed);
   name += ", tuning at";
   if (run.setting.learning_rate > 0) absl::StrAppend(&name, " ", run.setting.learning_rate);
-  for (const auto& [key, value] : run.setting.candidate->setup->tuned)
+  for (const auto& [key, value] : run.setting.candidate->config->tuned)
     absl::StrAppend(&name, " ", key, "=", value);
   return name;
 }
@@ -53,7 +53,7 @@ void Progress::OnStage(std::string_view stage, int64_t done, int64_t jobs) {
 
 void Progress::OnDecision(const Study& study, const Decision& decision, int workers) {
   study_ = &study;
-  decision_.cells = decision.cells;
+  decision_.rows = decision.rows;
   workers_ = workers;
 }
 
@@ -67,11 +67,11 @@ void Progress::OnProgress(const RunRequest& run, double share, std::optional<dou
 void Progress::OnRecord(const RunRequest& run, const RunRecord& record) {
   running_.erase(run.id);
   ++finished_;
-  CellState& state = decision_.cells[run.cell().index];
+  RowState& state = decision_.rows[run.row().index];
   state.remaining = std::max<int64_t>(0, state.remaining - 1);
   ++state.done;
   state.seconds += record.training_seconds + record.evaluation_seconds;
-  const std::string& metric = run.cell().task->info.metric;
+  const std::string& metric = run.row().task->info.metric;
   if (const std::optional<double> score = ScoreOf(record, metric);
       score && run.purpose != Purpose::kTuning)
     state.scores[run.seed] = *score;
@@ -82,9 +82,9 @@ void Progress::OnRecord(const RunRequest& run, const RunRecord& record) {
 
 void Progress::OnStop(bool out_of_time) {
   area_.Show({});
-  const int64_t remaining = decision_.Total(&CellState::remaining);
+  const int64_t remaining = decision_.Total(&RowState::remaining);
   if (!out_of_time || remaining == 0) return;
-  const int64_t later = decision_.Total(&CellState::likely_more);
+  const int64_t later = decision_.Total(&RowState::likely_more);
   const std::optional<double> seconds = SecondsLeft();
   Say(absl::StrCat("The time is up, with ", Counted(remaining, "run"), " remaining",
                    later > 0 ? absl::StrCat(" and perhaps ", later, " more in later rounds") : "",
@@ -94,10 +94,10 @@ void Progress::OnStop(bool out_of_time) {
 }
 
 std::string Progress::Count() const {
-  return absl::StrCat(finished_, "/", finished_ + decision_.Total(&CellState::remaining));
+  return absl::StrCat(finished_, "/", finished_ + decision_.Total(&RowState::remaining));
 }
 
-// A cell's runs take as long as its earlier ones did, or else as long as others did for their work.
+// A row's runs take as long as its earlier ones did, or else as long as others did for their work.
 std::optional<double> Progress::SecondsLeft() const {
   double seconds = 0;
   double work = 0;
@@ -107,35 +107,35 @@ std::optional<double> Progress::SecondsLeft() const {
     seconds += running.share > 0 ? running.stopwatch.seconds() : 0;
     work += running.share * running.run.setting.candidate->Work();
   }
-  for (const Cell& cell : study_->cells) {
-    const CellState& state = decision_.cells[cell.index];
+  for (const Row& row : study_->rows) {
+    const RowState& state = decision_.rows[row.index];
     seconds += state.seconds;
-    work += static_cast<double>(state.done - state.failed) * state.Shown(cell).Work();
+    work += static_cast<double>(state.done - state.failed) * state.Shown(row).Work();
   }
   if (seconds <= 0 || work <= 0) return std::nullopt;
   double left = 0;
-  for (const Cell& cell : study_->cells) {
-    const CellState& state = decision_.cells[cell.index];
+  for (const Row& row : study_->rows) {
+    const RowState& state = decision_.rows[row.index];
     const double each = state.seconds > 0 ? state.seconds / static_cast<double>(state.done)
-                                          : state.Shown(cell).Work() * seconds / work;
+                                          : state.Shown(row).Work() * seconds / work;
     left += each * static_cast<double>(state.remaining + state.likely_more);
   }
   return std::max(left - under_way, left / 10) / workers_;
 }
 
-std::string Progress::RowOf(const Cell& cell) const {
-  const CellState& state = decision_.cells[cell.index];
-  if (cell.status != CellStatus::kPlanned)
-    return std::string(kCellStatusNames[static_cast<size_t>(cell.status)]);
+std::string Progress::RowOf(const Row& row) const {
+  const RowState& state = decision_.rows[row.index];
+  if (row.status != PlanStatus::kPlanned)
+    return std::string(kPlanStatusNames[static_cast<size_t>(row.status)]);
   if (state.invalid) return "invalid";
   if (state.scores.empty()) return state.chosen ? "" : "tuning";
-  const std::map<int64_t, double>& baseline = decision_.cells[cell.baseline->index].scores;
+  const std::map<int64_t, double>& baseline = decision_.rows[row.baseline->index].scores;
   double sum = 0;
   double differences = 0;
   int pairs = 0;
   for (const auto& [seed, score] : state.scores) {
     sum += score;
-    if (cell.is_baseline() || !baseline.contains(seed)) continue;
+    if (row.is_baseline() || !baseline.contains(seed)) continue;
     differences += score - baseline.at(seed);
     ++pairs;
   }
@@ -159,20 +159,20 @@ void Progress::Draw() {
   // A table that is too long for the terminal shows the rows with runs to come first.
   const int64_t runs_shown = std::min<int64_t>(std::ssize(running_), area_.height() / 2);
   const int64_t room = std::max<int64_t>(0, area_.height() - runs_shown - 2);
-  std::vector<const Cell*> rows;
-  rows.reserve(study_->cells.size());
-  for (const Cell& cell : study_->cells) rows.push_back(&cell);
+  std::vector<const Row*> listed;
+  listed.reserve(study_->rows.size());
+  for (const Row& row : study_->rows) listed.push_back(&row);
   std::ranges::stable_partition(
-      rows, [&](const Cell* cell) { return decision_.cells[cell->index].remaining > 0; });
-  rows.resize(std::min(room, std::ssize(rows)));
-  std::ranges::sort(rows);
+      listed, [&](const Row* row) { return decision_.rows[row->index].remaining > 0; });
+  listed.resize(std::min(room, std::ssize(listed)));
+  std::ranges::sort(listed);
   int64_t width = 0;
-  for (const Cell* cell : rows) width = std::max(width, DisplayWidth(cell->Name()));
+  for (const Row* row : listed) width = std::max(width, DisplayWidth(row->Name()));
   std::vector<std::string> lines;
   lines.reserve(area_.height());
-  for (const Cell* cell : rows)
+  for (const Row* row : listed)
     lines.push_back(absl::StrCat(
-        cell->Name(), std::string(width + 2 - DisplayWidth(cell->Name()), ' '), RowOf(*cell)));
+        row->Name(), std::string(width + 2 - DisplayWidth(row->Name()), ' '), RowOf(*row)));
   lines.emplace_back();
 
   auto done = static_cast<double>(finished_);
@@ -183,13 +183,14 @@ void Progress::Draw() {
         NameOf(running.run), ": ",
         running.share > 0 ? absl::StrFormat("%.0f%%", 100 * running.share)
                           : FormatSeconds(running.stopwatch.seconds()),
-        running.loss ? absl::StrFormat(
-                           ", %s %.4g",
-                           study_->suite.external ? running.run.cell().task->info.metric : "loss",
-                           *running.loss)
-                     : ""));
+        running.loss
+            ? absl::StrFormat(
+                  ", %s %.4g",
+                  study_->trainer.curve_is_loss ? "loss" : running.run.row().task->info.metric,
+                  *running.loss)
+            : ""));
   }
-  const int64_t total = std::max<int64_t>(1, finished_ + decision_.Total(&CellState::remaining));
+  const int64_t total = std::max<int64_t>(1, finished_ + decision_.Total(&RowState::remaining));
   lines.push_back(
       absl::StrCat("training ", area_.Bar(done / static_cast<double>(total)), "  ", Count(), left));
   area_.Show(lines);

@@ -35,7 +35,7 @@ class Progress final : public SweepListener {
 
   std::string Count() const;                  // "12/42"
   std::optional<double> SecondsLeft() const;  // with the likely later rounds
-  std::string RowOf(const Cell& cell) const;
+  std::string RowOf(const Row& row) const;
   void Draw();
 
   LiveArea area_;

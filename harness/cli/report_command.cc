@@ -1,5 +1,6 @@
 #include <array>
 #include <filesystem>
+#include <iostream>
 #include <limits>
 #include <string>
 #include <vector>
@@ -7,17 +8,20 @@
 #include "absl/status/status_macros.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
+#include "base/files.h"
 #include "base/names.h"
 #include "harness/cli/command.h"
 #include "results/analysis/report.h"
 #include "results/analysis/scores_file.h"
+#include "results/document/outputs.h"
 #include "results/report/publish.h"
 
 namespace ablate {
 namespace {
 
-constexpr std::array<std::string_view, 6> kScoreFlags = {
-    "--baseline", "--better", "--metric", "--margin", "--solved-at", "--all-or-nothing"};
+constexpr std::array<std::string_view, 7> kScoreFlags = {
+    "--baseline", "--encoding",  "--better",        "--metric",
+    "--margin",   "--solved-at", "--all-or-nothing"};
 
 absl::StatusOr<Report> ReportOfScores(const Arguments& arguments) {
   const std::string path = arguments.Text("DIR");
@@ -29,7 +33,7 @@ absl::StatusOr<Report> ReportOfScores(const Arguments& arguments) {
                    .metric = arguments.Has("--metric") ? arguments.Text("--metric") : "value",
                    .higher_is_better = arguments.Text("--better") == "higher",
                    .all_or_nothing = arguments.Has("--all-or-nothing"),
-                   .external = true};
+                   .trainer = {}};
   if (arguments.Has("--metric") && !arguments.Has("--better") &&
       !absl::StrContainsIgnoreCase(task.metric, "loss")) {
     return absl::InvalidArgumentError(
@@ -38,7 +42,8 @@ absl::StatusOr<Report> ReportOfScores(const Arguments& arguments) {
   }
   if (arguments.Has("--margin")) task.margin = arguments.Real("--margin");
   if (arguments.Has("--solved-at")) task.solved_at = arguments.Real("--solved-at");
-  ABSL_ASSIGN_OR_RETURN(Report report, LoadScoresFile(path, arguments.Text("--baseline"), task));
+  ABSL_ASSIGN_OR_RETURN(Report report, LoadScoresFile(path, arguments.Text("--baseline"), task,
+                                                      arguments.Text("--encoding")));
   report.command = absl::StrCat("ablate report ", ShellWord(path));
   for (const std::string_view flag : kScoreFlags) {
     if (!arguments.Has(flag)) continue;
@@ -62,8 +67,29 @@ absl::StatusOr<Report> Load(const Arguments& arguments) {
   return LoadReport(arguments.Texts("DIR"));
 }
 
+// A folder that `--out` wrote holds a report and no runs, so it has only the formats that were
+// saved.
+std::optional<std::string> SavedReport(const Arguments& arguments) {
+  const std::string folder = arguments.Text("DIR");
+  const std::string format = arguments.Text("--format");
+  if (std::error_code error; arguments.Texts("DIR").size() > 1 || arguments.Has("--out") ||
+                             std::filesystem::exists(folder + "/plan.json", error))
+    return std::nullopt;
+  const std::string saved = ReadFile(absl::StrCat(folder, "/report.",
+                                                  format == "latex"    ? "tex"
+                                                  : format == "curves" ? "json"
+                                                                       : format))
+                                .value_or("");
+  if (!IsOurOutput(saved)) return std::nullopt;
+  return format == "curves" ? "[]\n" : saved;
+}
+
 absl::Status RunReport(const Arguments& arguments) {
   const std::vector<std::string>& folders = arguments.Texts("DIR");
+  if (const std::optional<std::string> saved = SavedReport(arguments)) {
+    std::cout << *saved;
+    return absl::OkStatus();
+  }
   ABSL_ASSIGN_OR_RETURN(const Report report, Load(arguments));
   std::string files = arguments.Text("--out");
   if (!files.empty()) {
@@ -83,13 +109,16 @@ const bool kRegistered = RegisterCommand({
                .help = "A folder that `run` wrote. Several, such as those of shards, are merged. "
                        "Or a CSV file with the columns variant, seed, value and perhaps task.",
                .required = true},
-              {"--format", FlagType::kText, "How to print it.", "text",
-               "text|md|csv|json|latex|html"},
+              {"--format", FlagType::kText,
+               "How to print it. `curves` is every run's learning curve, as JSON.", "text",
+               "text|md|csv|json|latex|html|curves"},
               {"--out", FlagType::kText, "Also write the report in every format to this folder."},
               {"--baseline", FlagType::kText,
                "For a file: the variant that the others are compared with."},
               {"--better", FlagType::kText,
                "For a file: which values are better. By default, lower.", "", "lower|higher"},
+              {"--encoding", FlagType::kText,
+               "For a file: its encoding, if not UTF-8, such as windows-1252."},
               {"--metric", FlagType::kText, "For a file: what the values are, such as accuracy."},
               {.name = "--margin",
                .type = FlagType::kReal,

@@ -56,9 +56,10 @@ absl::Status Run(const Arguments& arguments) {
           absl::StrCat("--seeds must be auto or a whole number, at least 1, not '",
                        arguments.Text("--seeds"), "'"));
   }
-  SweepOptions options{.command = RepeatingCommand(arguments),
-                       .out = arguments.Text("--out"),
-                       .check = !arguments.Has("--no-check")};
+  SweepOptions options;
+  options.command = RepeatingCommand(arguments);
+  options.out = arguments.Text("--out");
+  options.check = !arguments.Has("--no-check");
   if (arguments.Has("--shard")) {
     ABSL_RETURN_IF_ERROR(ReadShard(arguments.Text("--shard"), options.scope));
   }

@@ -11,10 +11,9 @@
 #include "absl/time/clock.h"
 #include "absl/time/time.h"
 #include "base/process/subprocess.h"
-#include "harness/cli/forecast.h"
 #include "harness/cli/progress.h"
 #include "harness/execute/slurm_executor.h"
-#include "harness/execute/sweep.h"
+#include "harness/sweep/sweep.h"
 #include "results/store/fields.h"
 
 namespace ablate {
@@ -91,26 +90,14 @@ absl::Status LaunchSweep(const Arguments& arguments, SweepOptions options) {
   ABSL_ASSIGN_OR_RETURN(const std::unique_ptr<Sweep> sweep,
                         Sweep::Open(std::move(options), progress));
   // A cluster's nodes may have programs that this machine lacks.
-  const std::vector<std::string>& program = sweep->options.program;
+  const std::vector<std::string>& program = arguments.Texts("--");
   if (!program.empty() && !arguments.Has("--slurm") && !absl::StrContains(program.front(), '{')) {
     ABSL_RETURN_IF_ERROR(FindProgram(program.front()).status());
   }
-  if (arguments.Has("--dry-run")) return ForecastSweep(*sweep);
+  if (arguments.Has("--dry-run")) return sweep->DryRun();
   if (arguments.Has("--slurm")) return RunOnSlurm(*sweep, sbatch_options);
   LocalExecutor executor(*sweep);
   return sweep->Run(executor);
-}
-
-absl::StatusOr<StoredPlan> LoadPlanToExtend(const std::string& folder, SweepOptions& options) {
-  absl::StatusOr<StoredPlan> plan = ResultStore(folder).LoadPlan();
-  if (absl::IsNotFound(plan.status())) {
-    return absl::NotFoundError(
-        absl::StrCat(folder, " holds no results; give the folder that `ablate run` wrote"));
-  }
-  ABSL_RETURN_IF_ERROR(plan.status());
-  options.out = folder;
-  ABSL_ASSIGN_OR_RETURN(options.suite, Decode<SuiteSnapshot>(plan->request));
-  return plan;
 }
 
 }  // namespace ablate

@@ -16,9 +16,6 @@ std::vector<Flag> WithSweepFlags(std::vector<Flag> flags);
 // Completes `options` from the shared flags, and does what they say.
 absl::Status LaunchSweep(const Arguments& arguments, SweepOptions options);
 
-// The plan in `folder`, and in `options` the suite that made it.
-absl::StatusOr<StoredPlan> LoadPlanToExtend(const std::string& folder, SweepOptions& options);
-
 }  // namespace ablate
 
 #endif  // HARNESS_CLI_SWEEP_FLAGS_H_

@@ -2,6 +2,7 @@
 #include "harness/cli/progress.h"
 #include "harness/execute/serve.h"
 #include "harness/execute/slurm_executor.h"
+#include "harness/sweep/sweep.h"
 
 namespace ablate {
 namespace {
@@ -9,7 +10,9 @@ namespace {
 absl::Status Work(const Arguments& arguments) {
   if (!arguments.Has("JOB")) return ServeParent(arguments.Texts("--"));
   Progress progress;
-  return RunSlurmJob(arguments.Text("JOB"), arguments.Texts("--"), progress);
+  return RunSlurmJob(
+      arguments.Text("JOB"), arguments.Texts("--"), progress,
+      [&](SweepOptions options) { return Sweep::Open(std::move(options), progress); });
 }
 
 const bool kRegistered = RegisterCommand(

@@ -46,7 +46,7 @@ absl::StatusOr<Node> CheckScalar(const Node& given, const OptionSpec& spec) {
     return Node::Real(value);
   }
   ABSL_ASSIGN_OR_RETURN(const std::string text, given.AsText());
-  const std::vector<std::string> choices = absl::StrSplit(spec.choices, '|', absl::SkipEmpty());
+  const std::vector<std::string> choices = spec.Choices();
   if (!choices.empty() && std::ranges::find(choices, text) == choices.end()) {
     return given.Error(UnknownName(spec.name, text, choices));
   }
@@ -74,6 +74,10 @@ std::vector<T> Each(const Node& list, absl::StatusOr<T> (Node::*read)() const) {
 }
 
 }  // namespace
+
+std::vector<std::string> OptionSpec::Choices() const {
+  return absl::StrSplit(choices, '|', absl::SkipEmpty());
+}
 
 absl::StatusOr<Node> CheckOption(const Node& given, const OptionSpec& spec) {
   if (spec.type == OptionType::kTree) return given;
@@ -112,9 +116,10 @@ absl::StatusOr<Options> Options::Parse(const Node& given, std::span<const Option
       continue;
     }
     options.types_.push_back(spec.type);
-    if (spec.added_later && !spec.fallback.empty() &&
-        ToJson(options.values_.children.back()) == ToJson(Fallback(spec, given))) {
-      options.later_defaults_.emplace_back(spec.name);
+    if (!spec.fallback.empty() &&
+        (given.Find(spec.name) == nullptr ||
+         ToJson(options.values_.children.back()) == ToJson(Fallback(spec, given)))) {
+      options.at_default_.emplace_back(spec.name);
     }
   }
   return options;
@@ -129,7 +134,7 @@ Node Options::IdentifyingValues() const {
   if (identifying_) return *identifying_;
   Node values = values_;
   std::erase_if(values.children, [this](const Node& option) {
-    return std::ranges::count(later_defaults_, option.key) > 0;
+    return std::ranges::count(at_default_, option.key) > 0;
   });
   return values;
 }

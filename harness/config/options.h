@@ -38,9 +38,7 @@ struct OptionSpec {
   double most = std::numeric_limits<double>::infinity();
   std::string_view choices = "";  // of a text, as "a|b|c"; empty allows any
 
-  // For an option that is added once runs have been stored. Its default must keep their scores, and
-  // then keeps their ids too.
-  bool added_later = false;
+  std::vector<std::string> Choices() const;
 };
 
 // Checks one value against its spec, and gives it in its canonical spelling.
@@ -72,7 +70,7 @@ class Options {
   // A map of every option that has a value, in the specs' order and in one canonical spelling.
   const Node& values() const { return values_; }
 
-  // What run ids cover: the same, less the options that were added later and have their default.
+  // What run ids cover: the same, less the options that have their default.
   Node IdentifyingValues() const;
 
   // For options that are code: keeps its compiled form, and the values that stand for it in ids.
@@ -87,7 +85,7 @@ class Options {
 
   Node values_ = Node::Map();
   std::vector<OptionType> types_;  // of each of its children
-  std::vector<std::string> later_defaults_;
+  std::vector<std::string> at_default_;
   std::any compiled_;
   std::optional<Node> identifying_;
 };

@@ -215,19 +215,19 @@ absl::StatusOr<Node> ParseYaml(std::string_view text, std::string_view file) {
   if (text.size() > kMaxYamlBytes) {
     return ErrorAt(file, 0, absl::StrCat("larger than ", kMaxYamlBytes >> 20, " MiB"));
   }
-  ABSL_ASSIGN_OR_RETURN(const DecodedText decoded, DecodeText(std::string(text), file));
-  ABSL_RETURN_IF_ERROR(CheckCharacters(decoded.text, file));
+  ABSL_ASSIGN_OR_RETURN(const std::string decoded, DecodeText(std::string(text), file));
+  ABSL_RETURN_IF_ERROR(CheckCharacters(decoded, file));
   std::istringstream stream(
-      absl::StrCat(decoded.text, decoded.text.ends_with('\n') ? "" : "\n", kEndMark, "\n"));
-  TreeBuilder builder(file, decoded.text);
+      absl::StrCat(decoded, decoded.ends_with('\n') ? "" : "\n", kEndMark, "\n"));
+  TreeBuilder builder(file, decoded);
   try {
     YAML::Parser parser(stream);
     while (parser.HandleNextDocument(builder)) {
     }
   } catch (const YAML::Exception& error) {
-    const int64_t lines = std::ranges::count(decoded.text, '\n') + 1;
+    const int64_t lines = std::ranges::count(decoded, '\n') + 1;
     const int line = std::clamp<int64_t>(error.mark.line + 1, 1, lines);
-    return ErrorAt(file, line, absl::StrCat(error.msg, HintAtLine(decoded.text, line)));
+    return ErrorAt(file, line, absl::StrCat(error.msg, HintAtLine(decoded, line)));
   }
   return builder.TakeRoot();
 }

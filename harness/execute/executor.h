@@ -27,6 +27,32 @@ class Executor {
   virtual absl::Status Measure(Timing timing) = 0;
 };
 
+// A command's work, as an executor sees it. Any process can take it up from the results folder.
+class Campaign {
+ public:
+  virtual ~Campaign() = default;
+
+  virtual const Study& study() const = 0;
+  virtual Workers& workers() = 0;  // on this machine
+  // Does all that is left, with the runs given to `executor`.
+  virtual absl::Status Run(Executor& executor) = 0;
+  virtual bool HasStepTimes() = 0;  // from any type of machine
+  virtual absl::Status MeasureHere(Timing timing) = 0;
+};
+
+// Does the runs in this machine's workers.
+class LocalExecutor final : public Executor {
+ public:
+  explicit LocalExecutor(Campaign& campaign) : campaign_(campaign) {}
+
+  void Submit(WorkerJob job) override { campaign_.workers().Submit(job); }
+  absl::Status Wait() override { return campaign_.workers().pool().Run(WorkerPool::Until::kRoom); }
+  absl::Status Measure(Timing timing) override { return campaign_.MeasureHere(timing); }
+
+ private:
+  Campaign& campaign_;
+};
+
 }  // namespace ablate
 
 #endif  // HARNESS_EXECUTE_EXECUTOR_H_

@@ -7,29 +7,26 @@
 #include <vector>
 
 #include "absl/time/time.h"
-#include "harness/plan/snapshot.h"
 #include "harness/search/policy.h"
+#include "harness/trainer/snapshot.h"
+#include "harness/trainer/trainer.h"
 
 namespace ablate {
 
 // All that a command asks for. Only `suite` and `program` bear on the scores.
-struct SweepOptions {
+struct SweepOptions : TrainerOptions {
   SuiteSnapshot suite;
   std::string command;  // that repeats the study
-  std::string out;      // the results folder
+
   Scope scope;
   int64_t jobs = 0;  // 0 for the default
-  int64_t threads = 1;
+
   int64_t memory_bytes = 0;  // 0 for what the machine allows
   std::optional<double> hang_seconds;
-  double checkpoint_seconds = 60;
-  int64_t forced_at = 0;  // the time of `--force`, in microseconds since 1970; 0 without it
-  int64_t stop_at = 0;    // the same for the end of `--time`
+
+  int64_t stop_at = 0;  // the end of `--time`, in microseconds since 1970; 0 without it
   bool check = true;
   bool tensorboard = false;
-  // The user's own trainer. It is no field: it travels only on command lines, so that no file can
-  // make us run anything.
-  std::vector<std::string> program;
 
   absl::Time deadline() const {
     return stop_at == 0 ? absl::InfiniteFuture() : absl::FromUnixMicros(stop_at);

@@ -8,20 +8,8 @@
 
 namespace ablate {
 
-std::string CheckpointFolder(const SweepOptions& options, std::string_view id) {
-  return absl::StrCat(options.out, "/checkpoints/", id);
-}
-
-std::string WeightsPath(const SweepOptions& options, std::string_view id) {
-  return absl::StrCat(options.out, "/weights/", id, ".safetensors");
-}
-
-std::string ExternalFolder(const SweepOptions& options, std::string_view id) {
-  return absl::StrCat(options.out, "/external/", id);
-}
-
 absl::StatusOr<RunRecord> LoadCurrentRecord(const SweepOptions& options, std::string_view id) {
-  absl::StatusOr<RunRecord> record = ResultStore(options.out).LoadRecord(id);
+  absl::StatusOr<RunRecord> record = options.store().LoadRecord(id);
   if (!record.ok() || ForcedAt(*record) >= options.forced_at) return record;
   return absl::NotFoundError("the record is from before --force");
 }
@@ -30,18 +18,17 @@ bool IsFinished(const SweepOptions& options, std::string_view id, bool with_weig
   const absl::StatusOr<RunRecord> record = LoadCurrentRecord(options, id);
   if (!record.ok() || record->status == RunStatus::kFailed) return false;
   return record->status != RunStatus::kOk || !with_weights ||
-         access(WeightsPath(options, id).c_str(), F_OK) == 0;
+         access(options.store().WeightsPath(std::string(id)).c_str(), F_OK) == 0;
 }
 
 RunRecord SaveFailure(const SweepOptions& options, RunRecord blank, RunStatus status,
                       std::string_view cause) {
   blank.status = status;
   blank.message = cause;
-  const std::string log = absl::StrCat(ExternalFolder(options, blank.id), kExternalLog);
+  const std::string log = options.store().LogPath(blank.id);
   if (access(log.c_str(), F_OK) == 0) absl::StrAppend(&blank.message, " (log: ", log, ")");
   // If it cannot be saved, the caller still tells of it, and the run stays missing.
-  if (!IsFinished(options, blank.id, false))
-    ResultStore(options.out).SaveRecord(blank).IgnoreError();
+  if (!IsFinished(options, blank.id, false)) options.store().SaveRecord(blank).IgnoreError();
   return blank;
 }
 

@@ -10,13 +10,6 @@
 
 namespace ablate {
 
-// What a run leaves in the results folder. The checkpoint has a folder of its own, so that drafts
-// left by a kill go with it.
-std::string CheckpointFolder(const SweepOptions& options, std::string_view id);
-std::string WeightsPath(const SweepOptions& options, std::string_view id);
-std::string ExternalFolder(const SweepOptions& options, std::string_view id);
-inline constexpr std::string_view kExternalLog = "/log.txt";
-
 // As ResultStore::LoadRecord, but NotFound for a record from before `--force`.
 absl::StatusOr<RunRecord> LoadCurrentRecord(const SweepOptions& options, std::string_view id);
 

@@ -7,8 +7,8 @@
 #include "absl/status/status_macros.h"
 #include "absl/strings/str_cat.h"
 #include "harness/execute/run_files.h"
-#include "harness/execute/trainer_backend.h"
 #include "harness/plan/ids.h"
+#include "harness/trainer/trainer.h"
 #include "results/store/fields.h"
 
 namespace ablate {
@@ -57,16 +57,16 @@ std::optional<Outcome> Scheduler::Lookup(const RunRequest& run) {
         absl::StrCat("warning: ", record.status().message(), "; its run counts as missing"));
   }
   if (!record.ok() || record->status == RunStatus::kFailed) return std::nullopt;
-  Outcome& outcome = outcomes_[run.id] = OutcomeOf(*record, run.cell().task->info);
+  Outcome& outcome = outcomes_[run.id] = OutcomeOf(*record, run.row().task->info);
   outcome.has_weights =
-      run.keep_weights && access(WeightsPath(options_, run.id).c_str(), F_OK) == 0;
+      run.keep_weights && access(options_.store().WeightsPath(run.id).c_str(), F_OK) == 0;
   return outcome;
 }
 
 void Scheduler::Start(const RunRequest& run, Executor& executor) {
   TrainingJob training = {
       .steps = run.setting.candidate->steps,
-      .scores_validation = run.purpose == Purpose::kTuning && run.cell().task->info.has_validation,
+      .scores_validation = run.purpose == Purpose::kTuning && run.row().task->info.has_validation,
       .keep_weights = run.keep_weights,
       .pretraining_id = run.pretraining_id,
       .record = BlankRecord(run.setting, run.seed, run.pretraining_id)};
@@ -74,7 +74,7 @@ void Scheduler::Start(const RunRequest& run, Executor& executor) {
   const auto fail = [this, run, blank = training.record](RunStatus status, std::string_view cause) {
     Finish(run, SaveFailure(options_, blank, status, cause));
   };
-  if (!run.cell().failure.empty()) return fail(RunStatus::kFailed, run.cell().failure);
+  if (!run.row().failure.empty()) return fail(RunStatus::kFailed, run.row().failure);
   if (const RunStatus source =
           run.pretraining_id.empty() ? RunStatus::kOk : outcomes_.at(run.pretraining_id).status;
       source != RunStatus::kOk) {
@@ -101,7 +101,7 @@ void Scheduler::Start(const RunRequest& run, Executor& executor) {
 
 void Scheduler::Finish(const RunRequest& run, const RunRecord& record) {
   under_way_.erase(run.id);
-  (outcomes_[run.id] = OutcomeOf(record, run.cell().task->info)).has_weights = run.keep_weights;
+  (outcomes_[run.id] = OutcomeOf(record, run.row().task->info)).has_weights = run.keep_weights;
   listener_.OnRecord(run, record);
 }
 

@@ -14,11 +14,10 @@
 #include "base/process/folder_locks.h"
 #include "base/process/signals.h"
 #include "base/process/worker_pool.h"
-#include "harness/execute/builtin_trainer.h"
 #include "harness/execute/run_files.h"
-#include "harness/external/external_trainer.h"
 #include "harness/provenance/this_machine.h"
 #include "harness/tensor/shape_error.h"
+#include "harness/trainer/trainer.h"
 #include "results/store/fields.h"
 #include "results/store/store.h"
 #include "results/store/tensorboard.h"
@@ -30,10 +29,16 @@ constexpr double kHeartbeatSeconds = 0.1;
 
 const Candidate& At(const Study& study, const Json& place) {
   const auto index = [&](size_t i) { return place.array()->at(i).integer().value_or(0); };
-  return study.cells.at(index(0)).candidates.at(index(1));
+  return study.rows.at(index(0)).candidates.at(index(1));
 }
 
-absl::StatusOr<Json> Train(TrainerBackend& trainer, const Candidate& candidate, TrainingJob job,
+template <typename T>
+absl::StatusOr<Json> Encoded(const absl::StatusOr<T>& answer) {
+  ABSL_RETURN_IF_ERROR(answer.status());
+  return Encode(*answer);
+}
+
+absl::StatusOr<Json> Train(Trainer& trainer, const Candidate& candidate, TrainingJob job,
                            const SweepOptions& options, const LineChannel& parent) {
   const FolderLocks locks(options.out);
   if (!locks.ShareThisHost() || !locks.Claim(job.record.id)) return Json();
@@ -41,7 +46,8 @@ absl::StatusOr<Json> Train(TrainerBackend& trainer, const Candidate& candidate, 
     return Json::Object{};  // by another sweep
 
   std::optional<EventFile> events;
-  if (options.tensorboard) events.emplace(options.out, job.record, job.scores_validation);
+  if (options.tensorboard)
+    events.emplace(options.out, candidate.row->task->Stored(), job.record, job.scores_validation);
   Json loss;
   Stopwatch since_heartbeat;
   const RunHooks hooks = {
@@ -64,48 +70,39 @@ absl::StatusOr<Json> Train(TrainerBackend& trainer, const Candidate& candidate, 
   hooks.on_curve(record.curve);
   ABSL_RETURN_IF_ERROR(ResultStore(options.out).SaveRecord(record));
   std::error_code ignored;
-  std::filesystem::remove_all(CheckpointFolder(options, record.id), ignored);
+  std::filesystem::remove_all(options.store().CheckpointFolder(record.id), ignored);
   return Json::Object{};
 }
 
-absl::StatusOr<Json> Answer(const Json& request, TrainerBackend& trainer, const Study& study,
+absl::StatusOr<Json> Answer(const Json& request, Trainer& trainer, const Study& study,
                             const SweepOptions& options, const LineChannel& parent) try {
   const Json& kind = request["kind"];
   const Candidate& candidate = At(study, request["candidate"]);
-  if (kind == "describe") {
-    ABSL_ASSIGN_OR_RETURN(const ModelSummary summary, trainer.Describe(candidate));
-    return Encode(summary);
-  }
+  if (kind == "describe") return Encoded(trainer.Describe(candidate));
   if (kind == "train") {
     ABSL_ASSIGN_OR_RETURN(TrainingJob job, Decode<TrainingJob>(request["job"]));
     return Train(trainer, candidate, std::move(job), options, parent);
   }
-  auto& engine = dynamic_cast<BuiltInTrainer&>(trainer);
-  if (kind == "check") return engine.Check(candidate, request["with_baseline"] == true);
+
+  if (kind == "check") return Encoded(trainer.Check(candidate, request["with_baseline"] == true));
   if (kind == "pace")
-    return engine.MeasureRun(candidate, request["flops_per_step"].number().value_or(0));
+    return Encoded(trainer.MeasureRun(candidate, request["flops_per_step"].number().value_or(0)));
   const FolderLocks locks(options.out);
   if (!locks.ReserveThisHost()) return Json();
   std::vector<const Candidate*> timed;
   for (const Json& place : *request["candidates"].array()) timed.push_back(&At(study, place));
-  return engine.TimeSteps(timed, static_cast<int>(request["threads"].integer().value_or(1)));
+  return Encoded(
+      trainer.TimeSteps(timed, static_cast<int>(request["threads"].integer().value_or(1))));
 } catch (const ShapeError& error) {
   return absl::AbortedError(error.what());
 }
 
 }  // namespace
 
-std::unique_ptr<TrainerBackend> MakeTrainer(Study& study, const SweepOptions& options) {
-  if (study.suite.external) return std::make_unique<ExternalTrainer>(study, options);
-  return std::make_unique<BuiltInTrainer>(study, options);
-}
-
 absl::Status ServeParent(std::vector<std::string> program) {
   DeferInterrupts();
   prctl(PR_SET_NAME, "ablate worker");
   setvbuf(stdout, nullptr, _IOLBF, 0);  // so that a crash loses nothing that was printed
-  // If memory runs out, lose only a run.
-  if (program.empty()) std::ofstream("/proc/self/oom_score_adj") << 1000;
 
   LineChannel parent(Subprocess::kMessageDescriptor, LineChannel::Content::kMessages);
   const Json greeting = Json::Parse(parent.Receive().value_or("")).value_or(Json());
@@ -113,18 +110,21 @@ absl::Status ServeParent(std::vector<std::string> program) {
     return absl::InvalidArgumentError("workers are started by `ablate run`, not by hand");
   ABSL_ASSIGN_OR_RETURN(SweepOptions options, Decode<SweepOptions>(greeting["options"]));
   options.program = std::move(program);
-  ABSL_ASSIGN_OR_RETURN(Suite suite, options.suite.Load());
-  Study study(std::move(suite));
-  for (StudyTask& task : study.tasks) {
+  ABSL_ASSIGN_OR_RETURN(const std::unique_ptr<Study> study, PlanStudy(options.suite.Load()));
+  for (StudyTask& task : study->tasks) {
     const Json& found = greeting["tasks"].array()->at(task.index);
-    task.info = {.shape = ShapeFromJson(found["shape"]), .data_hash = *found["data_hash"].string()};
-    task.program = found["program"];
+    ABSL_ASSIGN_OR_RETURN(task.info.shape, Decode<TaskShape>(found["shape"]));
+    task.info.metric = *found["metric"].string();
+    task.info.data_hash = *found["data_hash"].string();
+    task.inspection = found["inspection"];
   }
-
-  const std::unique_ptr<TrainerBackend> trainer = MakeTrainer(study, options);
+  const TrainerKind& kind = TrainerOf(study->suite);
+  // If memory runs out, lose only a run.
+  if (kind.in_process) std::ofstream("/proc/self/oom_score_adj") << 1000;
+  const std::unique_ptr<Trainer> trainer = kind.make(*study, options);
   while (const std::optional<std::string> line = parent.Receive()) {
     ABSL_ASSIGN_OR_RETURN(const Json request, Json::Parse(*line));
-    const absl::StatusOr<Json> answer = Answer(request, *trainer, study, options, parent);
+    const absl::StatusOr<Json> answer = Answer(request, *trainer, *study, options, parent);
     DieIfInterrupted();
     const Json reply = Json::Object{{"code", answer.status().raw_code()},
                                     {"message", answer.status().message()},

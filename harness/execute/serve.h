@@ -1,19 +1,13 @@
 #ifndef HARNESS_EXECUTE_SERVE_H_
 #define HARNESS_EXECUTE_SERVE_H_
 
-#include <memory>
 #include <string>
 #include <vector>
 
 #include "absl/status/status.h"
-#include "harness/execute/options.h"
-#include "harness/execute/trainer_backend.h"
 #include "harness/plan/study.h"
 
 namespace ablate {
-
-// The one that the suite calls for.
-std::unique_ptr<TrainerBackend> MakeTrainer(Study& study, const SweepOptions& options);
 
 // The body of a worker process, which does everything that runs a component's or a user's code. It
 // returns when its parent has gone. A request has a `kind`, a `candidate` and the members on the
@@ -21,7 +15,7 @@ std::unique_ptr<TrainerBackend> MakeTrainer(Study& study, const SweepOptions& op
 //
 //   describe                       a ModelSummary
 //   train     job, a TrainingJob   an empty object: the worker saves the record
-//   check     with_baseline        as in BuiltInTrainer, like the next two
+//   check     with_baseline        as in Trainer, like the next two
 //   pace      flops_per_step
 //   time      candidates, threads
 absl::Status ServeParent(std::vector<std::string> program);

@@ -15,12 +15,10 @@
 #include "base/files.h"
 #include "base/process/folder_locks.h"
 #include "base/process/signals.h"
-#include "harness/execute/preflight.h"
 #include "harness/execute/run_files.h"
 #include "harness/execute/slurm.h"
-#include "harness/execute/step_timing.h"
-#include "harness/execute/trainer_backend.h"
 #include "harness/plan/ids.h"
+#include "harness/trainer/trainer.h"
 #include "results/document/wording.h"
 #include "results/store/fields.h"
 
@@ -67,19 +65,21 @@ struct Submitted {
 std::string RunIdOf(const WorkerJob& job) { return *job.request["job"]["record"]["id"].string(); }
 
 // The same for commands that want the same runs.
-std::string JobsFolder(const Sweep& sweep) {
-  std::string key = Encode(sweep.options.suite).Compact() + Encode(sweep.options.scope).Compact();
-  for (const Cell& cell : sweep.study.cells) key += cell.fingerprint;
-  return fs::absolute(sweep.options.out) / "slurm" / HashId(key).substr(0, 12);
+std::string JobsFolder(const Study& study, const SweepOptions& options) {
+  std::string key = Encode(options.suite).Compact() + Encode(options.scope).Compact();
+  for (const Row& row : study.rows) key += row.fingerprint;
+  return fs::absolute(options.out) / "slurm" / HashId(key).substr(0, 12);
 }
 
 class SlurmExecutor final : public Executor {
  public:
-  SlurmExecutor(Sweep& sweep, JobFile common, bool is_standby)
-      : sweep_(sweep),
+  SlurmExecutor(Campaign& campaign, JobFile common, bool is_standby)
+      : campaign_(campaign),
+        options_(campaign.workers().options()),
+        listener_(campaign.workers().listener()),
         common_(std::move(common)),
         is_standby_(is_standby),
-        folder_(JobsFolder(sweep)) {}
+        folder_(JobsFolder(campaign.study(), options_)) {}
 
   // Only one process leads a sweep at a time. It begins where the last one stopped.
   absl::Status Lead() {
@@ -87,7 +87,7 @@ class SlurmExecutor final : public Executor {
     fs::create_directories(folder_, ignored);
     const FolderLocks locks(folder_);
     for (bool told = false; !locks.Claim("lead"); told = true) {
-      if (!told) sweep_.listener.Say("Another command leads these jobs; waiting for it.");
+      if (!told) listener_.Say("Another command leads these jobs; waiting for it.");
       ABSL_RETURN_IF_ERROR(Pause(1));
     }
     const absl::StatusOr<Json> earlier =
@@ -98,7 +98,7 @@ class SlurmExecutor final : public Executor {
     absl::Status status = is_standby_ || submitted_.wave.empty() ? absl::OkStatus() : Watch();
     if (absl::IsCancelled(status) || absl::IsUnavailable(status)) return status;
     if (absl::IsAborted(status)) submitted_.attempts.clear();
-    status = sweep_.Run(*this);
+    status = campaign_.Run(*this);
     if (absl::IsCancelled(status) || absl::IsUnavailable(status))
       return is_standby_ && !Interrupted() ? absl::OkStatus() : status;
     CancelSlurmJob(submitted_.standby);
@@ -113,7 +113,7 @@ class SlurmExecutor final : public Executor {
       if (std::ranges::any_of(pending_, [&](const WorkerJob& job) {
             return submitted_.attempts.contains(RunIdOf(job));
           })) {
-        sweep_.listener.Say("Some jobs ended without a result; submitting their runs again.");
+        listener_.Say("Some jobs ended without a result; submitting their runs again.");
       }
       ABSL_RETURN_IF_ERROR(RunWave(std::nullopt));
     }
@@ -121,8 +121,8 @@ class SlurmExecutor final : public Executor {
   }
 
   absl::Status Measure(Timing timing) override {
-    if (is_standby_) return LocalExecutor(sweep_).Measure(timing);
-    if (timing == Timing::kSteps && UntimedGroups(sweep_, true).empty()) return absl::OkStatus();
+    if (is_standby_) return campaign_.MeasureHere(timing);
+    if (timing == Timing::kSteps && campaign_.HasStepTimes()) return absl::OkStatus();
     return RunWave(static_cast<int64_t>(timing));
   }
 
@@ -132,10 +132,10 @@ class SlurmExecutor final : public Executor {
     return std::erase_if(pending_, [&](const WorkerJob& job) {
              const std::string id = RunIdOf(job);
              if (!submitted_.attempts.contains(id)) return false;
-             const absl::StatusOr<RunRecord> record = LoadCurrentRecord(sweep_.options, id);
+             const absl::StatusOr<RunRecord> record = LoadCurrentRecord(options_, id);
              if (record.ok() &&
                  (record->status == RunStatus::kFailed ||
-                  IsFinished(sweep_.options, id, job.request["job"]["keep_weights"] == true))) {
+                  IsFinished(options_, id, job.request["job"]["keep_weights"] == true))) {
                job.on_done(Json::Object{});
              } else if (submitted_.attempts[id] >= kMaxAttempts) {
                job.on_done(absl::AbortedError(absl::StrCat(
@@ -149,9 +149,8 @@ class SlurmExecutor final : public Executor {
   }
 
   absl::Status RunWave(std::optional<int64_t> timing) {
-    if (absl::Now() > sweep_.options.deadline())
-      return absl::DeadlineExceededError("the time is up");
-    sweep_.workers->pool().StopIdleWorkers();
+    if (absl::Now() > options_.deadline()) return absl::DeadlineExceededError("the time is up");
+    campaign_.workers().pool().StopIdleWorkers();
     if (program_.empty()) {
       ABSL_RETURN_IF_ERROR(PinProgram());
     }
@@ -159,8 +158,8 @@ class SlurmExecutor final : public Executor {
     ABSL_RETURN_IF_ERROR(DespiteOutages([&] { return SubmitWave(timing); }));
     ABSL_RETURN_IF_ERROR(
         WriteFileAtomically(folder_ + "/submitted.json", Encode(submitted_).Compact()));
-    sweep_.listener.Say(absl::StrCat("Submitted Slurm jobs ", submitted_.wave, " ",
-                                     submitted_.standby, ". Their logs go to ", folder_, "."));
+    listener_.Say(absl::StrCat("Submitted Slurm jobs ", submitted_.wave, " ", submitted_.standby,
+                               ". Their logs go to ", folder_, "."));
     return is_standby_ ? absl::CancelledError("the next standby job goes on") : Watch();
   }
 
@@ -173,9 +172,9 @@ class SlurmExecutor final : public Executor {
     for (const WorkerJob& job : std::span(pending_).first(size)) {
       wave.runs.emplace_back(
           Json::Object{{"request", job.request}, {"limits", Encode(job.limits)}});
-      const absl::StatusOr<RunRecord> old = sweep_.store().LoadRecord(RunIdOf(job));
+      const absl::StatusOr<RunRecord> old = options_.store().LoadRecord(RunIdOf(job));
       if (old.ok() && old->status == RunStatus::kFailed) {
-        ABSL_RETURN_IF_ERROR(sweep_.store().RetireRecord(old->id));
+        ABSL_RETURN_IF_ERROR(options_.store().RetireRecord(old->id));
       }
     }
     const absl::StatusOr<std::string> id = SubmitJob(timing ? "time" : "train", wave, "");
@@ -188,8 +187,8 @@ class SlurmExecutor final : public Executor {
     ABSL_ASSIGN_OR_RETURN(submitted_.wave, id);
     submitted_.standby = standby.value_or("");
     if (!standby.ok())
-      sweep_.listener.Say(absl::StrCat("warning: no job will go on if this command stops: ",
-                                       standby.status().message()));
+      listener_.Say(absl::StrCat("warning: no job will go on if this command stops: ",
+                                 standby.status().message()));
     for (const WorkerJob& job : std::span(pending_).first(size))
       ++submitted_.attempts[RunIdOf(job)];
     return absl::OkStatus();
@@ -202,12 +201,12 @@ class SlurmExecutor final : public Executor {
     ABSL_RETURN_IF_ERROR(WriteFileAtomically(path, Encode(job).Compact()));
     std::vector<std::string> options = {
         absl::StrCat("--job-name=ablate-", name),
-        absl::StrCat("--cpus-per-task=", sweep_.options.threads), "--requeue", "--open-mode=append",
+        absl::StrCat("--cpus-per-task=", options_.threads), "--requeue", "--open-mode=append",
         absl::StrCat("--output=", absl::StrReplaceAll(folder_, {{"%", "%%"}}),
                      job.runs.empty() ? "/%j.log" : "/%A_%a.log")};
     options.insert(options.end(), job.sbatch_options.begin(), job.sbatch_options.end());
     if (!job.runs.empty()) options.push_back(absl::StrCat("--array=0-", job.runs.size() - 1));
-    std::vector<std::string> script = WorkerCommand(program_, path, sweep_.options);
+    std::vector<std::string> script = WorkerCommand(program_, path, options_);
     script.insert(script.begin(), folder_ + "/job.sh");
     return SubmitSlurmJob(std::move(options), script, after);
   }
@@ -235,15 +234,15 @@ class SlurmExecutor final : public Executor {
       }));
       const int64_t left = states[submitted_.wave].unfinished;
       if (jobs == 0 && left > 0)
-        sweep_.listener.Say(
+        listener_.Say(
             absl::StrCat("Waiting for ", Counted(left, "job"), "; Ctrl-C leaves them running."));
       jobs = std::max(jobs, left);
-      sweep_.listener.OnStage("on Slurm", jobs - left, jobs);
+      listener_.OnStage("on Slurm", jobs - left, jobs);
       if (left == 0)
         return states[submitted_.standby].cancelled
                    ? absl::AbortedError("the jobs were cancelled, so some runs did not finish")
                    : absl::OkStatus();
-      if (absl::Now() > sweep_.options.deadline()) {
+      if (absl::Now() > options_.deadline()) {
         for (const std::string& id : {submitted_.standby, submitted_.wave}) CancelSlurmJob(id);
         return absl::DeadlineExceededError("the time is up");
       }
@@ -271,7 +270,9 @@ class SlurmExecutor final : public Executor {
                      submitted_.standby, " ", submitted_.wave, "` ends them"));
   }
 
-  Sweep& sweep_;
+  Campaign& campaign_;
+  const SweepOptions& options_;
+  SweepListener& listener_;
   JobFile common_;
   bool is_standby_;
   std::string folder_;
@@ -294,7 +295,8 @@ absl::Status TrainElement(const JobFile& file, const SweepOptions& options,
       .on_done = [&](const absl::StatusOr<Json>& answer) { status = answer.status(); }};
   ABSL_ASSIGN_OR_RETURN(job.limits, Decode<JobLimits>(file.runs[index]["limits"]));
   ABSL_ASSIGN_OR_RETURN(const TrainingJob training, Decode<TrainingJob>(job.request["job"]));
-  Workers workers(options, file.greeting, listener);
+  ABSL_ASSIGN_OR_RETURN(const Suite suite, options.suite.Load());
+  Workers workers(options, TrainerOf(suite), file.greeting, listener);
   workers.pool().set_deadline(options.deadline());
   workers.Submit(job);
   ABSL_RETURN_IF_ERROR(workers.pool().Run());
@@ -305,21 +307,22 @@ absl::Status TrainElement(const JobFile& file, const SweepOptions& options,
 
 }  // namespace
 
-absl::Status RunOnSlurm(Sweep& sweep, const std::vector<std::string>& sbatch_options) {
+absl::Status RunOnSlurm(Campaign& campaign, const std::vector<std::string>& sbatch_options) {
   ABSL_ASSIGN_OR_RETURN(const int64_t array_limit, SlurmArrayLimit());
-  SweepOptions on_nodes = sweep.options;
+  SweepOptions on_nodes = campaign.workers().options();
   on_nodes.out = fs::absolute(on_nodes.out);
   on_nodes.jobs = 1;
-  return SlurmExecutor(sweep,
-                       {.greeting = Greeting(sweep.study, on_nodes),
+  return SlurmExecutor(campaign,
+                       {.greeting = Greeting(campaign.study(), on_nodes),
                         .sbatch_options = sbatch_options,
                         .wave_size = array_limit},
                        false)
       .Lead();
 }
 
-absl::Status RunSlurmJob(const std::string& path, std::vector<std::string> program,
-                         SweepListener& listener) {
+absl::Status RunSlurmJob(
+    const std::string& path, std::vector<std::string> program, SweepListener& listener,
+    absl::FunctionRef<absl::StatusOr<std::unique_ptr<Campaign>>(SweepOptions)> open) {
   ABSL_ASSIGN_OR_RETURN(const std::string text, ReadFile(path));
   ABSL_ASSIGN_OR_RETURN(const Json json, Json::Parse(text));
   ABSL_ASSIGN_OR_RETURN(const JobFile file, Decode<JobFile>(json));
@@ -327,11 +330,9 @@ absl::Status RunSlurmJob(const std::string& path, std::vector<std::string> progr
   options.program = std::move(program);
   DeferInterrupts();
   if (!file.runs.empty()) return TrainElement(file, options, listener);
-  ABSL_ASSIGN_OR_RETURN(const std::unique_ptr<Sweep> sweep,
-                        Sweep::Open(std::move(options), listener));
-  if (!file.timing) return SlurmExecutor(*sweep, file, true).Lead();
-  ABSL_RETURN_IF_ERROR(CheckModels(*sweep));
-  return LocalExecutor(*sweep).Measure(static_cast<Timing>(*file.timing));
+  ABSL_ASSIGN_OR_RETURN(const std::unique_ptr<Campaign> campaign, open(std::move(options)));
+  if (!file.timing) return SlurmExecutor(*campaign, file, true).Lead();
+  return campaign->MeasureHere(static_cast<Timing>(*file.timing));
 }
 
 }  // namespace ablate

@@ -6,7 +6,6 @@
 #include "absl/status/status_macros.h"
 #include "base/process/resources.h"
 #include "base/process/startup.h"
-#include "harness/execute/builtin_trainer.h"
 #include "results/store/fields.h"
 
 namespace ablate {
@@ -16,19 +15,20 @@ constexpr double kUsableMemory = 0.9;     // the rest is for the system and the 
 constexpr double kSlowestFlops = 1e9;     // a second: no working model is slower
 constexpr double kLoadingAllowance = 10;  // times what loading the tasks took at first
 constexpr double kHangSeconds = 300;
-constexpr double kForever = 1e18;  // the user's own trainer may well be silent for hours
+constexpr double kForever = 1e18;
 constexpr int64_t kIdleWorkerBytes = 40'000'000;             // code, libraries and compiled kernels
 constexpr int64_t kCheckpointBytesEach = 3 * sizeof(float);  // a parameter and its two moments
 
 // /proc/self/exe stays this program even if a rebuild replaces its file.
-PoolOptions PoolFor(const SweepOptions& options, const Json& greeting, SweepListener& listener) {
+PoolOptions PoolFor(const SweepOptions& options, bool in_process, const Json& greeting,
+                    SweepListener& listener) {
   const Resources machine = AvailableResources();
-  const bool external = !options.program.empty();
-  const int64_t default_jobs = external ? 1 : std::max<int64_t>(1, machine.cores / options.threads);
+  const int64_t default_jobs =
+      in_process ? std::max<int64_t>(1, machine.cores / options.threads) : 1;
   const auto default_bytes =
       static_cast<int64_t>(kUsableMemory * static_cast<double>(machine.memory_bytes));
   return {.command = WorkerCommand("/proc/self/exe", "", options),
-          .environment = external ? EnvironmentChanges() : WithoutOpenMpBinding(),
+          .environment = in_process ? WithoutOpenMpBinding() : EnvironmentChanges(),
           .slot_variable = "ABLATE_SLOT",
           .greeting = greeting.Compact(),
           .workers = static_cast<int>(options.jobs > 0 ? options.jobs : default_jobs),
@@ -49,7 +49,7 @@ absl::StatusOr<Json> DecodeReply(const absl::StatusOr<std::string>& line) {
 WorkerJob JobFor(const Study& study, const SweepOptions& options, std::string_view kind,
                  const Candidate& candidate, double silent_steps) {
   const double silent_seconds =
-      options.hang_seconds.value_or(study.suite.external ? kForever : kHangSeconds) +
+      options.hang_seconds.value_or(TrainerOf(study.suite).in_process ? kHangSeconds : kForever) +
       silent_steps * candidate.summary.flops_per_step / kSlowestFlops +
       kLoadingAllowance * study.loading_seconds;
   return {.request = Json::Object{{"kind", kind}, {"candidate", PlaceOf(candidate)}},
@@ -57,7 +57,7 @@ WorkerJob JobFor(const Study& study, const SweepOptions& options, std::string_vi
 }
 
 Json PlaceOf(const Candidate& candidate) {
-  return Json::Array{candidate.cell->index, &candidate - &candidate.cell->first()};
+  return Json::Array{candidate.row->index, &candidate - &candidate.row->first()};
 }
 
 int64_t WorkerBytes(const Study& study, const Candidate& candidate) {
@@ -67,9 +67,10 @@ int64_t WorkerBytes(const Study& study, const Candidate& candidate) {
 
 Json Greeting(const Study& study, const SweepOptions& options) {
   const auto found = [](const StudyTask& task) {
-    return Json::Object{{"shape", ShapeToJson(task.info.shape)},
+    return Json::Object{{"shape", Encode(task.info.shape)},
+                        {"metric", task.info.metric},
                         {"data_hash", task.info.data_hash},
-                        {"program", task.program}};
+                        {"inspection", task.inspection}};
   };
   return Json::Object{{"options", Encode(options)}, {"tasks", EachToJson(study.tasks, found)}};
 }
@@ -83,8 +84,11 @@ std::vector<std::string> WorkerCommand(std::string program, std::string_view job
   return command;
 }
 
-Workers::Workers(const SweepOptions& options, const Json& greeting, SweepListener& listener)
-    : listener_(listener), pool_(PoolFor(options, greeting, listener)) {}
+Workers::Workers(const SweepOptions& options, const TrainerKind& trainer, const Json& greeting,
+                 SweepListener& listener)
+    : options_(options),
+      listener_(listener),
+      pool_(PoolFor(options, trainer.in_process, greeting, listener)) {}
 
 PoolJob Workers::ForPool(const WorkerJob& job, bool waits) {
   const auto on_heartbeat = [tell = job.on_heartbeat](std::string_view text) {

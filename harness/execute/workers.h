@@ -45,9 +45,12 @@ std::vector<std::string> WorkerCommand(std::string program, std::string_view job
 // The worker processes of one command, each a fresh copy of this program.
 class Workers {
  public:
-  Workers(const SweepOptions& options, const Json& greeting, SweepListener& listener);
+  Workers(const SweepOptions& options, const TrainerKind& trainer, const Json& greeting,
+          SweepListener& listener);
 
   WorkerPool& pool() { return pool_; }
+  const SweepOptions& options() const { return options_; }
+  SweepListener& listener() const { return listener_; }
 
   // If another sweep on the folder is in the way, the job is tried again or, if it must not wait,
   // ends as Unavailable.
@@ -56,6 +59,7 @@ class Workers {
  private:
   PoolJob ForPool(const WorkerJob& job, bool waits);
 
+  const SweepOptions& options_;
   SweepListener& listener_;
   WorkerPool pool_;
   bool told_of_others_ = false;

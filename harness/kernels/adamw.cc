@@ -28,7 +28,7 @@ void AdamW(const AdamWStep& step, const float* gradient, int64_t size, float* va
            float* v) {
   const AdamWStep s = step;  // a copy, which stores cannot alias
   ForEachVector(size, [&](auto place) HWY_ATTR {
-    const Vector g = place.Load(gradient) * Splat(s.gradient_scale);
+    const Vector g = place.Load(gradient);
     const Vector mean = hn::MulAdd(Splat(s.beta1), place.Load(m), Splat(1 - s.beta1) * g);
     const Vector square = hn::MulAdd(Splat(s.beta2), place.Load(v), Splat(1 - s.beta2) * g * g);
     const Vector root = hn::MulAdd(hn::Sqrt(square), Splat(s.root_correction), Splat(s.epsilon));

@@ -7,6 +7,7 @@
 #include <utility>
 #include <vector>
 
+#include "base/registry.h"
 #include "harness/config/options.h"
 #include "harness/model/config.h"
 
@@ -33,23 +34,21 @@ struct ComponentKind {
   // `options`, and a layer of the suite that names it starts it afresh.
   absl::StatusOr<Options> (*compile)(const Node& given, const ComponentKind& kind) = nullptr;
 
-  // For a built-in kind that is added after a release: a user's kind of the same name wins.
-  bool added_later = false;
-
   // Set on registration.
   Slot slot = Slot::kEmbedding;
   std::unique_ptr<Component> (*make)(const Site&, const Options&) = nullptr;
   std::string_view source_file;
   bool on_blocks = false;  // of a hook: whether it is a BlockHook
+
+  std::pair<Slot, std::string_view> key() const { return {slot, name}; }
 };
 
-// In order of slot, then name.
-const std::vector<ComponentKind>& ComponentKinds();
+using Components = Registry<ComponentKind, &ComponentKind::key>;
 
 // Null if there is none.
-const ComponentKind* FindComponentKind(Slot slot, std::string_view name);
-
-bool AddComponentKind(ComponentKind kind);
+inline const ComponentKind* FindComponentKind(Slot slot, std::string_view name) {
+  return Components::Find(std::pair(slot, name));
+}
 
 // Registers T, a subclass of one of the interfaces in slots.h with a constructor that takes
 // (const Site&, const Options&). Call at namespace scope:
@@ -61,8 +60,7 @@ bool Register(ComponentKind kind, std::source_location where = std::source_locat
   kind.make = [](const Site& site, const Options& options) -> std::unique_ptr<Component> {
     return std::make_unique<T>(site, options);
   };
-  kind.source_file = where.file_name();
-  return AddComponentKind(std::move(kind));
+  return Components::Add(std::move(kind), where);
 }
 
 }  // namespace ablate

@@ -35,7 +35,7 @@ std::optional<double> StepRatio(const Candidate& candidate, Budget budget,
 }  // namespace
 
 const Candidate& BudgetSetter(const Candidate& candidate) {
-  return candidate.cell->baseline->first();
+  return candidate.row->baseline->first();
 }
 
 std::string BudgetTimingId(const Candidate& candidate, const Candidate& timed) {
@@ -46,17 +46,17 @@ std::string BudgetTimingId(const Candidate& candidate, const Candidate& timed) {
 
 std::vector<const Candidate*> AssignSteps(Study& study, const ResultStore& store) {
   std::vector<const Candidate*> untimed;
-  for (Cell& cell : study.cells) {
-    for (Candidate& candidate : cell.candidates) {
+  for (Row& row : study.rows) {
+    for (Candidate& candidate : row.candidates) {
       const Candidate& setter = BudgetSetter(candidate);
       const bool stated =
           study.suite.budget == Budget::kSteps &&
-          (candidate.setup->tokens_per_parameter == 0 || setter.summary.flops_per_step > 0);
-      if (stated || &candidate == &setter || !cell.trainable()) {
+          (candidate.config->tokens_per_parameter == 0 || setter.summary.flops_per_step > 0);
+      if (stated || &candidate == &setter || !row.trainable()) {
         candidate.steps = candidate.StatedSteps();
       } else if (setter.summary.flops_per_step == 0) {
-        cell.status = CellStatus::kNotApplicable;
-        cell.reason = "the baseline, which sets the budget, cannot be built for this task";
+        row.status = PlanStatus::kNotApplicable;
+        row.reason = "the baseline, which sets the budget, cannot be built for this task";
       } else if (const std::optional<double> ratio =
                      StepRatio(candidate, study.suite.budget, store)) {
         candidate.steps =
@@ -64,7 +64,7 @@ std::vector<const Candidate*> AssignSteps(Study& study, const ResultStore& store
       } else {
         untimed.push_back(&candidate);
       }
-      if (candidate.steps > 0) candidate.run_key = RunKey(candidate, candidate.steps);
+      if (candidate.steps > 0 || stated) candidate.run_key = RunKey(candidate, candidate.steps);
     }
   }
   return untimed;

@@ -13,15 +13,16 @@
 namespace ablate {
 
 std::string HashId(std::string_view text);
+std::string HashOf(Json::Array parts);
 
-// All that a candidate's runs share, at so many steps.
+// All that a candidate's runs share, at so many steps, or at 0 if the trainer decides that.
 std::string RunKey(const Candidate& candidate, int64_t steps);
 
 // `pretraining_id` is that of the run whose weights it starts from, or empty.
 std::string RunId(const Setting& setting, int64_t seed, std::string_view pretraining_id);
 
-// As PlanCell::fingerprint. It leaves out measured steps, which only some shards know.
-std::string Fingerprint(const Cell& cell, Budget budget);
+// As PlanRow::fingerprint. It leaves out measured steps, which only some shards know.
+std::string Fingerprint(const Row& row, Budget budget);
 
 std::string TimingId(const Candidate& candidate, int64_t threads);
 std::string CheckId(const Candidate& candidate);

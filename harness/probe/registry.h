@@ -6,9 +6,11 @@
 #include <source_location>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include "absl/status/status.h"
+#include "base/registry.h"
 #include "harness/config/options.h"
 #include "harness/task/task.h"
 #include "harness/training/config.h"
@@ -42,11 +44,10 @@ struct Probe {
 };
 
 // Call at namespace scope: `const bool kRegistered = RegisterProbeKind({.name = "attack", ...});`
-bool RegisterProbeKind(ProbeKind kind,
-                       std::source_location where = std::source_location::current());
-
-// Sorted by name.
-const std::vector<ProbeKind>& ProbeKinds();
+inline bool RegisterProbeKind(ProbeKind kind,
+                              std::source_location where = std::source_location::current()) {
+  return Registry<ProbeKind>::Add(std::move(kind), where);
+}
 
 // InvalidArgument at `where` if a set of that size would have to repeat the task's examples.
 absl::Status CheckSetSize(int64_t examples, const Task& task, const Node& where);

@@ -4,7 +4,7 @@
 #include <cmath>
 
 #include "absl/status/status_macros.h"
-#include "harness/training/trainer.h"
+#include "harness/training/learner.h"
 
 namespace ablate {
 
@@ -12,9 +12,9 @@ absl::StatusOr<bool> TrainedRun::Train(Model& model, int64_t steps,
                                        absl::FunctionRef<Batch(int64_t)> batch_of) const {
   TrainingConfig config = training;
   config.steps = steps;
-  Trainer trainer(model, config, random.Fork("noise"), threads);
+  Learner learner(model, config, random.Fork("noise"), threads);
   for (int64_t step = 0; step < steps; ++step) {
-    if (!std::isfinite(trainer.Step(step, batch_of(step)))) return false;
+    if (!std::isfinite(learner.Step(step, batch_of(step)))) return false;
     ABSL_RETURN_IF_ERROR(heartbeat());
   }
   return true;

@@ -11,7 +11,7 @@
 #include "harness/model/model.h"
 #include "harness/task/watched_predictor.h"
 #include "harness/training/inference.h"
-#include "harness/training/trainer.h"
+#include "harness/training/learner.h"
 
 namespace ablate {
 namespace {
@@ -23,14 +23,14 @@ constexpr int64_t kMaxBatchShapes = 4;       // each of which costs time when fi
 
 // The mean of the steps after the first few, and what those took beyond it.
 Pace TimeSteps(const RunSpec& spec, Model& model) {
-  Trainer trainer(model, spec.training, Random(0), spec.threads);
+  Learner learner(model, spec.training, Random(0), spec.threads);
   int64_t step = 0;
   const auto take_steps = [&](int64_t most) {
     const Stopwatch stopwatch;
     const int64_t first = step;
     do {
       const int64_t number = step++ % spec.training.steps;
-      trainer.Step(number, spec.task->TrainingBatch(Random(0), number, spec.training.batch));
+      learner.Step(number, spec.task->TrainingBatch(Random(0), number, spec.training.batch));
     } while (step - first < most && stopwatch.seconds() < kStepSeconds);
     return std::pair(stopwatch.seconds(), static_cast<double>(step - first));
   };

@@ -12,6 +12,11 @@ namespace ablate {
 struct Pace {
   double step_seconds = 0;
   double other_seconds = 0;  // setting up, the learning curve, and the final evaluation
+
+  void VisitFields(auto& field) {
+    field("step_seconds", step_seconds);
+    field("other_seconds", other_seconds);
+  }
 };
 
 // Times a few steps and the first batches of each evaluation, and extrapolates. Of a model whose

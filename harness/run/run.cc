@@ -17,7 +17,7 @@
 #include "harness/run/weights.h"
 #include "harness/task/watched_predictor.h"
 #include "harness/training/inference.h"
-#include "harness/training/trainer.h"
+#include "harness/training/learner.h"
 #include "harness/training/training_set.h"
 
 namespace ablate {
@@ -38,7 +38,7 @@ class Run {
       : spec_(spec),
         hooks_(hooks),
         model_(model),
-        trainer_(model, spec.training, NoiseStream(spec.seed), spec.threads),
+        learner_(model, spec.training, NoiseStream(spec.seed), spec.threads),
         inference_(model, spec.threads, spec.training.precision),
         curve_batches_(spec.task->CurveBatches()),
         record_(std::move(record)) {
@@ -73,7 +73,7 @@ class Run {
 
  private:
   TrainingState state() {
-    return {model_.parameters().values(), trainer_.optimizer_state(), best_parameters_};
+    return {model_.parameters().values(), learner_.optimizer_state(), best_parameters_};
   }
 
   // The first of the curve's points with the least validation loss, the untrained model's aside.
@@ -92,7 +92,7 @@ class Run {
     const Stopwatch stopwatch;
     const int64_t step = record_.steps++;
     const int64_t rows = spec_.training.batch;
-    const double loss = trainer_.Step(
+    const double loss = learner_.Step(
         step, training_set_ ? training_set_->BatchOf(step, rows)
                             : spec_.task->TrainingBatch(BatchStream(spec_.seed), step, rows));
     record_.training_seconds += stopwatch.seconds();
@@ -229,7 +229,7 @@ class Run {
   const RunSpec& spec_;
   const RunHooks& hooks_;
   Model& model_;
-  Trainer trainer_;
+  Learner learner_;
   Inference inference_;
   std::vector<Batch> curve_batches_;
   std::optional<TrainingSet> training_set_;

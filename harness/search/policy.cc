@@ -15,133 +15,132 @@ namespace ablate {
 class Policy::Pass {
  public:
   Pass(const Policy& policy, Records records)
-      : policy_(policy), study_(policy.study_), records_(records), counted_(study_.cells.size()) {
-    decision_.cells.resize(study_.cells.size());
-    for (const Cell& cell : study_.cells) {
-      for (const Candidate& candidate : cell.candidates) {
-        if (cell.pretrains) pretraining_keys_.insert(candidate.run_key);
+      : policy_(policy), study_(policy.study_), records_(records), counted_(study_.rows.size()) {
+    decision_.rows.resize(study_.rows.size());
+    for (const Row& row : study_.rows) {
+      for (const Candidate& candidate : row.candidates) {
+        if (row.pretrains) pretraining_keys_.insert(candidate.run_key);
       }
     }
   }
 
   Decision Decide() && {
-    for (const Cell& cell : study_.cells) {
-      if (cell.is_baseline()) DecideTable(study_.TableOf(cell));
+    for (const Row& row : study_.rows) {
+      if (row.is_baseline()) DecideTable(study_.TableOf(row));
     }
-    for (const Cell& cell : study_.cells) {
-      for (const auto& [id, done] : counted_[cell.index])
-        ++(done ? StateOf(cell).done : StateOf(cell).remaining);
+    for (const Row& row : study_.rows) {
+      for (const auto& [id, done] : counted_[row.index])
+        ++(done ? StateOf(row).done : StateOf(row).remaining);
     }
     // What others wait for goes first. Then seeds go in order, so that a table fills evenly.
     std::ranges::stable_sort(decision_.next, {}, [](const RunRequest& run) {
-      return std::tuple(run.purpose, run.seed, !run.cell().pretrains,
+      return std::tuple(run.purpose, run.seed, !run.row().pretrains,
                         -run.setting.candidate->Work());
     });
     return std::move(decision_);
   }
 
  private:
-  CellState& StateOf(const Cell& cell) { return decision_.cells[cell.index]; }
+  RowState& StateOf(const Row& row) { return decision_.rows[row.index]; }
 
-  void DecideTable(std::span<const Cell> table) {
+  void DecideTable(std::span<const Row> table) {
     const Scope& scope = policy_.scope_;
-    std::vector<const Cell*> rows;
-    for (const Cell& cell : table) {
-      if (cell.status != CellStatus::kPlanned || (!scope.confirm.empty() && !policy_.Covers(cell)))
+    std::vector<const Row*> members;
+    for (const Row& row : table) {
+      if (row.status != PlanStatus::kPlanned || (!scope.confirm.empty() && !policy_.Covers(row)))
         continue;
-      Choose(cell);
-      if (cell.pretraining == nullptr || !StateOf(*cell.pretraining).tuning_failed)
-        rows.push_back(&cell);
+      Choose(row);
+      if (row.pretraining == nullptr || !StateOf(*row.pretraining).tuning_failed)
+        members.push_back(&row);
     }
-    if (scope.confirm.empty() && study_.suite.in_rounds) return TakeRounds(table.front(), rows);
-    for (const Cell* cell : rows)
-      TakeSeeds(*cell, scope.confirm.empty() ? study_.suite.seeds : scope.confirmation_seeds);
+    if (scope.confirm.empty() && study_.suite.in_rounds) return TakeRounds(table.front(), members);
+    for (const Row* row : members)
+      TakeSeeds(*row, scope.confirm.empty() ? study_.suite.seeds : scope.confirmation_seeds);
   }
 
-  void Choose(const Cell& cell) {
-    CellState& state = StateOf(cell);
-    const CellState* source = cell.pretraining != nullptr ? &StateOf(*cell.pretraining) : nullptr;
+  void Choose(const Row& row) {
+    RowState& state = StateOf(row);
+    const RowState* source = row.pretraining != nullptr ? &StateOf(*row.pretraining) : nullptr;
     state.tuning_failed = source != nullptr && source->tuning_failed;
-    state.chosen = cell.fixed;
+    state.chosen = row.fixed;
     if (state.tuning_failed || state.chosen) return;
     std::vector<Setting> grid;
-    for (const Candidate& candidate : cell.candidates) {
-      if (source != nullptr && !candidate.SharesModelWith(source->Shown(*cell.pretraining)))
+    for (const Candidate& candidate : row.candidates) {
+      if (source != nullptr && !candidate.SharesModelWith(source->Shown(*row.pretraining)))
         continue;
-      for (const double rate : candidate.setup->learning_rates) grid.push_back({&candidate, rate});
+      for (const double rate : candidate.config->learning_rates) grid.push_back({&candidate, rate});
     }
     if (grid.size() == 1) {
-      if (source == nullptr || source->chosen || !cell.tuned()) state.chosen = grid.front();
+      if (source == nullptr || source->chosen || !row.tuned()) state.chosen = grid.front();
       return;
     }
-    const PlanTask task = cell.task->Stored();
+    const PlanTask task = row.task->Stored();
     const TuningResult result =
         Tune(grid, {task.higher_is_better, task.all_or_nothing, study_.suite.max_tuning_seeds},
              [&](const Setting& setting, int64_t seed) {
-               return Want(cell, setting, seed, Purpose::kTuning, state.tuning);
+               return Want(row, setting, seed, Purpose::kTuning, state.tuning);
              });
     state.chosen = result.best;
     state.tuning_failed = result.over && !result.best;
   }
 
-  // Extends the cell's runs to `count` seeds. False while any has yet to be done.
-  bool TakeSeeds(const Cell& cell, int64_t count) {
-    CellState& state = StateOf(cell);
+  // Extends the row's runs to `count` seeds. False while any has yet to be done.
+  bool TakeSeeds(const Row& row, int64_t count) {
+    RowState& state = StateOf(row);
     if (state.tuning_failed) return true;
     const bool confirms = !policy_.scope_.confirm.empty();
     const int64_t first = confirms ? kFirstConfirmationSeed : study_.suite.first_seed;
     bool complete = true;
     for (int64_t seed = first + std::ssize(state.runs); seed < first + count; ++seed) {
       const std::optional<Outcome> outcome =
-          Want(cell, state.chosen.value_or(Setting()), seed,
+          Want(row, state.chosen.value_or(Setting()), seed,
                confirms ? Purpose::kConfirming : Purpose::kReporting, state.runs);
       complete &= outcome.has_value();
       if (outcome && outcome->status == RunStatus::kOk) state.scores[seed] = outcome->score;
       if (outcome && outcome->status == RunStatus::kDiverged)
-        state.scores[seed] = WorstScore(cell.task->info.higher_is_better);
+        state.scores[seed] = WorstScore(row.task->info.higher_is_better);
     }
     return complete;
   }
 
   // The table takes each round together, so that every look sees the same scores however the runs
   // were scheduled. A row that fails leaves the rounds, as it has too few scores to be judged.
-  void TakeRounds(const Cell& baseline, const std::vector<const Cell*>& rows) {
+  void TakeRounds(const Row& baseline, const std::vector<const Row*>& members) {
     std::vector<std::string> variants;
-    for (const Cell* cell : rows) {
-      if (cell != &baseline) variants.push_back(cell->variant->name);
+    for (const Row* row : members) {
+      if (row != &baseline) variants.push_back(row->variant->name);
     }
     const PlanTask task = baseline.task->Stored();
     const std::vector<int64_t> rounds = study_.Rounds();
     TableJudge judge(task, rounds, study_.suite.design, baseline.variant->name, variants);
-    std::vector<const Cell*> open = rows;
+    std::vector<const Row*> open = members;
     for (const int64_t seeds : rounds) {
       bool complete = true;
-      for (const Cell* cell : open) complete &= TakeSeeds(*cell, seeds);
+      for (const Row* row : open) complete &= TakeSeeds(*row, seeds);
       if (!complete) return GuessLaterRounds(judge, seeds, open);
       TableScores scores;
-      for (const Cell* cell : rows) scores[cell->variant->name] = StateOf(*cell).scores;
+      for (const Row* row : members) scores[row->variant->name] = StateOf(*row).scores;
       judge.Look(scores, seeds);
       const std::set<std::string> undecided = judge.OpenRows(seeds);
-      std::erase_if(open,
-                    [&](const Cell* cell) { return !undecided.contains(cell->variant->name); });
+      std::erase_if(open, [&](const Row* row) { return !undecided.contains(row->variant->name); });
       auto judgement = judge.variants().family.judgements().begin();
-      for (const Cell* cell : rows) {
-        if (cell != &baseline) StateOf(*cell).judgement = *judgement++;
+      for (const Row* row : members) {
+        if (row != &baseline) StateOf(*row).judgement = *judgement++;
       }
     }
   }
 
   void GuessLaterRounds(const TableJudge& judge, int64_t seeds,
-                        const std::vector<const Cell*>& open) {
-    for (const Cell* cell : open) {
-      if (cell->is_baseline() || !policy_.Covers(*cell)) continue;
+                        const std::vector<const Row*>& open) {
+    for (const Row* row : open) {
+      if (row->is_baseline() || !policy_.Covers(*row)) continue;
       const std::optional<int64_t> needed =
-          SeedsToSettle(StateOf(*cell).judgement.value_or(Judgement()), judge.rule(),
+          SeedsToSettle(StateOf(*row).judgement.value_or(Judgement()), judge.rule(),
                         std::ssize(judge.variants().contrasts));
       const int64_t more =
           std::clamp(needed.value_or(2 * seeds), seeds, study_.suite.seeds) - seeds;
-      for (const Cell* row : {cell, cell->baseline})
-        StateOf(*row).likely_more = std::max(StateOf(*row).likely_more, more);
+      for (const Row* side : {row, row->baseline})
+        StateOf(*side).likely_more = std::max(StateOf(*side).likely_more, more);
     }
   }
 
@@ -149,39 +148,39 @@ class Policy::Pass {
   std::optional<RunRequest> Name(const Setting& setting, int64_t seed, Purpose purpose) {
     if (setting.candidate == nullptr || setting.candidate->run_key.empty()) return std::nullopt;
     RunRequest run = {.setting = setting, .seed = seed, .purpose = purpose};
-    if (run.cell().pretraining != nullptr) {
+    if (run.row().pretraining != nullptr) {
       const std::optional<RunRequest> source = PretrainingOf(run);
       if (!source) return std::nullopt;
       run.pretraining_id = source->id;
     }
     run.id = RunId(setting, seed, run.pretraining_id);
-    // Two cells may be one model under two names, and then share their runs.
+    // Two rows may be one model under two names, and then share their runs.
     run.keep_weights =
         policy_.scope_.keep_weights || pretraining_keys_.contains(setting.candidate->run_key);
     return run;
   }
 
   std::optional<RunRequest> PretrainingOf(const RunRequest& run) {
-    return Name(StateOf(*run.cell().pretraining).chosen.value_or(Setting()), run.seed, run.purpose);
+    return Name(StateOf(*run.row().pretraining).chosen.value_or(Setting()), run.seed, run.purpose);
   }
 
-  std::optional<Outcome> Want(const Cell& cell, const Setting& setting, int64_t seed,
-                              Purpose purpose, std::vector<RunRequest>& list) {
+  std::optional<Outcome> Want(const Row& row, const Setting& setting, int64_t seed, Purpose purpose,
+                              std::vector<RunRequest>& list) {
     const std::optional<RunRequest> run = Name(setting, seed, purpose);
     if (run)
       return Obtain(list.emplace_back(*run),
                     policy_.scope_.keep_weights && purpose != Purpose::kTuning);
-    StateOf(cell).remaining += policy_.Covers(cell, seed) ? 1 : 0;
+    StateOf(row).remaining += policy_.Covers(row, seed) ? 1 : 0;
     return std::nullopt;
   }
 
   std::optional<Outcome> Obtain(const RunRequest& run, bool with_weights) {
     std::optional<Outcome> outcome = records_(run);
-    if (!policy_.Covers(run.cell(), run.seed)) return outcome;
-    CellState& state = StateOf(run.cell());
+    if (!policy_.Covers(run.row(), run.seed)) return outcome;
+    RowState& state = StateOf(run.row());
     if (outcome && outcome->status == RunStatus::kOk && with_weights && !outcome->has_weights)
       outcome.reset();
-    const auto [done, is_new] = counted_[run.cell().index].try_emplace(run.id, true);
+    const auto [done, is_new] = counted_[run.row().index].try_emplace(run.id, true);
     done->second &= outcome.has_value();
     if (outcome) {
       state.failed += is_new && outcome->status == RunStatus::kFailed ? 1 : 0;
@@ -201,47 +200,47 @@ class Policy::Pass {
   Decision decision_;
   std::set<std::string> pretraining_keys_;
   std::set<std::string> requested_;
-  std::vector<std::map<std::string, bool>> counted_;  // for each cell, whether each run is done
+  std::vector<std::map<std::string, bool>> counted_;  // for each row, whether each run is done
 };
 
 Policy::Policy(const Study& study, Scope scope) : study_(study), scope_(std::move(scope)) {
-  std::set<const Cell*> whole;  // chains whose seeds share a tuned setting
-  for (const Cell& cell : study.cells) {
-    if (cell.tuned() || study.suite.budget == Budget::kTime) whole.insert(&cell.Origin());
+  std::set<const Row*> whole;  // chains whose seeds share a tuned setting
+  for (const Row& row : study.rows) {
+    if (row.tuned() || study.suite.budget == Budget::kTime) whole.insert(&row.Origin());
   }
   int64_t count = 0;
-  for (const Cell& cell : study.cells) {
-    if (cell.pretraining != nullptr) continue;
-    if (study.suite.in_rounds && !cell.is_baseline()) {  // a table takes its rounds together
-      groups_[&cell] = groups_.at(cell.baseline);
+  for (const Row& row : study.rows) {
+    if (row.pretraining != nullptr) continue;
+    if (study.suite.in_rounds && !row.is_baseline()) {  // a table takes its rounds together
+      groups_[&row] = groups_.at(row.baseline);
       continue;
     }
-    const bool by_seed = !study.suite.in_rounds && !whole.contains(&cell);
-    groups_[&cell] = {count, by_seed};
+    const bool by_seed = !study.suite.in_rounds && !whole.contains(&row);
+    groups_[&row] = {count, by_seed};
     count += by_seed ? study.suite.seeds : 1;
   }
 }
 
 Decision Policy::Next(Records records) const { return Pass(*this, records).Decide(); }
 
-bool Policy::Covers(const Cell& cell) const {
+bool Policy::Covers(const Row& row) const {
   for (int64_t i = 0; i < std::min(study_.suite.seeds, scope_.shards); ++i) {
-    if (Covers(cell, study_.suite.first_seed + i)) return true;
+    if (Covers(row, study_.suite.first_seed + i)) return true;
   }
   return false;
 }
 
-bool Policy::Covers(const Cell& cell, int64_t seed) const {
+bool Policy::Covers(const Row& row, int64_t seed) const {
   if (!scope_.confirm.empty())
-    return cell.is_baseline() || std::ranges::count(scope_.confirm, cell.variant->name) > 0;
-  const Groups& groups = groups_.at(&cell.Origin());
+    return row.is_baseline() || std::ranges::count(scope_.confirm, row.variant->name) > 0;
+  const Groups& groups = groups_.at(&row.Origin());
   return (groups.first + (groups.by_seed ? seed - study_.suite.first_seed : 0)) % scope_.shards ==
          scope_.shard - 1;
 }
 
-int64_t Decision::Total(int64_t CellState::* count) const {
+int64_t Decision::Total(int64_t RowState::* count) const {
   int64_t total = 0;
-  for (const CellState& cell : cells) total += cell.*count;
+  for (const RowState& row : rows) total += row.*count;
   return total;
 }
 

@@ -32,8 +32,8 @@ struct Scope {
   }
 };
 
-// Where a cell stands.
-struct CellState {
+// Where a row stands.
+struct RowState {
   std::vector<RunRequest> tuning;
   std::optional<Setting> chosen;
   bool tuning_failed = false;    // its own or its pre-training's, so it will have no runs
@@ -50,16 +50,14 @@ struct CellState {
   bool has_trained = false;  // without failing
   bool invalid = false;      // by its own trainer's word
 
-  const Candidate& Shown(const Cell& cell) const {
-    return chosen ? *chosen->candidate : cell.first();
-  }
+  const Candidate& Shown(const Row& row) const { return chosen ? *chosen->candidate : row.first(); }
 };
 
 struct Decision {
   std::vector<RunRequest> next;  // all that can start now, the most urgent first
-  std::vector<CellState> cells;  // by Cell::index
+  std::vector<RowState> rows;    // by Row::index
 
-  int64_t Total(int64_t CellState::* count) const;
+  int64_t Total(int64_t RowState::* count) const;
 };
 
 // Decides which runs a study needs. It keeps no state and touches no file, so the decisions depend
@@ -73,13 +71,13 @@ class Policy {
 
   Decision Next(Records records) const;
 
-  // Whether the scope holds any of the cell's runs.
-  bool Covers(const Cell& cell) const;
+  // Whether the scope holds any of the row's runs.
+  bool Covers(const Row& row) const;
 
  private:
   class Pass;
 
-  bool Covers(const Cell& cell, int64_t seed) const;
+  bool Covers(const Row& row, int64_t seed) const;
 
   // Shards take turns at the smallest groups of runs that depend on no others, so they agree
   // without talking. A chain of pre-training is one group, or one for each seed.
@@ -90,7 +88,7 @@ class Policy {
 
   const Study& study_;
   Scope scope_;
-  std::map<const Cell*, Groups> groups_;  // by the chain's origin
+  std::map<const Row*, Groups> groups_;  // by the chain's origin
 };
 
 }  // namespace ablate

@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <string>
 
-#include "harness/plan/cell.h"
+#include "harness/plan/row.h"
 #include "results/store/record.h"
 
 namespace ablate {
@@ -24,7 +24,7 @@ struct RunRequest {
   std::string pretraining_id;  // empty if it starts from nothing
   bool keep_weights = false;
 
-  const Cell& cell() const { return *setting.candidate->cell; }
+  const Row& row() const { return *setting.candidate->row; }
 };
 
 // What the search reads of a run's record.

@@ -9,7 +9,6 @@
 #include "base/files.h"
 #include "base/names.h"
 #include "harness/config/yaml.h"
-#include "harness/suite/catalogue.h"
 #include "harness/suite/suite.h"
 
 namespace ablate {
@@ -39,16 +38,27 @@ absl::StatusOr<Suite> LoadSuiteFile(const std::string& path, const SuiteOverride
 
 }  // namespace
 
+std::vector<EmbeddedFile> EmbeddedYamlIn(std::string_view folder) {
+  std::vector<EmbeddedFile> files = EmbeddedFiles("");
+  std::erase_if(files, [folder](const EmbeddedFile& file) {
+    const std::string parent = absl::StrCat("/", file.path.substr(0, file.path.rfind('/')));
+    return !file.path.ends_with(".yaml") || !parent.ends_with(absl::StrCat("/", folder));
+  });
+  std::ranges::stable_partition(files, &EmbeddedFile::built_in);
+  return files;
+}
+
 absl::StatusOr<Suite> LoadSuite(std::string_view name_or_path, const SuiteOverrides& overrides) {
-  std::vector<std::string> names;
-  for (const EmbeddedFile& file : EmbeddedYamlIn("suites")) {
-    if (names.emplace_back(NameOf(file)) == name_or_path) {
-      return ParseSuite(file.content, name_or_path, overrides);
-    }
-  }
   const std::string path(name_or_path);
-  if (std::error_code error;
-      path.find_first_of("./") == std::string::npos && !std::filesystem::exists(path, error)) {
+  std::error_code error;
+  if (std::filesystem::is_regular_file(path, error)) return LoadSuiteFile(path, overrides);
+  std::vector<std::string> names;
+  std::optional<std::string_view> text;
+  for (const EmbeddedFile& file : EmbeddedYamlIn("suites")) {
+    if (names.emplace_back(NameOf(file)) == path) text = file.content;
+  }
+  if (text) return ParseSuite(*text, path, overrides);
+  if (path.find_first_of("./") == std::string::npos && !std::filesystem::exists(path, error)) {
     return absl::InvalidArgumentError(UnknownName("suite", path, names));
   }
   return LoadSuiteFile(path, overrides);

@@ -10,7 +10,7 @@
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
 #include "base/names.h"
-#include "harness/suite/fields.h"
+#include "harness/config/specs.h"
 #include "harness/suite/task_extras.h"
 
 namespace ablate {
@@ -24,16 +24,16 @@ constexpr auto kCommonKeys =
 
 absl::StatusOr<const TaskKind*> FindKind(const Node& kind) {
   ABSL_ASSIGN_OR_RETURN(const std::string name, kind.AsText());
-  if (const TaskKind* found = FindTaskKind(name)) return found;
+  if (const TaskKind* found = Registry<TaskKind>::Find(name)) return found;
   std::vector<std::string> names;
-  for (const TaskKind& other : TaskKinds()) names.emplace_back(other.name);
+  for (const TaskKind& other : Registry<TaskKind>::All()) names.emplace_back(other.name);
   return kind.Error(UnknownName("task kind", name, names));
 }
 
 // A key that no kind has is likely the misspelt `kind`.
 absl::Status MissingKind(const Node& entry) {
   std::vector<std::string> keys(kCommonKeys.begin(), kCommonKeys.end());
-  for (const TaskKind& kind : TaskKinds()) {
+  for (const TaskKind& kind : Registry<TaskKind>::All()) {
     for (const OptionSpec& option : kind.options) keys.emplace_back(option.name);
   }
   ABSL_RETURN_IF_ERROR(entry.CheckKeys(keys, "task key"));
@@ -57,9 +57,8 @@ absl::StatusOr<std::string> ReadName(const Node& entry) {
   return ReadDisplayName(name == nullptr ? *kind : *name);
 }
 
-absl::StatusOr<WrittenTask> ReadTask(const Node& entry) {
-  WrittenTask written = {.where = entry};
-  SuiteTask& task = written.task;
+absl::StatusOr<SuiteTask> ReadTask(const Node& entry) {
+  SuiteTask task = {.entry = entry};
   ABSL_ASSIGN_OR_RETURN(task.name, ReadName(entry));
   ABSL_ASSIGN_OR_RETURN(task.kind, FindKind(*entry.Find("kind")));
   ABSL_ASSIGN_OR_RETURN(task.options, ReadOptions(entry, *task.kind));
@@ -80,30 +79,29 @@ absl::StatusOr<WrittenTask> ReadTask(const Node& entry) {
   if (const Node* published = entry.Find("published")) {
     ABSL_ASSIGN_OR_RETURN(task.published, ReadPublished(*published));
   }
-  ABSL_ASSIGN_OR_RETURN(written.overrides, Patch::Parse(entry, ""));
-  return written;
+  return task;
 }
 
 // Puts tasks in an order in which they can run.
 class TaskOrder {
  public:
-  absl::Status Add(WrittenTask written) {
-    if (std::ranges::count(names_, written.task.name) > 0) {
-      return written.where.Error(
-          absl::StrCat("two tasks are named '", written.task.name, "'; give each its own `name`"));
+  absl::Status Add(SuiteTask written) {
+    if (std::ranges::count(names_, written.name) > 0) {
+      return written.entry.Error(
+          absl::StrCat("two tasks are named '", written.name, "'; give each its own `name`"));
     }
     if (names_.size() == kMaxTasks) {
-      return written.where.Error(absl::StrCat("a suite may have at most ", kMaxTasks, " tasks"));
+      return written.entry.Error(absl::StrCat("a suite may have at most ", kMaxTasks, " tasks"));
     }
-    names_.push_back(written.task.name);
+    names_.push_back(written.name);
     tasks_.push_back(std::move(written));
     return absl::OkStatus();
   }
 
   // Indices of the tasks `wanted`, each after those that it starts from.
   absl::StatusOr<std::vector<size_t>> Order(std::span<const std::string> wanted) const {
-    const auto answers_to = [](const std::string& name, const WrittenTask& written) {
-      return !name.empty() && (name == written.task.name || name == written.task.series.name);
+    const auto answers_to = [](const std::string& name, const SuiteTask& written) {
+      return !name.empty() && (name == written.name || name == written.series.name);
     };
     for (const std::string& name : wanted) {
       if (std::ranges::any_of(tasks_, std::bind_front(answers_to, name))) continue;
@@ -121,16 +119,7 @@ class TaskOrder {
     return order;
   }
 
-  // Weights only fit the model that they were trained in, so a task takes its source's.
-  WrittenTask Inherited(size_t index) {
-    WrittenTask& written = tasks_[index];
-    if (written.task.init_from.empty()) return written;
-    Patch overrides = tasks_[*Find(written.task.init_from, written.where)].overrides;
-    overrides.training = overrides.optimizer = overrides.schedule = {};
-    overrides.Overlay(written.overrides);
-    written.overrides = std::move(overrides);
-    return written;
-  }
+  const SuiteTask& operator[](size_t index) const { return tasks_[index]; }
 
  private:
   absl::StatusOr<size_t> Find(const std::string& name, const Node& where) const {
@@ -143,7 +132,7 @@ class TaskOrder {
   absl::StatusOr<std::vector<size_t>> Lineage(size_t index) const {
     std::vector<size_t> lineage = {index};
     std::string chain = names_[index];
-    while (const Node* source = tasks_[lineage.front()].where.Find("init_from")) {
+    while (const Node* source = tasks_[lineage.front()].entry.Find("init_from")) {
       ABSL_ASSIGN_OR_RETURN(const size_t earlier, Find(source->text, *source));
       absl::StrAppend(&chain, " -> ", source->text);
       if (std::ranges::count(lineage, earlier) > 0) {
@@ -155,13 +144,13 @@ class TaskOrder {
   }
 
   std::vector<std::string> names_;
-  std::vector<WrittenTask> tasks_;
+  std::vector<SuiteTask> tasks_;
 };
 
 }  // namespace
 
-absl::StatusOr<std::vector<WrittenTask>> ReadSuiteTasks(const Node& tasks,
-                                                        std::span<const std::string> wanted) {
+absl::StatusOr<std::vector<SuiteTask>> ReadSuiteTasks(const Node& tasks,
+                                                      std::span<const std::string> wanted) {
   if (tasks.Items().empty()) return tasks.Error("a suite needs at least one task");
   if (tasks.IsMap()) return tasks.Error("tasks must be a list: start each task with '- '");
   TaskOrder all;
@@ -170,15 +159,15 @@ absl::StatusOr<std::vector<WrittenTask>> ReadSuiteTasks(const Node& tasks,
     ABSL_ASSIGN_OR_RETURN(const std::string name, ReadName(entry));
     ABSL_ASSIGN_OR_RETURN(const std::vector<SeriesEntry> series, ExpandSeries(entry, name));
     for (const SeriesEntry& member : series) {
-      ABSL_ASSIGN_OR_RETURN(WrittenTask written, ReadTask(member.entry));
-      written.task.series = member.place;
+      ABSL_ASSIGN_OR_RETURN(SuiteTask written, ReadTask(member.entry));
+      written.series = member.place;
       ABSL_RETURN_IF_ERROR(all.Add(std::move(written)));
     }
   }
   ABSL_ASSIGN_OR_RETURN(const std::vector<size_t> order, all.Order(wanted));
-  std::vector<WrittenTask> kept;
+  std::vector<SuiteTask> kept;
   kept.reserve(order.size());
-  for (const size_t index : order) kept.push_back(all.Inherited(index));
+  for (const size_t index : order) kept.push_back(all[index]);
   return kept;
 }
 

@@ -7,24 +7,14 @@
 
 #include "absl/status/statusor.h"
 #include "harness/config/node.h"
-#include "harness/suite/patch.h"
 #include "harness/suite/suite.h"
 
 namespace ablate {
 
-struct WrittenTask {
-  SuiteTask task;   // without its architecture and setups
-  Patch overrides;  // its own, over the model of the task that it starts from
-  Node where;
-};
-
 // Reads a suite's `tasks`, and keeps those `wanted` (all, if none is) with those that they start
 // from. The order is the file's, except that a task follows the one that it starts from.
-absl::StatusOr<std::vector<WrittenTask>> ReadSuiteTasks(const Node& tasks,
-                                                        std::span<const std::string> wanted);
-
-// The name of a suite, variant, task or size: one line of text.
-absl::StatusOr<std::string> ReadDisplayName(const Node& name);
+absl::StatusOr<std::vector<SuiteTask>> ReadSuiteTasks(const Node& tasks,
+                                                      std::span<const std::string> wanted);
 
 }  // namespace ablate
 

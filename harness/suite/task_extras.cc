@@ -44,7 +44,7 @@ absl::StatusOr<std::vector<SeriesEntry>> ExpandSeries(const Node& entry, const s
 
 absl::StatusOr<std::vector<Probe>> ReadProbes(const Node& probes) {
   std::vector<std::string> names;
-  for (const ProbeKind& kind : ProbeKinds()) names.emplace_back(kind.name);
+  for (const ProbeKind& kind : Registry<ProbeKind>::All()) names.emplace_back(kind.name);
   Node given = probes;
   if (!probes.IsMap()) {  // a list of names
     given = {.kind = Node::Kind::kMap, .file = probes.file, .line = probes.line};
@@ -55,7 +55,7 @@ absl::StatusOr<std::vector<Probe>> ReadProbes(const Node& probes) {
   }
   ABSL_RETURN_IF_ERROR(given.CheckKeys(names, "probe"));
   std::vector<Probe> read;
-  for (const ProbeKind& kind : ProbeKinds()) {
+  for (const ProbeKind& kind : Registry<ProbeKind>::All()) {
     const Node* written = given.Find(kind.name);
     if (written == nullptr) continue;
     ABSL_ASSIGN_OR_RETURN(Options options, Options::Parse(*written, kind.options, kind.name));

@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <span>
+#include <string_view>
 #include <vector>
 
 namespace ablate {
@@ -33,6 +34,15 @@ struct TaskShape {
   Prediction prediction = Prediction::kTokens;
   int64_t outputs = 0;     // classes or values; unused for kTokens
   int64_t max_length = 0;  // the longest padded sequence, source or input, evaluation included
+
+  void VisitFields(auto& field) {
+    static constexpr std::string_view kPredictions[] = {"tokens", "class", "values", "row_values"};
+    field("vocabulary", vocabulary);
+    field("input_width", input_width);
+    field("prediction", prediction, kPredictions);
+    field("outputs", outputs);
+    field("max_length", max_length);
+  }
 };
 
 // Rows of tokens or of vectors, padded on the right. Pad to a few distinct lengths: each new one

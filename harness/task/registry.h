@@ -5,9 +5,11 @@
 #include <source_location>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include "absl/status/statusor.h"
+#include "base/registry.h"
 #include "harness/config/options.h"
 #include "harness/task/task.h"
 
@@ -32,13 +34,10 @@ struct TaskKind {
 };
 
 // Call at namespace scope: `const bool kRegistered = RegisterTaskKind({.name = "recall", ...});`
-bool RegisterTaskKind(TaskKind kind, std::source_location where = std::source_location::current());
-
-// Sorted by name.
-const std::vector<TaskKind>& TaskKinds();
-
-// Null if there is none.
-const TaskKind* FindTaskKind(std::string_view name);
+inline bool RegisterTaskKind(TaskKind kind,
+                             std::source_location where = std::source_location::current()) {
+  return Registry<TaskKind>::Add(std::move(kind), where);
+}
 
 }  // namespace ablate
 

@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "base/note.h"
 #include "base/random.h"
 #include "harness/task/batch.h"
 #include "harness/task/predictor.h"
@@ -30,7 +31,7 @@ struct TaskInfo {
   int64_t training_length = 0;      // the longest padded input or source in training
   bool has_validation = true;       // without it, nothing can be tuned
   std::string data_hash;            // of the content read, not of its path; empty if generated
-  std::vector<std::string> notes;   // for the user: "12 of 500 test rows also occur in train"
+  std::vector<Note> notes;
   std::optional<int64_t> training_examples;  // if there are only so many
   int64_t trained_up_to = 0;  // in the units of Scores::by_length, if that goes beyond training
 

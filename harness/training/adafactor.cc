@@ -91,10 +91,9 @@ class Adafactor final : public Optimizer {
   Shape shape_;
 };
 
-const bool kRegistered =
-    AddOptimizerKind({.name = "adafactor",
-                      .summary = "Factored second moments, and steps relative to a tensor's scale.",
-                      .make = MakeOptimizer<Adafactor>});
+const bool kRegistered = RegisterOptimizer<Adafactor>(
+    {.name = "adafactor",
+     .summary = "Factored second moments, and steps relative to a tensor's scale."});
 
 }  // namespace
 }  // namespace ablate

@@ -22,13 +22,12 @@ struct ModelUpdate {
 };
 
 // Updates all of a model's tensors: by the chosen optimizer those that it takes, and the rest by
-// AdamW (Loshchilov and Hutter 2019), with bias correction, as in PyTorch.
+// AdamW.
 class ModelOptimizer {
  public:
   // `parameters` must outlive it, and need not be initialised.
   ModelOptimizer(const TrainingConfig& config, const ParameterStore& parameters);
 
-  // AdamW's first moments, its second moments, and then each other tensor's state.
   int64_t state_size() const { return state_size_; }
 
   // As Optimizer's, over all tensors.
@@ -39,19 +38,18 @@ class ModelOptimizer {
   void Apply(const ModelUpdate& update) const;
 
  private:
-  struct Member {
+  // A tensor, or a piece of one.
+  struct Piece {
     const ParameterStore::Entry* entry = nullptr;
-    std::unique_ptr<Optimizer> optimizer;  // null for AdamW
-    int64_t start = 0;                     // in the state
+    const Optimizer* optimizer = nullptr;
+    int64_t first = 0, size = 0;              // in the tensor
+    int64_t state_first = 0, state_size = 0;  // in the state
   };
-
-  void ApplyOwn(const Member& member, const ModelUpdate& update) const;
-  void ApplyAdamW(int64_t first, int64_t last, const ModelUpdate& update) const;
 
   TrainingConfig config_;
   const ParameterStore& parameters_;
-  std::vector<Member> by_adamw_, by_own_;
-  int64_t moments_size_ = 0;  // of each of AdamW's two
+  std::vector<std::unique_ptr<Optimizer>> optimizers_;
+  std::vector<Piece> pieces_;
   int64_t state_size_ = 0;
 };
 

@@ -9,6 +9,7 @@
 #include <utility>
 #include <vector>
 
+#include "base/registry.h"
 #include "harness/config/options.h"
 #include "harness/model/parameters.h"
 #include "harness/training/config.h"
@@ -66,6 +67,9 @@ class Optimizer {
   // Under muP a matrix's rate falls as this power of its fan-in: the power by which the spectral
   // norm of a step would grow. It is 1 for steps like Adam's.
   virtual double WidthExponent() const { return 1; }
+  // If it treats each value by itself, threads share a large tensor: an Update then holds a piece
+  // of it, with a part of the state in proportion.
+  virtual bool elementwise() const { return false; }
 };
 
 struct OptimizerKind {
@@ -74,9 +78,10 @@ struct OptimizerKind {
   std::vector<OptionSpec> options;
   void (*defaults)(TrainingConfig&) = nullptr;  // its own, for keys that a suite leaves out
 
-  // Set on registration. `make` gives null for a tensor that is left to AdamW.
+  // Set on registration.
+  bool (*takes)(const ParameterStore::Entry&) = nullptr;
   std::unique_ptr<Optimizer> (*make)(const ParameterStore::Entry&, const TrainingConfig&) = nullptr;
-  std::string_view source_file;  // empty if the engine's hash covers it
+  std::string_view source_file;
 };
 
 struct ScheduleKind {
@@ -87,25 +92,12 @@ struct ScheduleKind {
   // The share of the peak rate at `step`, which is at least `warmup`, the steps of the linear rise.
   double (*share)(const TrainingConfig&, double step, double warmup) = nullptr;
 
-  std::string_view source_file;  // as above
+  std::string_view source_file;  // set on registration
 };
-
-// Sorted by name.
-const std::vector<OptimizerKind>& OptimizerKinds();
-const std::vector<ScheduleKind>& ScheduleKinds();
 
 // The registered kinds that `config` names.
 const OptimizerKind& OptimizerOf(const TrainingConfig& config);
 const ScheduleKind& ScheduleOf(const TrainingConfig& config);
-
-bool AddOptimizerKind(OptimizerKind kind);
-bool AddScheduleKind(ScheduleKind kind);
-
-template <typename T>
-std::unique_ptr<Optimizer> MakeOptimizer(const ParameterStore::Entry& tensor,
-                                         const TrainingConfig& config) {
-  return T::Takes(tensor) ? std::make_unique<T>(tensor, config) : nullptr;
-}
 
 // Registers T, an Optimizer that is constructed for each tensor from (const ParameterStore::Entry&,
 // const TrainingConfig&), and finds its options in config.optimizer.options. At namespace scope:
@@ -113,16 +105,18 @@ std::unique_ptr<Optimizer> MakeOptimizer(const ParameterStore::Entry& tensor,
 template <typename T>
 bool RegisterOptimizer(OptimizerKind kind,
                        std::source_location where = std::source_location::current()) {
-  kind.make = MakeOptimizer<T>;
-  kind.source_file = where.file_name();
-  return AddOptimizerKind(std::move(kind));
+  kind.takes = T::Takes;
+  kind.make = [](const ParameterStore::Entry& tensor,
+                 const TrainingConfig& config) -> std::unique_ptr<Optimizer> {
+    return std::make_unique<T>(tensor, config);
+  };
+  return Registry<OptimizerKind>::Add(std::move(kind), where);
 }
 
 // Its options are in config.schedule.options.
 inline bool RegisterSchedule(ScheduleKind kind,
                              std::source_location where = std::source_location::current()) {
-  kind.source_file = where.file_name();
-  return AddScheduleKind(std::move(kind));
+  return Registry<ScheduleKind>::Add(std::move(kind), where);
 }
 
 }  // namespace ablate

@@ -21,9 +21,10 @@ double InverseSqrt(const TrainingConfig&, double step, double warmup) {
 double Constant(const TrainingConfig&, double, double) { return 1; }
 
 const bool kRegistered =
-    AddScheduleKind({"cosine", "Half a cosine, down to final_rate.", {}, Cosine}) &&
-    AddScheduleKind({"inverse_sqrt", "Falls as one over the root of the step.", {}, InverseSqrt}) &&
-    AddScheduleKind({"constant", "Stays at the peak.", {}, Constant});
+    RegisterSchedule({"cosine", "Half a cosine, down to final_rate.", {}, Cosine}) &&
+    RegisterSchedule(
+        {"inverse_sqrt", "Falls as one over the root of the step.", {}, InverseSqrt}) &&
+    RegisterSchedule({"constant", "Stays at the peak.", {}, Constant});
 
 }  // namespace
 

@@ -45,10 +45,9 @@ def run(
         suite = _named(suite)
         out = out or _default_folder(suite)
         # Named by its content, so that the command in an earlier report still repeats that report.
-        digest = hashlib.sha256(suite_text(suite).encode()).hexdigest()[:8]
-        suite = write_suite(suite, Path(out, f"suite-{digest}.yaml"))
+        suite = write_suite(suite, Path(out, f"suite-{_digest(suite_text(suite))}.yaml"))
     outcome = call(["run", _operand(suite), *_flags(out=out, **flags), *trainer], binary, quiet)
-    return _results(out or _announced_folder(outcome.output), outcome)
+    return _results(out or _announced_folder(outcome.output), outcome, binary)
 
 
 def dry_run(
@@ -81,7 +80,7 @@ def confirm(
     """Tests variants again on fresh seeds. Their verdicts are in `Results.confirmation`."""
     folder = results.folder if isinstance(results, Results) else results
     arguments = ["confirm", _operand(folder), *_flags(variants=variants, **flags)]
-    return _results(folder, call([*arguments, *_trainer(command)], binary, quiet))
+    return _results(folder, call([*arguments, *_trainer(command)], binary, quiet), binary)
 
 
 def report(
@@ -103,11 +102,16 @@ def report(
         out = out or (source if source.is_dir() else Path("runs", source.stem))
     else:
         out = out or Path("runs", "scores")
-        source = Path(out, "input.csv")
+        text = scores.to_csv(index=any(scores.index.names), na_rep="nan")
+        source = Path(out, f"input-{_digest(text)}", "scores.csv")
         source.parent.mkdir(parents=True, exist_ok=True)
-        scores.to_csv(source, index=any(scores.index.names), na_rep="nan")
+        source.write_text(text, encoding="utf-8")
     options = _flags(baseline=baseline, better=better, out=out, **flags)
-    return _results(out, call(["report", _operand(source), *options], binary, quiet))
+    return _results(out, call(["report", _operand(source), *options], binary, quiet), binary)
+
+
+def _digest(text: str) -> str:
+    return hashlib.sha256(text.encode()).hexdigest()[:8]
 
 
 def _named(suite: Mapping[str, Any]) -> Mapping[str, Any]:
@@ -126,8 +130,8 @@ def _announced_folder(output: str) -> str:
     return folders[-1]
 
 
-def _results(folder: StrPath, outcome: Outcome) -> Results:
-    results = Results(folder)
+def _results(folder: StrPath, outcome: Outcome, binary: StrPath | None) -> Results:
+    results = Results(folder, binary=binary)
     if outcome.failure is not None:
         warnings.warn(outcome.failure, AblateWarning, stacklevel=3)
     return results

@@ -19,6 +19,7 @@ namespace ablate {
 namespace {
 
 constexpr size_t kMinToCorrelate = 4;
+constexpr size_t kMaxTablesInPairs = 24;
 constexpr size_t kMaxToConfirm = 5;
 constexpr double kPromisingP = 0.2;
 constexpr int64_t kMinConfirmationSeeds = 5;
@@ -108,12 +109,37 @@ std::optional<TaskCorrelation> Correlate(std::string first, const RanksByVariant
                          RankCorrelationInterval(*rho, std::ssize(x))};
 }
 
+// Each task against the mean ranks on the others of its size.
+std::vector<TaskCorrelation> CorrelateWithTheRest(const std::vector<ReportTable>& tables,
+                                                  const std::vector<RanksByVariant>& ranks) {
+  std::map<std::pair<std::string, std::string>, std::pair<double, double>> totals;  // sum and count
+  for (size_t i = 0; i < tables.size(); ++i) {
+    for (const auto& [variant, rank] : ranks[i]) {
+      auto& [sum, count] = totals[{tables[i].size, variant}];
+      sum += rank;
+      ++count;
+    }
+  }
+  std::vector<TaskCorrelation> correlations;
+  for (size_t i = 0; i < tables.size(); ++i) {
+    RanksByVariant rest = ranks[i];
+    for (auto& [variant, rank] : rest) {
+      const auto [sum, count] = totals[{tables[i].size, variant}];
+      rank = (sum - rank) / (count - 1);
+    }
+    if (auto pair = Correlate(tables[i].Title(), ranks[i], "the other tasks", rest))
+      correlations.push_back(*std::move(pair));
+  }
+  return correlations;
+}
+
 std::vector<TaskCorrelation> CorrelateTasks(const std::vector<ReportTable>& tables) {
   std::vector<RanksByVariant> ranks;
   ranks.reserve(tables.size());
   for (const ReportTable& table : tables) ranks.push_back(Ranks(table));
 
   std::vector<TaskCorrelation> correlations;
+  if (tables.size() > kMaxTablesInPairs) return CorrelateWithTheRest(tables, ranks);
   for (size_t a = 0; a < tables.size(); ++a) {
     for (size_t b = a + 1; b < tables.size(); ++b) {
       if (tables[a].size != tables[b].size) continue;
@@ -227,7 +253,8 @@ void SuggestConfirmation(std::string_view folder, Report& report) {
   report.confirm_command = absl::StrCat("ablate confirm ", ShellWord(folder), " --variants ",
                                         ShellWord(absl::StrJoin(report.promising, ",")),
                                         " --seeds ", std::min(seeds, kMaxConfirmationSeeds));
-  if (report.tables.front().task.external) report.confirm_command += " -- YOUR COMMAND";
+  if (report.tables.front().task.trainer.needs_command)
+    report.confirm_command += " -- YOUR COMMAND";
 }
 
 }  // namespace ablate

@@ -45,7 +45,7 @@ std::optional<Descent> DescentOf(const RunResult& run, double sign) {
 }
 
 std::string NoteOn(const PlanTask& task, const Overfit& overfit) {
-  if (!task.external) {
+  if (task.trainer.curve_is_loss) {
     return absl::StrFormat(
         "its validation loss ends at %.3g, well above its minimum of %.3g at step %d, and the last "
         "step is scored; `training.score_at: best` scores the best one",
@@ -62,8 +62,7 @@ std::string NoteOn(const PlanTask& task, const Overfit& overfit) {
 
 void FlagOverfit(const ReportTable& table, ReportRow& row) {
   if (!row.mean) return;
-  // The curve of the user's own trainer holds the task's metric.
-  const double sign = table.task.external && table.task.higher_is_better ? -1 : 1;
+  const double sign = table.task.CurveSign();
   std::vector<double> firsts, bests, lasts, rises;  // NOLINT(readability-isolate-declaration)
   std::vector<int64_t> steps;
   for (const RunResult& run : row.runs) {
@@ -83,7 +82,7 @@ void FlagOverfit(const ReportTable& table, ReportRow& row) {
   }
   std::ranges::sort(steps);
   row.overfit = {steps[(steps.size() - 1) / 2], sign * best, sign * MeanOf(lasts)};
-  row.notes.push_back(NoteOn(table.task, *row.overfit));
+  row.notes.push_back(Note::Warn("overfit", NoteOn(table.task, *row.overfit)));
 }
 
 }  // namespace ablate

@@ -42,8 +42,8 @@ absl::StatusOr<StoredPlan> LoadMergedPlan(std::span<const std::string> folders) 
 }
 
 void AddTables(const StoredPlan& plan, RowLoader& loader, Report& report) {
-  std::map<std::pair<std::string_view, std::string_view>, std::vector<const PlanCell*>> groups;
-  for (const PlanCell& cell : plan.cells) groups[{cell.task, cell.size}].push_back(&cell);
+  std::map<std::pair<std::string_view, std::string_view>, std::vector<const PlanRow*>> groups;
+  for (const PlanRow& planned : plan.rows) groups[{planned.task, planned.size}].push_back(&planned);
   std::vector<std::string> sizes = plan.sizes;
   sizes.emplace_back();
 
@@ -53,17 +53,19 @@ void AddTables(const StoredPlan& plan, RowLoader& loader, Report& report) {
       screen.rule.rounds = plan.rounds;
       ReportTable confirmation{.task = task, .size = size};
       std::string baseline;
-      for (const PlanCell* cell : std::exchange(groups[{task.name, size}], {})) {
-        screen.rows.push_back(loader.Screened(*cell, task));
-        if (!cell->confirmation.empty()) confirmation.rows.push_back(loader.Confirmed(*cell, task));
-        if (cell->variant == plan.baseline) baseline = cell->Identity();
+      for (const PlanRow* planned : std::exchange(groups[{task.name, size}], {})) {
+        screen.rows.push_back(loader.Screened(*planned, task));
+        if (!planned->confirmation.empty())
+          confirmation.rows.push_back(loader.Confirmed(*planned, task));
+        if (planned->variant == plan.baseline) baseline = planned->Identity();
       }
       // A variant that the latest command left out stays in its confirmation's family.
-      for (const PlanCell& cell : plan.earlier_confirmations | std::views::reverse) {
-        if (cell.task == task.name && cell.size == size && cell.confirmed_against == baseline &&
-            std::ranges::count(screen.rows, cell.variant, &ReportRow::variant) == 0 &&
-            std::ranges::count(confirmation.rows, cell.variant, &ReportRow::variant) == 0) {
-          confirmation.rows.push_back(loader.Confirmed(cell, task));
+      for (const PlanRow& planned : plan.earlier_confirmations | std::views::reverse) {
+        if (planned.task == task.name && planned.size == size &&
+            planned.confirmed_against == baseline &&
+            std::ranges::count(screen.rows, planned.variant, &ReportRow::variant) == 0 &&
+            std::ranges::count(confirmation.rows, planned.variant, &ReportRow::variant) == 0) {
+          confirmation.rows.push_back(loader.Confirmed(planned, task));
         }
       }
       if (!screen.rows.empty()) report.tables.push_back(std::move(screen));
@@ -78,6 +80,17 @@ std::string_view RowStatusName(RowStatus status) {
   constexpr std::array<std::string_view, 6> kNames = {"ok",      "diverged", "failed",
                                                       "pending", "invalid",  "n/a"};
   return kNames[static_cast<size_t>(status)];
+}
+
+const RunResult* ReportRow::RunOfSeed(int64_t seed) const {
+  const auto found = std::ranges::lower_bound(runs, seed, {}, &RunResult::seed);
+  return found == runs.end() || found->seed != seed ? nullptr : &*found;
+}
+
+double ReportRow::MeanSeconds() const {
+  double seconds = 0;
+  for (const RunResult& run : runs) seconds += run.seconds / static_cast<double>(runs.size());
+  return seconds;
 }
 
 std::map<int64_t, std::vector<double>> ReportRow::ScoresByLength() const {
@@ -95,6 +108,24 @@ std::string ReportTable::AtThisSize(const std::string& name) const {
 const ReportRow* ReportTable::Baseline() const {
   const auto found = std::ranges::find(rows, true, &ReportRow::is_baseline);
   return found == rows.end() ? nullptr : &*found;
+}
+
+std::vector<std::pair<std::string, const Note*>> ReportTable::NotesOn(const ReportRow& row,
+                                                                      Severity severity) const {
+  std::vector<std::pair<std::string, const Note*>> found;
+  const auto add = [&](const std::string& owner, const std::vector<Note>& list, bool all) {
+    for (const Note& note : list) {
+      if (note.severity == severity && (all || note.scope == NoteScope::kTable))
+        found.emplace_back(owner, &note);
+    }
+  };
+  add(row.variant, row.notes, true);
+  for (const ReportRow& other : rows) {
+    if (&other != &row)
+      add(other.variant, other.notes, other.is_baseline && severity != Severity::kInform);
+  }
+  for (const auto* list : {&notes, &task.notes}) add("", *list, true);
+  return found;
 }
 
 std::vector<const ReportRow*> ReportTable::Ranked() const {

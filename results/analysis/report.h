@@ -27,6 +27,7 @@ std::string_view RowStatusName(RowStatus status);
 
 // A planned run with what its record says.
 struct RunResult {
+  std::string id;
   int64_t seed = 0;
   double learning_rate = 0;
   TunedValues tuned;
@@ -87,7 +88,7 @@ struct ReportRow {
   bool is_baseline = false;
   RowStatus status = RowStatus::kPending;
   std::string detail;  // why the status is not ok
-  std::vector<std::string> notes;
+  std::vector<Note> notes;
   bool untrained_positions = false;
   std::optional<Overfit> overfit;
   Json configuration;  // as one of its records has it
@@ -125,6 +126,8 @@ struct ReportRow {
   TuningSummary tuning;
 
   bool finished() const { return status == RowStatus::kOk || status == RowStatus::kDiverged; }
+  const RunResult* RunOfSeed(int64_t seed) const;  // or null
+  double MeanSeconds() const;
   std::map<int64_t, std::vector<double>> ScoresByLength() const;  // the seeds' at each
 };
 
@@ -164,7 +167,7 @@ struct ReportTable {
   std::vector<Additivity> additivity;
   std::vector<DesignEffect> effects;
   std::optional<TaskCorrelation> agreement;  // with the task's published scores
-  std::vector<std::string> length_notes;     // on how long it was trained
+  std::vector<Note> notes;  // on how it was trained; those on its data are the task's
 
   std::string worth_unit;   // "FLOPs", "steps" or "seconds"; empty if there is no curve
   std::string worth_curve;  // what the curve runs through, or was meant to: "sizes"
@@ -172,6 +175,10 @@ struct ReportTable {
   std::string AtThisSize(const std::string& name) const;  // "recall" or "recall (small)"
   std::string Title() const { return AtThisSize(task.name); }
   const ReportRow* Baseline() const;  // or null
+  // The notes of that severity which bear on the row's verdict: its own, and those on the task, the
+  // table and the baseline. Each comes with the name of the row that has it, if one has.
+  std::vector<std::pair<std::string, const Note*>> NotesOn(const ReportRow& row,
+                                                           Severity severity) const;
   // Best first, then the rows without a score.
   std::vector<const ReportRow*> Ranked() const;
   // Whether the row is "equivalent" only in that it and the baseline solve the task on every seed,

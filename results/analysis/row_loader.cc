@@ -105,7 +105,7 @@ RowLoader::RowLoader(std::span<const std::string> folders, const StoredPlan& pla
 // Keeps the timings of the one machine type and thread count that covers the most rows.
 void RowLoader::LoadTimings(const StoredPlan& plan) {
   std::set<std::string> ids;
-  for (const PlanCell& cell : plan.cells) ids.insert(cell.timing_id);
+  for (const PlanRow& planned : plan.rows) ids.insert(planned.timing_id);
   std::map<std::pair<std::string, int64_t>, std::map<std::string, StepTiming>> by_type;
   std::set<std::string> timed;
   for (const std::string& id : ids) {
@@ -148,7 +148,8 @@ std::vector<RunResult> RowLoader::LoadRuns(const std::vector<PlanRun>& runs, con
                                            SplitScores RunRecord::* split, Json& configuration) {
   std::vector<RunResult> results;
   for (const PlanRun& run : runs) {
-    results.push_back({.seed = run.seed, .learning_rate = run.learning_rate, .tuned = run.tuned});
+    results.push_back(
+        {.id = run.id, .seed = run.seed, .learning_rate = run.learning_rate, .tuned = run.tuned});
     std::optional<RunRecord> record = FindRecord(run.id);
     if (!record) continue;
     if (record->status != RunStatus::kFailed) {
@@ -163,36 +164,36 @@ std::vector<RunResult> RowLoader::LoadRuns(const std::vector<PlanRun>& runs, con
   return results;
 }
 
-ReportRow RowLoader::RowWithoutRuns(const PlanCell& cell) const {
-  ReportRow row{.variant = cell.variant,
-                .is_baseline = cell.variant == report_.baseline,
-                .notes = cell.notes,
-                .untrained_positions = cell.untrained_positions,
-                .parameters = cell.parameters,
-                .flops_per_step = cell.flops_per_step,
-                .steps = cell.steps,
-                .tokens_per_step = cell.tokens_per_step,
-                .learning_rate = cell.learning_rate,
-                .tuned = cell.tuned};
-  if (const auto timing = timings_.find(cell.timing_id); timing != timings_.end()) {
+ReportRow RowLoader::RowWithoutRuns(const PlanRow& planned) const {
+  ReportRow row{.variant = planned.variant,
+                .is_baseline = planned.variant == report_.baseline,
+                .notes = planned.notes,
+                .untrained_positions = planned.untrained_positions,
+                .parameters = planned.parameters,
+                .flops_per_step = planned.flops_per_step,
+                .steps = planned.steps,
+                .tokens_per_step = planned.tokens_per_step,
+                .learning_rate = planned.learning_rate,
+                .tuned = planned.tuned};
+  if (const auto timing = timings_.find(planned.timing_id); timing != timings_.end()) {
     row.step_ms_repetitions = timing->second.step_ms;
     row.step_ms = MedianOf(row.step_ms_repetitions);
   }
   return row;
 }
 
-ReportRow RowLoader::Screened(const PlanCell& cell, const PlanTask& task) {
-  ReportRow row = RowWithoutRuns(cell);
-  if (cell.status != CellStatus::kPlanned) {
+ReportRow RowLoader::Screened(const PlanRow& planned, const PlanTask& task) {
+  ReportRow row = RowWithoutRuns(planned);
+  if (planned.status != PlanStatus::kPlanned) {
     row.status =
-        cell.status == CellStatus::kInvalid ? RowStatus::kInvalid : RowStatus::kNotApplicable;
-    row.detail = cell.reason;
+        planned.status == PlanStatus::kInvalid ? RowStatus::kInvalid : RowStatus::kNotApplicable;
+    row.detail = planned.reason;
     row.in_family = false;
     return row;
   }
-  row.tuning.runs = LoadRuns(cell.tuning, task, &RunRecord::validation, row.configuration);
+  row.tuning.runs = LoadRuns(planned.tuning, task, &RunRecord::validation, row.configuration);
   std::ranges::stable_sort(row.tuning.runs, {}, &RunResult::learning_rate);
-  row.runs = LoadRuns(cell.runs, task, &RunRecord::test, row.configuration);
+  row.runs = LoadRuns(planned.runs, task, &RunRecord::test, row.configuration);
   const RunResult* invalid = FirstWith(row.tuning.runs, RowStatus::kInvalid);
   if (invalid == nullptr) invalid = FirstWith(row.runs, RowStatus::kInvalid);
   if (invalid != nullptr) {
@@ -207,9 +208,9 @@ ReportRow RowLoader::Screened(const PlanCell& cell, const PlanTask& task) {
   return row;
 }
 
-ReportRow RowLoader::Confirmed(const PlanCell& cell, const PlanTask& task) {
-  ReportRow row = RowWithoutRuns(cell);
-  row.runs = LoadRuns(cell.confirmation, task, &RunRecord::test, row.configuration);
+ReportRow RowLoader::Confirmed(const PlanRow& planned, const PlanTask& task) {
+  ReportRow row = RowWithoutRuns(planned);
+  row.runs = LoadRuns(planned.confirmation, task, &RunRecord::test, row.configuration);
   SetStatusFromRuns(row);
   return row;
 }

@@ -12,21 +12,21 @@
 
 namespace ablate {
 
-// Turns a plan's cells into rows that hold their runs, status and costs, but no statistics.
+// Turns a plan's rows into rows that hold their runs, status and costs, but no statistics.
 // It notes the machines, versions and damaged records that it meets in `report`.
 class RowLoader {
  public:
   RowLoader(std::span<const std::string> folders, const StoredPlan& plan, Report& report);
 
-  ReportRow Screened(const PlanCell& cell, const PlanTask& task);
-  ReportRow Confirmed(const PlanCell& cell, const PlanTask& task);
+  ReportRow Screened(const PlanRow& planned, const PlanTask& task);
+  ReportRow Confirmed(const PlanRow& planned, const PlanTask& task);
 
  private:
   void LoadTimings(const StoredPlan& plan);
   std::optional<RunRecord> FindRecord(const std::string& id);
   std::vector<RunResult> LoadRuns(const std::vector<PlanRun>& runs, const PlanTask& task,
                                   SplitScores RunRecord::* split, Json& configuration);
-  ReportRow RowWithoutRuns(const PlanCell& cell) const;
+  ReportRow RowWithoutRuns(const PlanRow& planned) const;
 
   std::vector<ResultStore> stores_;
   std::vector<int64_t> rounds_;

@@ -55,16 +55,19 @@ struct ScoreTable {
   std::map<size_t, std::map<size_t, std::map<int64_t, Score>>> scores;  // by task, variant and seed
 };
 
-absl::StatusOr<std::vector<DataRow>> ReadRows(const std::string& path) {
+absl::StatusOr<std::vector<DataRow>> ReadRows(const std::string& path, std::string_view encoding) {
   if (std::error_code error; std::filesystem::file_size(path, error) > kMaxFileBytes && !error) {
     return absl::InvalidArgumentError(
         absl::StrCat(path, ": a table of scores can be at most ", kMaxFileBytes >> 20, " MiB"));
   }
   ABSL_ASSIGN_OR_RETURN(std::string bytes, ReadFile(path));
-  ABSL_ASSIGN_OR_RETURN(const DecodedText decoded, DecodeText(std::move(bytes), path));
+  ABSL_ASSIGN_OR_RETURN(
+      const std::string decoded,
+      DecodeText(std::move(bytes), path, encoding,
+                 "save it as UTF-8, or name its encoding, as in --encoding windows-1252"));
   std::vector<std::string> columns = {"variant", "seed", "value", "task"};
-  if (!HasDelimitedHeader(decoded.text, columns)) columns.pop_back();
-  ABSL_ASSIGN_OR_RETURN(std::vector<DataRow> rows, ReadDelimited(decoded.text, path, columns));
+  if (!HasDelimitedHeader(decoded, columns)) columns.pop_back();
+  ABSL_ASSIGN_OR_RETURN(std::vector<DataRow> rows, ReadDelimited(decoded, path, columns));
   if (rows.empty()) return absl::InvalidArgumentError(absl::StrCat(path, " holds no scores"));
   for (DataRow& row : rows) {
     for (size_t column = 0; column < columns.size(); ++column) {
@@ -80,8 +83,9 @@ absl::StatusOr<std::vector<DataRow>> ReadRows(const std::string& path) {
   return rows;
 }
 
-absl::StatusOr<ScoreTable> ReadScores(const std::string& path, const std::string& only_task) {
-  ABSL_ASSIGN_OR_RETURN(const std::vector<DataRow> rows, ReadRows(path));
+absl::StatusOr<ScoreTable> ReadScores(const std::string& path, const std::string& only_task,
+                                      std::string_view encoding) {
+  ABSL_ASSIGN_OR_RETURN(const std::vector<DataRow> rows, ReadRows(path, encoding));
   ABSL_ASSIGN_OR_RETURN(const std::vector<double> seeds, ReadNumbers(rows, kSeed, path));
   ABSL_ASSIGN_OR_RETURN(const std::vector<double> values, ReadNumbers(rows, kValue, path));
   ScoreTable table;
@@ -163,10 +167,11 @@ absl::Status AddTable(const ScoreTable& all, size_t index, size_t baseline, Plan
     for (const auto& [who, seeds] : {std::pair("it", SeedsNotIn(base, scores)),
                                      std::pair("the baseline", SeedsNotIn(scores, base))}) {
       if (seeds.empty()) continue;
-      row.notes.push_back(
-          absl::StrCat(who, " lacks seed ", seeds, ", which the difference leaves out"));
+      row.notes.push_back(Note::Inform(
+          "missing_seeds",
+          absl::StrCat(who, " lacks seed ", seeds, ", which the difference leaves out")));
       report.warnings.push_back(
-          absl::StrCat(row.variant, " on ", task.name, ": ", row.notes.back()));
+          absl::StrCat(row.variant, " on ", task.name, ": ", row.notes.back().text));
     }
   }
   return absl::OkStatus();
@@ -175,8 +180,8 @@ absl::Status AddTable(const ScoreTable& all, size_t index, size_t baseline, Plan
 }  // namespace
 
 absl::StatusOr<Report> LoadScoresFile(const std::string& path, const std::string& baseline,
-                                      const PlanTask& task) {
-  ABSL_ASSIGN_OR_RETURN(const ScoreTable all, ReadScores(path, task.name));
+                                      const PlanTask& task, std::string_view encoding) {
+  ABSL_ASSIGN_OR_RETURN(const ScoreTable all, ReadScores(path, task.name, encoding));
   const std::optional<size_t> base = all.variants.Find(baseline);
   if (!base)
     return absl::InvalidArgumentError(

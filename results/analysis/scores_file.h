@@ -12,7 +12,7 @@ namespace ablate {
 // task. `task` gives what the file cannot say, such as the direction; its name is for a file
 // without that column. Errors are InvalidArgument, with the file and the line.
 absl::StatusOr<Report> LoadScoresFile(const std::string& path, const std::string& baseline,
-                                      const PlanTask& task);
+                                      const PlanTask& task, std::string_view encoding = "");
 
 }  // namespace ablate
 

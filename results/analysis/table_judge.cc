@@ -73,7 +73,7 @@ TableJudge::TableJudge(const PlanTask& task, const std::vector<int64_t>& rounds,
             .rounds = rounds,
             .all_or_nothing = task.all_or_nothing || task.solved_at.has_value(),
             .solved_at = task.solved_at,
-            .distrusts_seeds = task.external} {
+            .distrusts_seeds = !task.trainer.uses_seeds} {
   for (const std::string& variant : variants) {
     variants_.contrasts.push_back({variant, {{variant, 1}, {baseline_, -1}}});
   }
@@ -88,7 +88,8 @@ TableJudge::TableJudge(const PlanTask& task, const std::vector<int64_t>& rounds,
 
 // One point of one of our scores; otherwise 1% of the baseline's. The first round settles it.
 double TableJudge::DefaultMargin(const TableScores& scores) const {
-  if (task_.higher_is_better && !task_.external) return task_.metric.starts_with("bleu") ? 1 : 0.01;
+  if (task_.higher_is_better && task_.trainer.knows_data)
+    return task_.metric.starts_with("bleu") ? 1 : 0.01;
   std::vector<double> first;
   if (const auto baseline = scores.find(baseline_); baseline != scores.end()) {
     for (const auto& [seed, score] : baseline->second) first.push_back(score);

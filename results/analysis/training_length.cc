@@ -21,15 +21,18 @@ void NoteTokens(const ReportRow& baseline, ReportTable& table) {
   if (!table.task.training_tokens || tokens == 0) return;
   const double passes = tokens / static_cast<double>(*table.task.training_tokens);
   if (passes >= kMinNotedPasses) {
-    table.length_notes.push_back(
-        absl::StrFormat("a run reads its text about %.1f times, which rewards memorising", passes));
+    table.notes.push_back(Note::Inform(
+        "repeated_text",
+        absl::StrFormat("a run reads its text about %.1f times, which rewards memorising",
+                        passes)));
   }
   const double per_parameter = tokens / static_cast<double>(baseline.parameters);
   if (per_parameter < kShortTokensPerParameter) {
-    table.length_notes.push_back(absl::StrFormat(
-        "%.2g tokens a parameter is far short of the usual %g, and favours what learns fast; see "
-        "`training.tokens_per_parameter`",
-        per_parameter, kUsualTokensPerParameter));
+    table.notes.push_back(Note::Inform(
+        "short_training", absl::StrFormat("%.2g tokens a parameter is far short of the usual %g, "
+                                          "and favours what learns fast; see "
+                                          "`training.tokens_per_parameter`",
+                                          per_parameter, kUsualTokensPerParameter)));
   }
 }
 
@@ -50,8 +53,8 @@ bool GapIsClosing(const ReportRow& baseline, const ReportRow& row) {
   std::vector<double> halfway;
   std::vector<double> last;
   for (const RunResult& run : row.runs) {
-    const auto base = std::ranges::find(baseline.runs, run.seed, &RunResult::seed);
-    if (base == baseline.runs.end()) continue;
+    const RunResult* const base = baseline.RunOfSeed(run.seed);
+    if (base == nullptr) continue;
     for (const auto& [share, gaps] : {std::pair(0.5, &halfway), {1, &last}}) {
       const std::optional<double> ours = LossAt(run, share);
       const std::optional<double> theirs = LossAt(*base, share);
@@ -75,8 +78,9 @@ void NoteTrainingLength(const ReportRow& baseline, ReportTable& table) {
     const Verdict verdict = row.judgement->verdict;
     if ((verdict == Verdict::kBetter || verdict == Verdict::kWorse) &&
         GapIsClosing(baseline, row)) {
-      row.notes.emplace_back(
-          "its gap to the baseline was still closing as training ended, so it may not last");
+      row.notes.push_back(Note::Inform(
+          "closing_gap",
+          "its gap to the baseline was still closing as training ended, so it may not last"));
     }
   }
 }

@@ -19,11 +19,6 @@ namespace {
 
 constexpr double kInfinity = std::numeric_limits<double>::infinity();
 
-const RunResult* RunOfSeed(const ReportRow& row, int64_t seed) {
-  const auto found = std::ranges::lower_bound(row.runs, seed, {}, &RunResult::seed);
-  return found == row.runs.end() || found->seed != seed ? nullptr : &*found;
-}
-
 // With rounds, a row that failed later keeps the scores on which earlier looks judged it.
 void Describe(const ReportTable& table, ReportRow& row) {
   if (!row.finished() && table.rule.rounds.empty()) return;
@@ -84,30 +79,38 @@ void MarkParetoFront(ReportTable& table) {
   for (size_t i = 0; i < rows.size(); ++i) rows[i]->on_pareto_front = front[i];
 }
 
-std::string EvidenceNote(const ReportTable& table, const Judgement& judgement) {
+std::optional<Note> EvidenceNote(const ReportTable& table, const Judgement& judgement) {
   switch (judgement.evidence) {
     case Evidence::kAllSolved:
-      return absl::StrCat("solved on all ", judgement.seeds, " seeds, as by the baseline");
+      return Note::Inform("both_solve", absl::StrCat("solved on all ", judgement.seeds,
+                                                     " seeds, as by the baseline"));
     case Evidence::kIdentical:
-      if (table.task.external)
-        return "the very same score as the baseline on every seed; check that its settings reach "
-               "the trainer and take effect";
-      return "the same score as the baseline on every seed, so this task cannot tell them apart";
+      return Note::Inform(
+          "identical",
+          table.task.trainer.uses_seeds
+              ? "the same score as the baseline on every seed, so this task cannot tell them apart"
+              : "the very same score as the baseline on every seed; check that its settings reach "
+                "the trainer and take effect");
     case Evidence::kConstant:
-      return "the same difference on every seed, which gives no interval; judged by an exact test";
+      return Note::Inform(
+          "constant",
+          "the same difference on every seed, which gives no interval; judged by an exact test");
     case Evidence::kUnseeded:
-      return "every seed gave the same score, as for the baseline, so there is no verdict. If the "
-             "trainer ignores its seed, make it use it; if this is the best score, set solved_at";
+      return Note::Withhold(
+          "unseeded",
+          "every seed gave the same score, as for the baseline, so there is no verdict. If the "
+          "trainer ignores its seed, make it use it; if this is the best score, set solved_at");
     default:
       break;
   }
   if (judgement.awaits_exact_test) {
-    return "its seeds agree, but on an all-or-nothing task so few can agree by luck";
+    return Note::Inform("awaits_exact_test",
+                        "its seeds agree, but on an all-or-nothing task so few can agree by luck");
   }
   if (table.rule.rounds.empty() && judgement.seeds > 0 && judgement.seeds < table.seeds) {
-    return "compared on fewer seeds than the other rows";
+    return Note::Inform("fewer_seeds", "compared on fewer seeds than the other rows");
   }
-  return "";
+  return std::nullopt;
 }
 
 // Unfinished and failed rows stay in the family, so that a verdict does not depend on how far the
@@ -134,19 +137,20 @@ void JudgeRows(ReportTable& table) {
     ReportRow& row = *members[i];
     if (!row.finished()) continue;
     const Judgement& seen = judge.variants().family.judgements()[i];
-    if (std::string note = EvidenceNote(table, seen); !note.empty())
-      row.notes.push_back(std::move(note));
-    if (seen.evidence != Evidence::kUnseeded) row.judgement = seen;
+    if (const std::optional<Note> note = EvidenceNote(table, seen)) row.notes.push_back(*note);
+    if (!table.NotesOn(row, Severity::kWithhold).empty()) continue;
+    row.judgement = seen;
     if (table.OnlyBothSolve(row)) {
-      row.notes.emplace_back(
-          "its score differs by more than the margin, and no test was made of that");
+      row.notes.push_back(
+          Note::Inform("untested_difference",
+                       "its score differs by more than the margin, and no test was made of that"));
     }
     row.seeds_needed = SeedsToSettle(seen, table.rule, table.family_size);
   }
   for (size_t i = 0; i < judge.effects().contrasts.size(); ++i) {
     const Contrast& effect = judge.effects().contrasts[i];
     const bool finished = std::ranges::all_of(table.rows, [&](const ReportRow& row) {
-      return row.finished() || !effect.weights.contains(row.variant);
+      return row.judgement || row.is_baseline || !effect.weights.contains(row.variant);
     });
     if (!finished) continue;
     table.effects.push_back({effect.name, std::ranges::count(table.design.parts, effect.name) == 0,
@@ -172,13 +176,14 @@ void AddSideMetrics(const PlanTask& task, const ReportRow& baseline, ReportRow& 
     std::vector<double> differences;
     for (const RunResult& run : row.runs) {
       const std::optional<double> value = MetricOf(&run, name);
-      const std::optional<double> base = MetricOf(RunOfSeed(baseline, run.seed), name);
+      const std::optional<double> base = MetricOf(baseline.RunOfSeed(run.seed), name);
       if (value) values.push_back(*value);
       if (value && base && baseline.mean && !row.is_baseline) differences.push_back(*value - *base);
     }
     if (!values.empty() && values.size() < row.runs.size()) {
-      row.notes.push_back(
-          absl::StrCat("only ", values.size(), " of ", row.runs.size(), " seeds have ", name));
+      row.notes.push_back(Note::Inform(
+          "partial_metric",
+          absl::StrCat("only ", values.size(), " of ", row.runs.size(), " seeds have ", name)));
     }
     if (name == task.metric || values.size() < row.runs.size()) continue;
     SideMetric& metric = row.side_metrics[name] = MeanOverSeeds(name, values);

@@ -128,8 +128,8 @@ void AddAcross(const Tables& tables, std::string_view what) {
 
 // Each seed's measurements, by step.
 std::map<int64_t, SpendingBySeed> CurvePoints(const ReportTable& table, const ReportRow& row) {
-  const double step_cost = table.task.external ? 1 : row.flops_per_step;
-  const double sign = table.task.external && table.task.higher_is_better ? -1 : 1;
+  const double step_cost = table.task.trainer.knows_costs ? row.flops_per_step : 1;
+  const double sign = table.task.CurveSign();
   std::map<int64_t, SpendingBySeed> points;
   for (const RunResult& run : row.runs) {
     for (const CurvePoint& point : run.curve) {
@@ -174,7 +174,7 @@ void AddAlongRuns(ReportTable& table) {
   const absl::StatusOr<ScalingCurve> curve = ScalingCurve::Fit(points);
   const absl::StatusOr<ScalingCurve> in_time = ScalingCurve::Fit(timed);
   if (curve.ok()) {
-    table.worth_unit = table.task.external ? "steps" : "FLOPs";
+    table.worth_unit = table.task.trainer.knows_costs ? "FLOPs" : "steps";
     table.worth_curve = "own runs";
   }
   for (ReportRow* row : Judged(table)) {
@@ -191,7 +191,7 @@ void AddAlongRuns(ReportTable& table) {
 // Why the baseline's own runs make no curve; empty if they may.
 std::string_view ObjectionToOwnRuns(const ReportTable& table) {
   if (!HasBaselineScore(&table)) return "the baseline has no score above the floor";
-  if (table.task.external) return "";
+  if (!table.task.trainer.knows_schedule) return "";
   if (table.task.metric != "loss") return "a curve of this metric needs three `sizes`";
   if (table.Baseline()->configuration["training"]["schedule"] == "constant") return "";
   return "under a decaying rate the middle of a run is no shorter run; list three `sizes`, or vary "

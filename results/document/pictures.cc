@@ -5,10 +5,8 @@
 #include <utility>
 #include <vector>
 
-#include "absl/status/status_macros.h"
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
-#include "base/files.h"
 #include "results/document/charts/draw.h"
 
 namespace ablate {
@@ -45,20 +43,18 @@ std::string Slug(std::string_view title, std::set<std::string>& used) {
 
 }  // namespace
 
-absl::Status WritePages(Document document, const std::string& folder, std::string_view stem) {
-  const auto write = [&](std::string_view name, const std::string& content) {
-    return WriteFileAtomically(absl::StrCat(folder, "/", name), content);
-  };
-  ABSL_RETURN_IF_ERROR(write(absl::StrCat(stem, ".html"), RenderHtml(document)));
+std::map<std::string, std::string> RenderPages(Document document, std::string_view stem) {
+  std::map<std::string, std::string> files = {{absl::StrCat(stem, ".html"), RenderHtml(document)}};
   std::set<std::string> used;
   for (DocumentSection& section : document.sections) {
     for (const std::vector<Chart>& charts : ByKind(std::move(section.charts))) {
       const std::string name = Slug(absl::StrCat(charts.front().kind, " ", section.title), used);
       section.pictures.push_back(absl::StrCat("pictures/", name, ".svg"));
-      ABSL_RETURN_IF_ERROR(write(section.pictures.back(), svg::ChartFile(charts)));
+      files[section.pictures.back()] = svg::ChartFile(charts);
     }
   }
-  return write(absl::StrCat(stem, ".md"), RenderMarkdown(document));
+  files[absl::StrCat(stem, ".md")] = RenderMarkdown(document);
+  return files;
 }
 
 }  // namespace ablate

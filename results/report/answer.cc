@@ -26,19 +26,12 @@ std::string Tasks(const std::vector<Outcome>& outcomes) {
   return ListInProse(tasks);
 }
 
-double MeanSeconds(const ReportRow& row) {
-  double seconds = 0;
-  for (const RunResult& run : row.runs)
-    seconds += run.seconds / static_cast<double>(row.runs.size());
-  return seconds;
-}
-
 std::string CostClause(const Outcome& outcome) {
   if (const auto changes = CostChanges(*outcome.row); !changes.empty()) {
     return ", with " + ListInProse(changes);
   }
-  if (!outcome.table->task.external) return ", at about the same cost";
-  const double ratio = MeanSeconds(*outcome.row) / MeanSeconds(*outcome.table->Baseline());
+  if (outcome.table->task.trainer.knows_costs) return ", at about the same cost";
+  const double ratio = outcome.row->MeanSeconds() / outcome.table->Baseline()->MeanSeconds();
   return std::isnormal(ratio)
              ? absl::StrCat(", in runs that took ", FormatFixed(ratio, 2), " times as long")
              : "";
@@ -67,23 +60,15 @@ std::string Effect(const Outcome& outcome) {
                       ")", CostClause(outcome));
 }
 
-std::string OverfitWarning(const Outcome& outcome) {
-  const ReportRow* baseline = outcome.table->Baseline();
-  const ReportRow& row = baseline != nullptr && baseline->overfit ? *baseline : *outcome.row;
-  return absl::StrCat("On ", outcome.table->Title(), ", ", row.variant, " was at its best at step ",
-                      row.overfit->step,
-                      " and is scored at its last, so verdicts there may reverse ",
-                      outcome.table->task.external ? "if the trainer stops at its best step."
-                                                   : "with `training.score_at: best`.");
-}
-
-std::optional<Outcome> FirstOverfit(Standings standings) {
+// The first note of that severity on any row, in the order of the standings.
+Sentences FirstNote(Standings standings, Severity severity) {
   for (const Standing& standing : standings) {
     for (const Outcome& outcome : standing.outcomes) {
-      if (outcome.row != nullptr && outcome.Overfits()) return outcome;
+      if (outcome.row == nullptr) continue;
+      if (const Sentences notes = outcome.Notes(severity); !notes.empty()) return {notes.front()};
     }
   }
-  return std::nullopt;
+  return {};
 }
 
 // The leader's largest win, and whatever stands against it.
@@ -94,14 +79,14 @@ Sentences OnLeader(const Standing& leader, Sentences& rest) {
   wins.erase(wins.begin());
   if (!wins.empty()) rest.push_back(absl::StrCat("It is also better on ", Tasks(wins), "."));
   const std::string opening =
-      best.Overfits() ? leader.variant + " is ahead, but overfitting may be why: it "
+      best.Doubtful() ? leader.variant + " is ahead, with a caveat: it "
       : harms.empty()
           ? leader.variant + " helps: it "
           : absl::StrCat("No variant helps without a loss elsewhere. ", leader.variant, " ");
   Sentences sentences = {absl::StrCat(opening, Effect(best),
                                       harms.empty() ? "" : ", but hurts on " + Tasks(harms), ".")};
-  if (best.Overfits()) {
-    sentences.push_back(OverfitWarning(best));
+  if (best.Doubtful()) {
+    sentences.push_back(best.Notes(Severity::kWarn).front());
   } else if (best.row->worth) {
     sentences.push_back(absl::StrCat("To match it, the baseline needs ",
                                      WorthText(*best.row->worth), " its ", best.table->worth_unit,
@@ -212,7 +197,7 @@ std::vector<std::string> AnswerOf(const Report& report) {
     first = {OnNoWinner(variants, report.baseline)};
   } else if (learned) {
     first = OnLeader(variants.front(), rest);
-    warned = variants.front().With(Verdict::kBetter).front().Overfits();
+    warned = variants.front().With(Verdict::kBetter).front().Doubtful();
     AddTrend(report, variants.front().variant, first);
     AddRunnersUp(variants.subspan(1), rest);
   }
@@ -223,8 +208,9 @@ std::vector<std::string> AnswerOf(const Report& report) {
                                 ": every score, the baseline's included, is at the floor, so the "
                                 "variants cannot be compared there."));
   }
-  if (const std::optional<Outcome> overfit = FirstOverfit(all); overfit && !warned) {
-    first.push_back(OverfitWarning(*overfit));
+  for (const Severity severity : {Severity::kWithhold, Severity::kWarn}) {
+    if (severity == Severity::kWarn && warned) continue;
+    for (const std::string& note : FirstNote(all, severity)) first.push_back(note);
   }
   if (pending > 0) {
     first.push_back(

@@ -49,6 +49,10 @@ std::string_view ShownVerdict(const ReportTable& table, const ReportRow& row) {
   return table.OnlyBothSolve(row) ? "both solve" : VerdictOf(row);
 }
 
+bool HasWarning(const ReportRow& row) {
+  return std::ranges::count(row.notes, Severity::kWarn, &Note::severity) > 0;
+}
+
 std::string SeedText(const RunResult& run, int decimals) {
   return run.score ? FormatFixed(*run.score, decimals) : std::string(RowStatusName(run.status));
 }

@@ -11,6 +11,7 @@
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_replace.h"
 #include "results/document/wording.h"
+#include "results/report/row_columns.h"
 #include "results/report/sections.h"
 #include "results/stats/descriptive.h"
 #include "results/store/fields.h"
@@ -23,116 +24,6 @@ Json Rounded(double value, int digits) {
   const double exponent = digits - 1 - std::floor(std::log10(std::abs(value)));
   const double scale = std::pow(10, std::abs(exponent));
   return exponent >= 0 ? std::round(value * scale) / scale : std::round(value / scale) * scale;
-}
-
-Json IntervalJson(const std::optional<ConfidenceInterval>& interval) {
-  return interval ? Json(Json::Array{interval->low, interval->high}) : Json();
-}
-
-template <typename Field>
-Json FieldOfRuns(const std::vector<RunResult>& runs, Field RunResult::* field) {
-  Json::Array values;
-  for (const RunResult& run : runs) values.push_back(Encode(run.*field));
-  return values;
-}
-
-Json SideMetricsJson(const ReportRow& row) {
-  Json::Object metrics;
-  for (const auto& [name, metric] : row.side_metrics) {
-    metrics.emplace_back(name, Json::Object{{"mean", metric.mean},
-                                            {"mean_ci", IntervalJson(metric.mean_interval)},
-                                            {"delta", metric.delta},
-                                            {"ci", IntervalJson(metric.interval)}});
-  }
-  return metrics;
-}
-
-Json ByLengthJson(const ReportRow& row) {
-  Json::Object means;
-  for (const auto& [length, values] : row.ScoresByLength()) {
-    if (row.mean) means.emplace_back(absl::StrCat(length), MeanOf(values));
-  }
-  return means;
-}
-
-Json TuningJson(const TuningSummary& tuning) {
-  if (tuning.runs.empty()) return {};
-  return Json::Object{{"rates", FieldOfRuns(tuning.runs, &RunResult::learning_rate)},
-                      {"validation", FieldOfRuns(tuning.runs, &RunResult::score)},
-                      {"seeds", FieldOfRuns(tuning.runs, &RunResult::seed)},
-                      {"tuned", FieldOfRuns(tuning.runs, &RunResult::tuned)},
-                      {"at_edge", tuning.at_edge},
-                      {"close_call", tuning.close_call},
-                      {"sensitivity", tuning.sensitivity},
-                      {"delta_at_shared_rate", tuning.delta_at_shared_rate}};
-}
-
-Json CostFlagsJson(const CostFlags& cost) {
-  Json::Array names;
-  if (cost.parameters) names.emplace_back("parameters");
-  if (cost.flops) names.emplace_back("flops");
-  if (cost.time) names.emplace_back("time");
-  return names;
-}
-
-Json OverfitJson(const std::optional<Overfit>& overfit) {
-  if (!overfit) return {};
-  return Json::Object{{"step", overfit->step}, {"best", overfit->best}, {"last", overfit->last}};
-}
-
-Json WorthJson(const std::optional<Worth>& worth, std::string_view unit) {
-  if (!worth) return {};
-  return Json::Object{
-      {"value", worth->value}, {"ci", IntervalJson(worth->interval)}, {"unit", unit}};
-}
-
-Json RowJson(const ReportTable& table, const ReportRow& row) {
-  Judgement judgement = row.judgement.value_or(Judgement());
-  if (row.is_baseline && row.mean) judgement = {.delta = 0, .interval = ConfidenceInterval()};
-  const std::string_view verdict = VerdictOf(row);
-  const auto if_known = [&](Json value) { return table.task.external ? Json() : std::move(value); };
-  return Json::Object{{"task", table.task.name},
-                      {"size", table.size.empty() ? Json() : Json(table.size)},
-                      {"variant", row.variant},
-                      {"metric", table.task.metric},
-                      {"status", RowStatusName(row.status)},
-                      {"reason", row.detail},
-                      {"seeds", FieldOfRuns(row.runs, &RunResult::seed)},
-                      {"values", FieldOfRuns(row.runs, &RunResult::score)},
-                      {"mean", row.mean},
-                      {"sd", row.sd},
-                      {"delta", judgement.delta},
-                      {"ci", IntervalJson(judgement.interval)},
-                      {"ci_level", judgement.confidence},
-                      {"ci_unadjusted", IntervalJson(judgement.unadjusted_interval)},
-                      {"p", judgement.p},
-                      {"p_adjusted", judgement.p_adjusted},
-                      {"p_equivalent", judgement.p_equivalent},
-                      {"judged_seeds", row.finished() ? Json(JudgedSeeds(row)) : Json()},
-                      {"mid_round", row.mid_round},
-                      {"verdict", verdict.empty() ? Json() : Json(verdict)},
-                      {"seeds_needed", row.seeds_needed},
-                      {"rank", row.rank},
-                      {"promising", row.promising},
-                      {"at_floor", row.at_floor},
-                      {"solved", row.solved},
-                      {"untrained_positions", row.untrained_positions},
-                      {"overfit", OverfitJson(row.overfit)},
-                      {"parameters", if_known(row.parameters)},
-                      {"flops_per_step", if_known(row.flops_per_step)},
-                      {"steps", if_known(row.steps)},
-                      {"step_ms", row.step_ms},
-                      {"cost_flags", CostFlagsJson(row.cost)},
-                      {"worth", WorthJson(row.worth, table.worth_unit)},
-                      {"worth_in_time", WorthJson(row.worth_in_time, "seconds")},
-                      {"why_no_worth", row.why_no_worth},
-                      {"pareto", row.on_pareto_front},
-                      {"learning_rate", if_known(row.learning_rate)},
-                      {"tuned", Encode(row.tuned)},
-                      {"tuning", TuningJson(row.tuning)},
-                      {"by_length", ByLengthJson(row)},
-                      {"other_metrics", SideMetricsJson(row)},
-                      {"notes", Json::ArrayOf(row.notes)}};
 }
 
 Json RowsJson(const std::vector<ReportTable>& tables) {
@@ -189,7 +80,7 @@ Json TableJson(const ReportTable& table) {
                       {"margin", table.rule.margin},
                       {"family_size", table.family_size},
                       {"data_hash", table.task.data_hash},
-                      {"notes", Json::ArrayOf(table.task.notes)},
+                      {"notes", OfNotes(table.task.notes, &Note::text)},
                       {"footnotes", FootnotesJson(table)},
                       {"rounds", Json::ArrayOf(table.rule.rounds)},
                       {"all_or_nothing", table.rule.all_or_nothing},
@@ -237,32 +128,16 @@ std::string CsvField(const Json& value) {
   return absl::StrCat("\"", absl::StrReplaceAll(text, {{"\"", "\"\""}}), "\"");
 }
 
-constexpr auto kCsvColumns = std::to_array<std::string_view>(
-    {"task",         "size",         "variant",       "stage",      "metric",     "status",
-     "mean",         "sd",           "delta",         "ci_low",     "ci_high",    "p_adjusted",
-     "verdict",      "seeds_needed", "at_floor",      "solved",     "parameters", "flops_per_step",
-     "steps",        "step_ms",      "learning_rate", "cost_flags", "values",     "reason",
-     "p_equivalent", "judged_seeds", "notes",         "worth",      "worth_low",  "worth_high"});
-
 void AppendCsvRows(const std::vector<ReportTable>& tables, std::string_view stage,
                    std::string& out) {
   for (const ReportTable& table : tables) {
     for (const ReportRow& row : table.rows) {
-      Json fields = RowJson(table, row);
-      fields.Set("stage", stage);
-      fields.Set("notes", absl::StrJoin(row.notes, ". "));
-      if (const Json ci = fields["ci"]; ci.array() != nullptr) {
-        fields.Set("ci_low", ci.array()->front());
-        fields.Set("ci_high", ci.array()->back());
-      }
-      if (row.worth) {
-        fields.Set("worth", row.worth->value);
-        fields.Set("worth_low", row.worth->interval.low);
-        fields.Set("worth_high", row.worth->interval.high);
-      }
-      for (const std::string_view column : kCsvColumns) {
-        absl::StrAppend(&out, CsvField(fields[column]), column == kCsvColumns.back() ? "\n" : ",");
-      }
+      absl::StrAppend(&out,
+                      absl::StrJoin(*RowAsCsv(table, row, stage).object(), ",",
+                                    [](std::string* line, const auto& field) {
+                                      *line += CsvField(field.second);
+                                    }),
+                      "\n");
     }
   }
 }
@@ -325,8 +200,37 @@ std::string ReportAsJson(const Report& report) {
   return json.Pretty() + "\n";
 }
 
+std::string CurvesAsJson(const Report& report) {
+  Json::Array curves;
+  const auto add = [&](const ReportTable& table, const ReportRow& row, std::string_view stage,
+                       std::vector<RunResult> runs) {
+    for (RunResult& run : runs) {
+      FieldWriter points;
+      points.Columns("curve", run.curve);
+      curves.emplace_back(Json::Object{{"task", table.task.name},
+                                       {"size", table.size.empty() ? Json() : Json(table.size)},
+                                       {"variant", row.variant},
+                                       {"stage", stage},
+                                       {"seed", run.seed},
+                                       {"run", run.id},
+                                       {"learning_rate", run.learning_rate},
+                                       points.Take().front()});
+    }
+  };
+  for (const auto& [stage, tables] :
+       {std::pair("screen", &report.tables), {"confirmation", &report.confirmations}}) {
+    for (const ReportTable& table : *tables) {
+      for (const ReportRow& row : table.rows) {
+        add(table, row, "tuning", row.tuning.runs);
+        add(table, row, stage, row.runs);
+      }
+    }
+  }
+  return Json(curves).Compact() + "\n";
+}
+
 std::string ReportAsCsv(const Report& report) {
-  std::string out = absl::StrJoin(kCsvColumns, ",") + "\n";
+  std::string out = absl::StrJoin(CsvHeadings(), ",") + "\n";
   AppendCsvRows(report.tables, "screen", out);
   AppendCsvRows(report.confirmations, "confirmation", out);
   return out;

@@ -11,6 +11,8 @@ namespace ablate {
 std::string ReportAsJson(const Report& report);
 std::string ReportAsCsv(const Report& report);
 
+// The learning curve of each run.
+std::string CurvesAsJson(const Report& report);
 // Every metric of every run, to seven digits: a line for each row and metric.
 std::string ScoresAsCsv(const Report& report);
 

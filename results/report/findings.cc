@@ -77,8 +77,8 @@ Sentences VerdictClauses(const ReportTable& table, const std::string& baseline) 
                        [&](const ReportRow& row) {
                          return judged && row.mean && !row.is_baseline && !row.judgement;
                        }),
-            "has no verdict, as the seed changed no score",
-            "have no verdict, as the seed changed no score", clauses);
+            "has no verdict, for the reason under its table",
+            "have no verdict, for the reasons under their table", clauses);
   return clauses;
 }
 

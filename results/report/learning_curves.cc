@@ -79,7 +79,7 @@ void AddMean(const ReportRow& row, const Progress& axis, chart::Plot& plot) {
 
 chart::Plot EmptyPlot(const ReportTable& table, const Progress& axis) {
   return {.x = {.name = std::string(axis.name)},
-          .y = {.name = table.task.external ? table.task.metric : "validation loss"},
+          .y = {.name = table.task.trainer.curve_is_loss ? "validation loss" : table.task.metric},
           .baseline = table.Baseline() != nullptr ? table.Baseline()->variant : ""};
 }
 

@@ -45,7 +45,7 @@ auto PlaceOf(const Standing& standing, const std::string& baseline) {
   const bool scored = std::ranges::any_of(
       standing.outcomes, [](const Outcome& outcome) { return outcome.delta().has_value(); });
   return std::tuple(standing.variant != baseline, wins.empty(), harms > 0,
-                    std::ranges::count_if(wins, &Outcome::Overfits) - std::ssize(wins), harms,
+                    std::ranges::count_if(wins, &Outcome::Doubtful) - std::ssize(wins), harms,
                     !scored, -margins);
 }
 
@@ -64,8 +64,13 @@ double Outcome::Margins() const {
   return delta() && table->rule.margin > 0 ? table->Gain(*delta()) / table->rule.margin : 0;
 }
 
-bool Outcome::Overfits() const {
-  return row->overfit || (table->Baseline() != nullptr && table->Baseline()->overfit);
+std::vector<std::string> Outcome::Notes(Severity severity) const {
+  std::vector<std::string> sentences;
+  for (const auto& [owner, note] : table->NotesOn(*row, severity)) {
+    sentences.push_back(absl::StrCat(owner.empty() ? "On " : owner + " on ", table->Title(), ": ",
+                                     note->text, "."));
+  }
+  return sentences;
 }
 
 std::string Outcome::Scope() const {
@@ -102,7 +107,9 @@ chart::Tip Outcome::Tip() const {
   if (delta()) tip.push_back("difference: " + Difference());
   if (const auto costs = CostChanges(*row); !costs.empty()) tip.push_back(ListInProse(costs));
   if (row->at_floor) tip.emplace_back("at the floor, or worse");
-  if (row->overfit) tip.push_back(absl::StrCat("was best at step ", row->overfit->step));
+  for (const Note& note : row->notes) {
+    if (note.severity != Severity::kInform) tip.push_back(note.text);
+  }
   return tip;
 }
 
@@ -124,7 +131,7 @@ std::vector<Outcome> Standing::With(Verdict verdict) const {
   std::vector<Outcome> found = outcomes;
   std::erase_if(found, [&](const Outcome& outcome) { return !outcome.Is(verdict); });
   std::ranges::stable_sort(found, {}, [](const Outcome& one) {
-    return std::pair(one.Overfits(), -std::abs(one.Margins()));
+    return std::pair(one.Doubtful(), -std::abs(one.Margins()));
   });
   return found;
 }

@@ -19,8 +19,9 @@ struct Outcome {
   bool Is(Verdict verdict) const;  // never where nothing learned the task
   std::optional<double> delta() const;
   double Margins() const;  // its gain over the baseline, in margins
-  // Whether it or the baseline was scored long after its best step.
-  bool Overfits() const;
+  // A sentence for each note of that severity which bears on its verdict.
+  std::vector<std::string> Notes(Severity severity) const;
+  bool Doubtful() const { return !Notes(Severity::kWarn).empty(); }
 
   std::string Scope() const;  // of its subject on the page
   // Its verdict, or "baseline", "both solve", "no verdict", or a status such as "diverged".

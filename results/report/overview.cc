@@ -20,7 +20,7 @@ constexpr double kFullTintMargins = 20;
 Grid::Cell CellOf(const Outcome& outcome) {
   if (outcome.row == nullptr) return {};
   const ReportRow& row = *outcome.row;
-  const std::string marks = absl::StrCat(row.at_floor ? "†" : "", row.overfit ? "§" : "");
+  const std::string marks = absl::StrCat(row.at_floor ? "†" : "", HasWarning(row) ? "§" : "");
   const std::string symbol = outcome.Symbol();
   Grid::Cell cell = {
       .tone = outcome.tone(), .strength = 0.2, .tip = outcome.Tip(), .scope = outcome.Scope()};
@@ -63,7 +63,7 @@ Grid::Cell TimeCell(const Standing& standing) {
 Grid GridOf(const Report& report) {
   Grid grid = {.key = OutcomeKey(report)};
   bool floored = false;
-  bool overfit = false;
+  bool warned = false;
   for (const ReportTable& table : report.tables) {
     grid.columns.push_back(
         {table.Title(),
@@ -71,11 +71,11 @@ Grid GridOf(const Report& report) {
                       " is better")});
     for (const ReportRow& row : table.rows) {
       floored |= row.at_floor;
-      overfit |= row.overfit.has_value();
+      warned |= HasWarning(row);
     }
   }
   if (floored) grid.key.push_back({"† at the floor"});
-  if (overfit) grid.key.push_back({"§ scored long after its best step"});
+  if (warned) grid.key.push_back({"§ see its note"});
   const bool timed = !report.timing_machine.empty();
   if (timed) grid.columns.push_back({"time", "per run, over the baseline's"});
   for (const Standing& standing : StandingsOf(report)) {

@@ -12,9 +12,10 @@
 
 #include "absl/status/status_macros.h"
 #include "absl/strings/str_cat.h"
-#include "base/files.h"
 #include "base/names.h"
+#include "base/output_files.h"
 #include "results/document/document.h"
+#include "results/document/outputs.h"
 #include "results/document/pictures.h"
 #include "results/document/wording.h"
 #include "results/report/exports.h"
@@ -27,7 +28,8 @@ constexpr std::string_view kForestFile = "forest.svg";
 constexpr size_t kMaxWarningsPrinted = 10;
 
 std::span<const std::string> ReportFormats() {
-  static const std::array<std::string, 6> kFormats = {"text", "md", "csv", "json", "latex", "html"};
+  static const std::array<std::string, 7> kFormats = {"text",  "md",   "csv",   "json",
+                                                      "latex", "html", "curves"};
   return kFormats;
 }
 
@@ -47,24 +49,29 @@ absl::StatusOr<std::string> RenderReport(const Report& report, std::string_view 
   if (format == "md") return RenderMarkdown(MarkdownLayout(report));
   if (format == "csv") return ReportAsCsv(report);
   if (format == "json") return ReportAsJson(report);
+  if (format == "curves") return CurvesAsJson(report);
   if (format == "latex") return RenderLatex(LatexLayout(report));
   if (format == "html") return RenderHtml(PageLayout(report, false));
   return absl::InvalidArgumentError(UnknownName("format", format, ReportFormats()));
 }
 
+absl::Status CheckReportFolder(const std::string& folder) {
+  const std::string names[] = {"report.md",   "report.csv", "report.json",           "report.tex",
+                               "report.html", "scores.csv", std::string(kForestFile)};
+  return CheckOutputs(folder, names, IsOurOutput);
+}
+
 absl::Status WriteReportFiles(const Report& report, const std::string& folder) {
-  const auto write = [&](std::string_view name, const std::string& content) {
-    return WriteFileAtomically(absl::StrCat(folder, "/", name), content);
-  };
-  ABSL_RETURN_IF_ERROR(write("report.json", ReportAsJson(report)));
-  ABSL_RETURN_IF_ERROR(write("report.csv", ReportAsCsv(report)));
-  ABSL_RETURN_IF_ERROR(write("scores.csv", ScoresAsCsv(report)));
-  ABSL_RETURN_IF_ERROR(write(kForestFile, ForestPlotSvg(report)));
-  ABSL_RETURN_IF_ERROR(write("report.tex", RenderLatex(LatexLayout(report))));
   Document page = PageLayout(report, true);
   std::ranges::find(page.sections, "Findings", &DocumentSection::title)->pictures = {
       std::string(kForestFile)};
-  return WritePages(std::move(page), folder, "report");
+  std::map<std::string, std::string> files = RenderPages(std::move(page), "report");
+  files["report.json"] = ReportAsJson(report);
+  files["report.csv"] = ReportAsCsv(report);
+  files["scores.csv"] = ScoresAsCsv(report);
+  files["report.tex"] = RenderLatex(LatexLayout(report));
+  files[std::string(kForestFile)] = ForestPlotSvg(report);
+  return WriteOutputs(folder, files, IsOurOutput);
 }
 
 absl::Status PrintReport(const Report& report, std::string_view format,

@@ -10,10 +10,12 @@
 
 namespace ablate {
 
-// As "text", "md", "csv", "json", "latex" or "html". Only text heeds `colour`.
+// As "text", "md", "csv", "json", "latex", "html" or "curves". Only text heeds `colour`.
 absl::StatusOr<std::string> RenderReport(const Report& report, std::string_view format,
                                          bool colour = false);
 
+// AlreadyExists if the next function would replace a file of the user's.
+absl::Status CheckReportFolder(const std::string& folder);
 // Writes report.{md,csv,json,tex,html}, scores.csv, forest.svg and pictures/.
 absl::Status WriteReportFiles(const Report& report, const std::string& folder);
 

@@ -17,9 +17,9 @@ TableCell WorthCell(const std::optional<Worth>& worth) {
   return worth ? TableCell{WorthText(*worth), worth->value} : TableCell();
 }
 
-// The baseline's compute; for the user's own trainer, the size's place in the list.
+// The baseline's compute; if that is unknown, the size's place in the list.
 double PlaceOf(const Report& report, const ReportTable& table) {
-  if (table.task.external) {
+  if (!table.task.trainer.knows_costs) {
     return std::ranges::find(report.sizes, table.size) - report.sizes.begin();
   }
   return table.Baseline()->flops_per_step * static_cast<double>(table.Baseline()->steps);
@@ -31,8 +31,9 @@ Chart GainChart(const Report& report, const std::string& task) {
   std::vector<const ReportRow*> at_largest;
   for (const ReportTable& table : report.tables) {
     if (table.task.name != task || table.Baseline() == nullptr || !table.Baseline()->mean) continue;
-    plot.x = table.task.external ? chart::Axis{.name = "size", .names = report.sizes}
-                                 : chart::Axis{.name = "the baseline's FLOPs", .logarithmic = true};
+    plot.x = !table.task.trainer.knows_costs
+                 ? chart::Axis{.name = "size", .names = report.sizes}
+                 : chart::Axis{.name = "the baseline's FLOPs", .logarithmic = true};
     plot.y = {.name = "gain in " + table.task.metric, .remark = "higher is better"};
     at_largest = table.Ranked();
     for (const ReportRow& row : table.rows) {
@@ -90,7 +91,7 @@ DocumentSection WorthSection(const ReportTable& table) {
           "How many times a variant's compute the baseline needs to match it, by a power law "
           "through the baseline's ",
           table.worth_curve, ". The 95% intervals are not corrected.",
-          table.worth_curve == "own runs" && table.task.external
+          table.worth_curve == "own runs" && !table.task.trainer.knows_schedule
               ? " If the learning rate decays, the figures mislead; list three `sizes`."
               : "")},
       .table = Tabulate<ReportRow>(

@@ -32,6 +32,8 @@ std::string_view VerdictOf(const DesignEffect& effect);
 std::string_view VerdictOf(const ReportRow& row);
 // The same for people, to whom "equivalent" would claim too much if only both solve the task.
 std::string_view ShownVerdict(const ReportTable& table, const ReportRow& row);
+// Whether a note of its own warns of its verdict. It then bears a §.
+bool HasWarning(const ReportRow& row);
 // Its score, or else its status.
 std::string SeedText(const RunResult& run, int decimals);
 // Whether the table has too few seeds to settle any but large differences.

@@ -109,7 +109,7 @@ DocumentSection ProvenanceSection(const Report& report) {
   if (!versions.empty()) notes.push_back("Versions: " + absl::StrJoin(versions, ", ") + ".");
   std::map<std::string, std::string> hashes;
   for (const ReportTable& table : report.tables) {
-    if (!table.task.external) hashes[table.task.name] = table.task.data_hash;
+    if (table.task.trainer.knows_data) hashes[table.task.name] = table.task.data_hash;
   }
   for (const auto& [task, hash] : hashes) {
     notes.push_back(absl::StrCat("Data of ", task, ": ", hash.empty() ? "generated" : hash, "."));

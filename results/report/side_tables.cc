@@ -98,7 +98,7 @@ DocumentSection TuningSection(const ReportTable& table) {
       .minor = true,
       .paragraphs = {absl::StrCat(
           "Validation ", table.task.metric, " on the tuning seeds. ",
-          table.task.external
+          !table.task.trainer.knows_schedule
               ? ""
               : "Sensitivity is the change at the worse of the two neighbouring rates. ",
           "The shared ", joint ? "setting" : "rate", " is the one chosen for the baseline.")},
@@ -115,7 +115,7 @@ DocumentSection TuningSection(const ReportTable& table) {
   note([](const TuningSummary& tuning) { return tuning.close_call; },
        "a close call. More seeds (max_tuning_seeds) might choose otherwise, and the intervals do "
        "not allow for that.");
-  if (table.task.external && !rows.empty()) {
+  if (!table.task.trainer.knows_data && !rows.empty()) {
     section.notes.emplace_back(
         "If the trainer ignores ABLATE_SPLIT, these were chosen on its test data. The verdicts' "
         "seeds are "

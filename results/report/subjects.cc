@@ -35,7 +35,7 @@ DocumentSection VerdictDetails(const Report& report, const Outcome& outcome) {
   if (const auto costs = CostChanges(row); !costs.empty())
     verdict += ", with " + ListInProse(costs);
   section.paragraphs = {absl::StrCat(verdict, row.detail.empty() ? "" : ": ", row.detail, ".")};
-  for (const std::string& note : row.notes) section.notes.push_back("Note: " + note + ".");
+  for (const Note& note : row.notes) section.notes.push_back("Note: " + note.text + ".");
   if (const auto about = report.variants.find(row.variant); about != report.variants.end()) {
     if (!about->second.summary.empty()) section.paragraphs.push_back(about->second.summary);
     for (const std::string& paper : about->second.papers) section.links.push_back(PaperLink(paper));
@@ -48,9 +48,8 @@ DocumentSection SeedDetails(const ReportTable& table, const ReportRow& row) {
   const int decimals = DecimalsOf(table);
   const ReportRow* baseline = row.is_baseline ? nullptr : table.Baseline();
   const auto base = [&](Row run) -> std::optional<double> {
-    if (baseline == nullptr) return std::nullopt;
-    const auto same = std::ranges::find(baseline->runs, run.seed, &RunResult::seed);
-    return same != baseline->runs.end() ? same->score : std::nullopt;
+    const RunResult* const same = baseline != nullptr ? baseline->RunOfSeed(run.seed) : nullptr;
+    return same != nullptr ? same->score : std::nullopt;
   };
   DocumentSection section = {
       .title = "Seeds",
@@ -70,7 +69,7 @@ DocumentSection SeedDetails(const ReportTable& table, const ReportRow& row) {
 
 // Empty where costs are unknown.
 std::string CostTag(const ReportTable& table, const ReportRow& row) {
-  if (table.task.external || row.is_baseline || !row.in_family) return "";
+  if (!table.task.trainer.knows_costs || row.is_baseline || !row.in_family) return "";
   const std::array ratios = {row.cost.time.value_or(1), row.cost.flops.value_or(1),
                              row.cost.parameters.value_or(1)};
   return std::ranges::max(ratios) > 1   ? "costlier"

@@ -13,13 +13,13 @@
 namespace ablate {
 namespace {
 
-using CellKey = std::tuple<std::string, std::string, std::string>;
+using RowKey = std::tuple<std::string, std::string, std::string>;
 
-CellKey KeyOf(const PlanCell& cell) { return {cell.task, cell.size, cell.variant}; }
+RowKey KeyOf(const PlanRow& row) { return {row.task, row.size, row.variant}; }
 
-std::map<CellKey, size_t> IndexCells(const StoredPlan& plan) {
-  std::map<CellKey, size_t> index;
-  for (size_t i = 0; i < plan.cells.size(); ++i) index[KeyOf(plan.cells[i])] = i;
+std::map<RowKey, size_t> IndexRows(const StoredPlan& plan) {
+  std::map<RowKey, size_t> index;
+  for (size_t i = 0; i < plan.rows.size(); ++i) index[KeyOf(plan.rows[i])] = i;
   return index;
 }
 
@@ -43,31 +43,31 @@ bool MergeRuns(std::vector<PlanRun>& runs, const std::vector<PlanRun>& others) {
   return true;
 }
 
-absl::Status MergeCell(PlanCell& cell, const PlanCell& other) {
-  const std::string name = absl::StrCat("'", cell.variant, "' on '", cell.task, "'");
-  if (cell.learning_rate && other.learning_rate &&
-      std::tie(cell.learning_rate, cell.tuned) != std::tie(other.learning_rate, other.tuned)) {
+absl::Status MergeRow(PlanRow& row, const PlanRow& other) {
+  const std::string name = absl::StrCat("'", row.variant, "' on '", row.task, "'");
+  if (row.learning_rate && other.learning_rate &&
+      std::tie(row.learning_rate, row.tuned) != std::tie(other.learning_rate, other.tuned)) {
     return Conflict(absl::StrCat("the learning rate of ", name));
   }
-  if (cell.fingerprint != other.fingerprint || !MergeRuns(cell.tuning, other.tuning) ||
-      !MergeRuns(cell.runs, other.runs) || !MergeRuns(cell.confirmation, other.confirmation)) {
+  if (row.fingerprint != other.fingerprint || !MergeRuns(row.tuning, other.tuning) ||
+      !MergeRuns(row.runs, other.runs) || !MergeRuns(row.confirmation, other.confirmation)) {
     return Conflict(absl::StrCat("the settings or the code of ", name));
   }
-  if (!cell.learning_rate && other.learning_rate) {  // the choice decides the model and its cost
-    std::tie(cell.learning_rate, cell.tuned, cell.timing_id, cell.parameters, cell.flops_per_step,
-             cell.steps) = std::tie(other.learning_rate, other.tuned, other.timing_id,
-                                    other.parameters, other.flops_per_step, other.steps);
+  if (!row.learning_rate && other.learning_rate) {  // the choice decides the model and its cost
+    std::tie(row.learning_rate, row.tuned, row.timing_id, row.parameters, row.flops_per_step,
+             row.steps) = std::tie(other.learning_rate, other.tuned, other.timing_id,
+                                   other.parameters, other.flops_per_step, other.steps);
   }
   // A shard may have checked only its own variants.
-  if (cell.status == CellStatus::kPlanned && other.status != CellStatus::kPlanned) {
-    cell.status = other.status;
-    cell.reason = other.reason;
+  if (row.status == PlanStatus::kPlanned && other.status != PlanStatus::kPlanned) {
+    row.status = other.status;
+    row.reason = other.reason;
   }
-  if (cell.notes.empty()) cell.notes = other.notes;
-  if (cell.steps == 0) cell.steps = other.steps;  // a time budget is measured by its own shard
+  if (row.notes.empty()) row.notes = other.notes;
+  if (row.steps == 0) row.steps = other.steps;  // a time budget is measured by its own shard
   // A seed that one plan screened with cannot confirm the other's screen.
-  std::erase_if(cell.confirmation, [&](const PlanRun& run) {
-    return std::ranges::count(cell.runs, run.seed, &PlanRun::seed) > 0;
+  std::erase_if(row.confirmation, [&](const PlanRun& run) {
+    return std::ranges::count(row.runs, run.seed, &PlanRun::seed) > 0;
   });
   return absl::OkStatus();
 }
@@ -87,6 +87,7 @@ absl::Status MergeTasks(std::vector<PlanTask>& tasks, const std::vector<PlanTask
 }  // namespace
 
 absl::StatusOr<StoredPlan> MergePlans(StoredPlan plan, const StoredPlan& other) {
+  if (plan.engine != other.engine) return Conflict("the engine that trained them");
   if (plan.baseline != other.baseline) return Conflict("the baseline");
   if (plan.budget != other.budget || plan.match_parameters != other.match_parameters) {
     return Conflict("the budget");
@@ -104,33 +105,34 @@ absl::StatusOr<StoredPlan> MergePlans(StoredPlan plan, const StoredPlan& other) 
                     other.resolved_suite);
   }
 
-  const std::map<CellKey, size_t> index = IndexCells(plan);
-  for (const PlanCell& cell : other.cells) {
-    if (const auto same = index.find(KeyOf(cell)); same != index.end()) {
-      ABSL_RETURN_IF_ERROR(MergeCell(plan.cells[same->second], cell));
+  const std::map<RowKey, size_t> index = IndexRows(plan);
+  for (const PlanRow& row : other.rows) {
+    if (const auto same = index.find(KeyOf(row)); same != index.end()) {
+      ABSL_RETURN_IF_ERROR(MergeRow(plan.rows[same->second], row));
     } else {
-      plan.cells.push_back(cell);
+      plan.rows.push_back(row);
     }
   }
   return plan;
 }
 
 void CarryConfirmations(const StoredPlan& previous, StoredPlan& plan) {
-  std::vector<PlanCell> confirmed = previous.earlier_confirmations;
-  const std::map<CellKey, size_t> previous_index = IndexCells(previous);
-  for (const PlanCell& cell : previous.cells) {
-    const auto baseline = previous_index.find({cell.task, cell.size, previous.baseline});
-    if (cell.confirmation.empty() || baseline == previous_index.end()) continue;
-    PlanCell& kept = confirmed.emplace_back(cell);
-    kept.confirmed_against = previous.cells[baseline->second].Identity();
+  if (previous.engine == plan.engine) plan.confirmation_engine = previous.confirmation_engine;
+  std::vector<PlanRow> confirmed = previous.earlier_confirmations;
+  const std::map<RowKey, size_t> previous_index = IndexRows(previous);
+  for (const PlanRow& row : previous.rows) {
+    const auto baseline = previous_index.find({row.task, row.size, previous.baseline});
+    if (row.confirmation.empty() || baseline == previous_index.end()) continue;
+    PlanRow& kept = confirmed.emplace_back(row);
+    kept.confirmed_against = previous.rows[baseline->second].Identity();
     kept.tuning = kept.runs = {};
   }
-  const std::map<CellKey, size_t> index = IndexCells(plan);
-  for (PlanCell& old : confirmed) {
+  const std::map<RowKey, size_t> index = IndexRows(plan);
+  for (PlanRow& old : confirmed) {
     const auto same = index.find(KeyOf(old));
-    if (same == index.end() || plan.cells[same->second].Identity() != old.Identity()) {
+    if (same == index.end() || plan.rows[same->second].Identity() != old.Identity()) {
       plan.earlier_confirmations.push_back(std::move(old));
-    } else if (auto& runs = plan.cells[same->second].confirmation;
+    } else if (auto& runs = plan.rows[same->second].confirmation;
                runs.size() < old.confirmation.size()) {
       runs = std::move(old.confirmation);
     }

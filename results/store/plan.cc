@@ -11,14 +11,34 @@
 namespace ablate {
 namespace {
 
-// Only a plan with rounds is written as version 2. A reader of version 1 would take their seeds for
-// a number fixed beforehand, and give verdicts that they do not support.
-constexpr int64_t kPlanVersion = 2;
+constexpr int64_t kPlanVersion = 3;
 
-absl::Status CheckRuns(const PlanCell& cell) {
-  for (const PlanRun& run : cell.tuning) ABSL_RETURN_IF_ERROR(CheckIdField(run.id));
+// Up to version 2, notes were text and a task was `external` or not. All ids had the engine "1".
+Json MigrateToVersion3(Json plan) {
+  for (const char* list : {"tasks", "cells", "earlier_confirmations"}) {
+    if (plan[list].array() == nullptr) continue;
+    Json::Array items = *plan[list].array();
+    for (Json& item : items) {
+      if (item["notes"].array() == nullptr) continue;
+      item.Set("notes", EachToJson(*item["notes"].array(), [](const Json& text) {
+                 Json note = Encode(Note::Inform("note", ""));
+                 note.Set("text", text);
+                 return note;
+               }));
+      if (item["metric"].is_null()) continue;
+      const bool external = item["external"] == true;
+      item.Set("trainer", Encode(external ? Capabilities() : Capabilities::All()));
+      for (const char* key : {"engine", "confirmation_engine"}) plan.Set(key, external ? "" : "1");
+    }
+    plan.Set(list, std::move(items));
+  }
+  return plan;
+}
+
+absl::Status CheckRuns(const PlanRow& row) {
+  for (const PlanRun& run : row.tuning) ABSL_RETURN_IF_ERROR(CheckIdField(run.id));
   std::set<int64_t> seeds;  // one that counted twice would narrow the interval
-  for (const auto* runs : {&cell.runs, &cell.confirmation}) {
+  for (const auto* runs : {&row.runs, &row.confirmation}) {
     for (const PlanRun& run : *runs) {
       ABSL_RETURN_IF_ERROR(CheckIdField(run.id));
       ABSL_RETURN_IF_ERROR(RequireOfField(seeds.insert(run.seed).second, "seed",
@@ -37,15 +57,15 @@ absl::Status CheckPlan(const StoredPlan& plan) {
   for (const PlanTask& task : plan.tasks) {
     require(tasks.insert(task.name).second, "name", "different for each task");
   }
-  std::set<std::tuple<std::string_view, std::string_view, std::string_view>> cells;
-  for (const PlanCell& cell : plan.cells) {
-    status.Update(CheckRuns(cell));
-    require(tasks.contains(cell.task), "task", "one of the plan's tasks");
-    require(cell.size.empty() || std::ranges::count(plan.sizes, cell.size) == 1, "size",
+  std::set<std::tuple<std::string_view, std::string_view, std::string_view>> rows;
+  for (const PlanRow& row : plan.rows) {
+    status.Update(CheckRuns(row));
+    require(tasks.contains(row.task), "task", "one of the plan's tasks");
+    require(row.size.empty() || std::ranges::count(plan.sizes, row.size) == 1, "size",
             "one of the plan's sizes");
-    require(cells.emplace(cell.task, cell.size, cell.variant).second, "cells", "free of repeats");
+    require(rows.emplace(row.task, row.size, row.variant).second, "cells", "free of repeats");
   }
-  for (const PlanCell& cell : plan.earlier_confirmations) status.Update(CheckRuns(cell));
+  for (const PlanRow& row : plan.earlier_confirmations) status.Update(CheckRuns(row));
   require(std::ranges::adjacent_find(plan.rounds, std::greater_equal()) == plan.rounds.end() &&
               (plan.rounds.empty() || plan.rounds.front() >= 2),
           "rounds", "rising numbers of seeds, from 2");
@@ -55,16 +75,18 @@ absl::Status CheckPlan(const StoredPlan& plan) {
 
 }  // namespace
 
-std::string PlanCell::Identity() const {
+std::string PlanRow::Identity() const {
   return Json(Json::Array{fingerprint, learning_rate, Encode(tuned)}).Compact();
 }
 
 std::string SerializePlan(const StoredPlan& plan) {
-  return NewDocument("plan", plan.rounds.empty() ? 1 : kPlanVersion, Encode(plan)).Pretty() + "\n";
+  return NewDocument("plan", kPlanVersion, Encode(plan)).Pretty() + "\n";
 }
 
 absl::StatusOr<StoredPlan> ParsePlan(std::string_view text) {
-  ABSL_ASSIGN_OR_RETURN(StoredPlan plan, DecodeDocument<StoredPlan>(text, "plan", kPlanVersion));
+  ABSL_ASSIGN_OR_RETURN(Json document, ParseDocument(text, "plan", kPlanVersion));
+  if (document["version"].integer() < 3) document = MigrateToVersion3(std::move(document));
+  ABSL_ASSIGN_OR_RETURN(StoredPlan plan, Decode<StoredPlan>(document));
   ABSL_RETURN_IF_ERROR(CheckPlan(plan));
   return plan;
 }

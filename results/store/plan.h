@@ -11,7 +11,9 @@
 
 #include "absl/status/statusor.h"
 #include "base/json.h"
+#include "base/note.h"
 #include "results/stats/design.h"
+#include "results/store/capabilities.h"
 #include "results/store/task_context.h"
 
 namespace ablate {
@@ -26,12 +28,15 @@ struct PlanTask {
   std::optional<double> margin;  // of equivalence, in the metric's units; unset for the default
   int64_t training_length = 0;
   std::string data_hash;
-  std::vector<std::string> notes;
+  std::vector<Note> notes;
   SeriesPlace series;
   PublishedScores published;
   bool all_or_nothing = false;  // as in TaskInfo
-  bool external = false;        // scored by the user's own program, of which little is known
+  Capabilities trainer = Capabilities::All();
   std::optional<int64_t> training_tokens;  // of running text
+
+  // The factor on a curve's values that makes less better.
+  double CurveSign() const { return !trainer.curve_is_loss && higher_is_better ? -1 : 1; }
 
   void VisitFields(auto& field) {
     field("name", name);
@@ -47,7 +52,7 @@ struct PlanTask {
     field.Optional("series", series);
     field.Optional("published", published);
     field.Optional("all_or_nothing", all_or_nothing);
-    field.Optional("external", external);
+    field("trainer", trainer);
     field.Optional("training_tokens", training_tokens);
   }
 };
@@ -78,18 +83,18 @@ struct PlanVariant {
   }
 };
 
-enum class CellStatus : uint8_t { kPlanned, kNotApplicable, kInvalid };
-inline constexpr std::array<std::string_view, 3> kCellStatusNames = {"planned", "n/a", "invalid"};
+enum class PlanStatus : uint8_t { kPlanned, kNotApplicable, kInvalid };
+inline constexpr std::array<std::string_view, 3> kPlanStatusNames = {"planned", "n/a", "invalid"};
 
 // One row of the table: a variant on a task at a size.
-struct PlanCell {
+struct PlanRow {
   std::string task;
   std::string size;  // empty unless the suite lists sizes
   std::string variant;
 
-  CellStatus status = CellStatus::kPlanned;
+  PlanStatus status = PlanStatus::kPlanned;
   std::string reason;                // why it is not applicable or invalid
-  std::vector<std::string> notes;    // from checks and from matching parameters
+  std::vector<Note> notes;           // from checks and from matching parameters
   bool untrained_positions = false;  // testing reads rows of a table that training never reached
 
   // A hash of everything that decides the scores except the seed and the learning rate. Cells of
@@ -108,17 +113,17 @@ struct PlanCell {
   std::optional<double> learning_rate;
   TunedValues tuned;                  // as chosen
   std::vector<PlanRun> runs;          // one for each reporting seed; rows are paired by seed
-  std::vector<PlanRun> confirmation;  // on fresh seeds; the baseline's cell needs them too
+  std::vector<PlanRun> confirmation;  // on fresh seeds; the baseline's row needs them too
   std::string confirmed_against;      // of an earlier confirmation: its baseline's Identity()
 
-  // Equal for cells that train the same models.
+  // Equal for rows that train the same models.
   std::string Identity() const;
 
   void VisitFields(auto& field) {
     field("task", task);
     field("size", size);
     field("variant", variant);
-    field("status", status, kCellStatusNames);
+    field("status", status, kPlanStatusNames);
     field("reason", reason);
     field("notes", notes);
     field("untrained_positions", untrained_positions);
@@ -142,6 +147,9 @@ struct StoredPlan {
   std::string suite;
   std::string command;  // that repeats the study, without --shard
   Json request;         // whatever `confirm` needs to rebuild the suite; reports do not read it
+  // The hash of the engine that trained the rows, and of that which confirmed them. Empty if the
+  // code is all the user's.
+  std::string engine, confirmation_engine;
   std::string baseline;
   std::string budget = "steps";  // what is held equal: "steps", "flops" or "time"
   bool match_parameters = false;
@@ -150,8 +158,8 @@ struct StoredPlan {
   StudyDesign design;
   std::vector<std::string> sizes;  // smallest first; empty unless the suite lists sizes
   std::vector<PlanTask> tasks;
-  std::vector<PlanCell> cells;                  // every shard lists them all
-  std::vector<PlanCell> earlier_confirmations;  // of cells that this plan lacks
+  std::vector<PlanRow> rows;                   // every shard lists them all
+  std::vector<PlanRow> earlier_confirmations;  // of rows that this plan lacks
 
   // For the reader alone. Older plans lack them.
   std::string resolved_suite;                   // as YAML, with the command line applied
@@ -161,6 +169,8 @@ struct StoredPlan {
     field("suite", suite);
     field("command", command);
     field("request", request);
+    field.Optional("engine", engine);
+    field.Optional("confirmation_engine", confirmation_engine);
     field("baseline", baseline);
     field("budget", budget);
     field("match_parameters", match_parameters);
@@ -169,7 +179,7 @@ struct StoredPlan {
     field.Optional("design", design);
     field("sizes", sizes);
     field("tasks", tasks);
-    field("cells", cells);
+    field("cells", rows);
     field.Optional("earlier_confirmations", earlier_confirmations);
     field.Optional("resolved_suite", resolved_suite);
     field.Optional("variants", variants);
@@ -179,11 +189,11 @@ struct StoredPlan {
 std::string SerializePlan(const StoredPlan& plan);
 absl::StatusOr<StoredPlan> ParsePlan(std::string_view text);
 
-// The union of two plans' tasks, cells and runs. Fails if they differ in the baseline, the budget,
-// the rounds, a task's data, or a cell's fingerprint or chosen rate.
+// The union of two plans' tasks, rows and runs. Fails if they differ in the baseline, the budget,
+// the rounds, a task's data, or a row's fingerprint or chosen rate.
 absl::StatusOr<StoredPlan> MergePlans(StoredPlan plan, const StoredPlan& other);
 
-// Gives `plan` every confirmation that `previous` holds: in the cell that trains the same models,
+// Gives `plan` every confirmation that `previous` holds: in the row that trains the same models,
 // or failing that under `earlier_confirmations`. So no later command loses one.
 void CarryConfirmations(const StoredPlan& previous, StoredPlan& plan);
 

@@ -31,9 +31,9 @@ std::string TimingPath(std::string_view folder, std::string_view id, const Machi
 // Shared by the shards of one command, whatever each of them has tuned so far.
 std::string PartsFolder(std::string_view folder, const StoredPlan& plan) {
   std::string study = absl::StrCat(plan.seeds, "\n", plan.request.Compact());
-  for (const PlanCell& cell : plan.cells) {
-    absl::StrAppend(&study, "\n", cell.task, "\t", cell.size, "\t", cell.variant, "\t",
-                    cell.fingerprint);
+  for (const PlanRow& row : plan.rows) {
+    absl::StrAppend(&study, "\n", row.task, "\t", row.size, "\t", row.variant, "\t",
+                    row.fingerprint);
   }
   return absl::StrCat(folder, "/plans/", ShortHash(study));
 }

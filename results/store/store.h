@@ -24,6 +24,17 @@ class ResultStore {
 
   const std::string& folder() const { return folder_; }
 
+  // What a run leaves beside its record. Its checkpoint has a folder of its own, so that drafts
+  // left by a kill go with it.
+  std::string CheckpointFolder(const std::string& id) const {
+    return folder_ + "/checkpoints/" + id;
+  }
+  std::string WeightsPath(const std::string& id) const {
+    return folder_ + "/weights/" + id + ".safetensors";
+  }
+  std::string ProgramFolder(const std::string& id) const { return folder_ + "/external/" + id; }
+  std::string LogPath(const std::string& id) const { return ProgramFolder(id) + "/log.txt"; }
+
   // A record that this one replaces is kept under replaced/.
   absl::Status SaveRecord(const RunRecord& record) const;
   absl::StatusOr<RunRecord> LoadRecord(std::string_view id) const;

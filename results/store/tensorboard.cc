@@ -58,19 +58,24 @@ fs::path FolderOf(const std::string& results, const RunRecord& run, bool is_tuni
 
 bool HoldsEventsOf(const fs::path& folder, std::string_view id) {
   std::error_code error;
-  const fs::directory_iterator first(folder, error);
-  return first != fs::directory_iterator() && first->path().string().ends_with(id);
+  return std::ranges::any_of(fs::directory_iterator(folder, error),
+                             [id](const fs::path& file) { return file.string().ends_with(id); });
 }
 
 }  // namespace
 
-EventFile::EventFile(const std::string& folder, const RunRecord& run, bool is_tuning) {
-  const std::string* const metric = run.configuration["program"]["metric"].string();
-  score_tag_ = metric != nullptr ? *metric : "validation_loss";
+EventFile::EventFile(const std::string& folder, const PlanTask& task, const RunRecord& run,
+                     bool is_tuning)
+    : score_tag_(task.trainer.curve_is_loss ? "validation_loss" : task.metric) {
   const fs::path own = FolderOf(folder, run, is_tuning);
   std::error_code ignored;
-  fs::remove_all(own, ignored);
   fs::create_directories(own, ignored);
+  for (const fs::directory_entry& entry : fs::directory_iterator(own, ignored)) {
+    const fs::path& old = entry.path();
+    if (old.filename().string().starts_with("events.out.tfevents.") &&
+        old.extension().string().size() == run.id.size() + 1)
+      fs::remove(old, ignored);
+  }
   file_.open(
       own / absl::StrCat("events.out.tfevents.", absl::ToUnixSeconds(absl::Now()), ".", run.id),
       std::ios::binary);
@@ -97,15 +102,17 @@ void EventFile::WriteEvent(int64_t step, std::string_view content) {
 
 void AddMissingEventFiles(const ResultStore& store) {
   const StoredPlan plan = store.LoadPlan().value_or(StoredPlan());
-  for (const PlanCell& cell : plan.cells) {
-    for (const auto* runs : {&cell.runs, &cell.confirmation}) {
+  for (const PlanRow& row : plan.rows) {
+    for (const auto* runs : {&row.runs, &row.confirmation}) {
       for (const PlanRun& run : *runs) {
         absl::StatusOr<RunRecord> record = store.LoadRecord(run.id);
         if (!record.ok()) continue;
         std::tie(record->task, record->size, record->variant) =
-            std::tie(cell.task, cell.size, cell.variant);
+            std::tie(row.task, row.size, row.variant);
         if (!HoldsEventsOf(FolderOf(store.folder(), *record, false), run.id))
-          EventFile(store.folder(), *record, false).Append(record->curve);
+          EventFile(store.folder(), *std::ranges::find(plan.tasks, row.task, &PlanTask::name),
+                    *record, false)
+              .Append(record->curve);
       }
     }
   }

@@ -16,7 +16,7 @@ namespace ablate {
 // error.
 class EventFile {
  public:
-  EventFile(const std::string& folder, const RunRecord& run, bool is_tuning);
+  EventFile(const std::string& folder, const PlanTask& task, const RunRecord& run, bool is_tuning);
 
   // Writes the points that it has not had yet.
   void Append(const std::vector<CurvePoint>& curve);

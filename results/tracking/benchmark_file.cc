@@ -193,8 +193,8 @@ absl::StatusOr<std::vector<Measure>> ReadBenchmarks(const std::string& text) {
 }  // namespace
 
 absl::StatusOr<std::vector<Measure>> ParseBenchmarkJson(std::string text, std::string_view file) {
-  ABSL_ASSIGN_OR_RETURN(const DecodedText decoded, DecodeText(std::move(text), file));
-  absl::StatusOr<std::vector<Measure>> measures = ReadBenchmarks(decoded.text);
+  ABSL_ASSIGN_OR_RETURN(const std::string decoded, DecodeText(std::move(text), file));
+  absl::StatusOr<std::vector<Measure>> measures = ReadBenchmarks(decoded);
   if (measures.ok()) return measures;
   return absl::InvalidArgumentError(absl::StrCat(
       file, ": cannot read it as Google Benchmark's JSON: ", measures.status().message()));

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <filesystem>
 #include <map>
 #include <utility>
 
@@ -39,10 +40,10 @@ absl::StatusOr<HistoryEntry> ParseEntry(std::string_view line) {
 }  // namespace
 
 absl::StatusOr<std::vector<HistoryEntry>> ParseHistory(std::string text, std::string_view file) {
-  ABSL_ASSIGN_OR_RETURN(const DecodedText decoded, DecodeText(std::move(text), file));
+  ABSL_ASSIGN_OR_RETURN(const std::string decoded, DecodeText(std::move(text), file));
   std::vector<HistoryEntry> history;
   int64_t number = 0;
-  for (const std::string_view line : absl::StrSplit(decoded.text, '\n')) {
+  for (const std::string_view line : absl::StrSplit(decoded, '\n')) {
     ++number;
     if (absl::StripAsciiWhitespace(line).empty()) continue;
     absl::StatusOr<HistoryEntry> entry = ParseEntry(line);
@@ -83,6 +84,11 @@ std::vector<std::string> DropFailedMeasures(std::vector<Measure>& measures) {
 }
 
 absl::Status AddToHistory(const std::string& path, const HistoryEntry& entry) {
+  std::error_code error;
+  const std::filesystem::path file =
+      std::filesystem::weakly_canonical(std::filesystem::absolute(path, error), error);
+  std::filesystem::create_directories(file.parent_path(), error);
+  const FileLock lock(file);
   absl::StatusOr<std::vector<HistoryEntry>> history = LoadHistory(path);
   if (absl::IsNotFound(history.status())) history = std::vector<HistoryEntry>();
   ABSL_RETURN_IF_ERROR(history.status());
@@ -102,7 +108,7 @@ absl::Status AddToHistory(const std::string& path, const HistoryEntry& entry) {
   }
   std::string text;
   for (const HistoryEntry& line : *history) absl::StrAppend(&text, SerializeEntry(line), "\n");
-  return WriteFileAtomically(path, text);
+  return WriteFileAtomically(file, text);
 }
 
 std::string ExportForActionBenchmark(const HistoryEntry& entry, bool bigger_is_better) {

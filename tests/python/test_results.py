@@ -69,13 +69,11 @@ def test_refuses_a_newer_plan(copy):
         ablate.Results(copy)
 
 
-def test_a_folder_without_a_report_can_get_one(copy, finished):
-    with pytest.raises(ablate.AblateError, match="holds no report.json$"):
+def test_reads_a_folder_whose_report_was_never_written(copy, finished):
+    with pytest.raises(ablate.AblateError, match="holds no readable results"):
         ablate.Results("nowhere")
     (copy / "report.json").unlink()
-    with pytest.raises(ablate.AblateError, match=r"ablate\.report"):
-        ablate.Results(copy)
-    assert ablate.report(copy).rows["mean"].equals(finished.rows["mean"])
+    assert ablate.Results(copy).rows["mean"].equals(finished.rows["mean"])
 
 
 def test_a_notebook_gets_the_whole_page_in_a_sandbox(finished):
@@ -85,4 +83,5 @@ def test_a_notebook_gets_the_whole_page_in_a_sandbox(finished):
     parser.feed(finished._repr_html_())
     [(tag, attributes)] = tags
     assert (tag, attributes["sandbox"]) == ("iframe", "allow-scripts")
-    assert attributes["srcdoc"] == (finished.folder / "report.html").read_text()
+    assert attributes["srcdoc"].endswith("</html>\n")
+    assert finished.report["answer"][0][:20] in attributes["srcdoc"]

@@ -16,7 +16,7 @@ TEST(Rows, ArePairedBySeed) {
   FakeStudy study(ScratchPath());
   study.AddTask("text");
   study.AddRow("base", {1.0, 2.0, 3.0});
-  PlanCell& cell = study.AddRow("rope", {0.9, 1.89, 2.91});
+  PlanRow& cell = study.AddRow("rope", {0.9, 1.89, 2.91});
   std::swap(cell.runs[0], cell.runs[2]);
   const ReportTable table = study.Load().tables.at(0);
   const ReportRow& rope = table.rows[1];
@@ -36,8 +36,8 @@ TEST(Rows, EveryFateIsShownAndNoneIsAveragedAway) {
   study.AddRow("nan", {1, std::nan(""), 1.1});
   study.AddRow("broken", {1, kFails, kNotRun});
   study.AddRow("slow", {1, 1.1, kNotRun});
-  study.AddRow("leaky", {0.1, 0.1, 0.2}).status = CellStatus::kInvalid;
-  study.AddRow("funnel", {}).status = CellStatus::kNotApplicable;
+  study.AddRow("leaky", {0.1, 0.1, 0.2}).status = PlanStatus::kInvalid;
+  study.AddRow("funnel", {}).status = PlanStatus::kNotApplicable;
   study.AddRow("tuning", {});
   study.AddTuning({{0.1, 2}, {1, kNotRun}});
   study.AddRow("hopeless", {});

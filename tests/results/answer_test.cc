@@ -19,7 +19,7 @@ std::string Answer(const FakeStudy& study) { return absl::StrJoin(AnswerOf(study
 
 // Gives each run of the latest row this curve, with a point every 70 steps from 0.
 void SetCurves(FakeStudy& study, const Values& losses, std::optional<int64_t> scored_step = {}) {
-  for (const PlanRun& run : study.plan.cells.back().runs) {
+  for (const PlanRun& run : study.plan.rows.back().runs) {
     RunRecord record = study.store.LoadRecord(run.id).value();
     record.curve.clear();
     record.scored_step = scored_step;
@@ -99,7 +99,7 @@ TEST(Overfit, IsNotedInEveryFormatAndWeighsOnTheAnswer) {
     EXPECT_TRUE(Holds(text, "ends at 1.16, well above its minimum of 0.73 at step 140")) << format;
   }
   const std::string first = AnswerOf(study.Load()).front();
-  EXPECT_TRUE(first.starts_with("narrow is ahead, but overfitting may be why")) << first;
+  EXPECT_TRUE(first.starts_with("narrow is ahead, with a caveat")) << first;
   EXPECT_TRUE(Holds(first, "training.score_at: best"));
 }
 
@@ -108,7 +108,8 @@ TEST(Overfit, NeedsARealRiseAndTheLastStepScored) {
   const auto step = [&](const Values& curve, bool external_accuracy = false,
                         std::optional<int64_t> scored_step = {}) {
     FakeStudy study(ScratchPath(std::to_string(tasks++)));
-    study.AddTask("t", external_accuracy ? "accuracy" : "loss").external = external_accuracy;
+    study.AddTask("t", external_accuracy ? "accuracy" : "loss").trainer =
+        external_accuracy ? Capabilities() : Capabilities::All();
     study.AddRow("base", {0.5, 0.6});
     SetCurves(study, curve, scored_step);
     return study.Load().tables[0].rows[0].overfit.value_or(Overfit{-1}).step;

@@ -18,7 +18,7 @@ namespace {
 
 // Gives the latest row's run of `seed` one more metric.
 void AddMetric(FakeStudy& study, int64_t seed, const std::string& name, double score) {
-  RunRecord record = study.store.LoadRecord(study.plan.cells.back().runs[seed - 1].id).value();
+  RunRecord record = study.store.LoadRecord(study.plan.rows.back().runs[seed - 1].id).value();
   record.test.metrics[name] = score;
   ASSERT_TRUE(study.store.SaveRecord(record).ok());
 }
@@ -40,7 +40,8 @@ TEST(Scaling, IsTheMeanOfEachSeedsSlopeOverTheLengthsThatAllReach) {
   EXPECT_NEAR(fit.exponent.value_or(0), 1.6, 1e-9);
   EXPECT_NEAR(fit.interval.value_or(ConfidenceInterval()).high, 1.6 + 4.302653 * 0.1 / std::sqrt(3),
               1e-6);
-  EXPECT_EQ(report.tables[3].rows[0].notes.at(0), "only 2 of 3 seeds have kernel_examples_needed");
+  EXPECT_EQ(report.tables[3].rows[0].notes.at(0).text,
+            "only 2 of 3 seeds have kernel_examples_needed");
   EXPECT_FALSE(report.scalings[1].exponent.has_value());
   EXPECT_TRUE(Holds(RenderReport(report, "md").value(), "| +1.60 [+1.35, +1.85] | 4, 8, 32 |"));
 }

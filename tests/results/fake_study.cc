@@ -55,7 +55,7 @@ void AddRandomRow(int64_t index, int64_t seeds, Random random, FakeStudy& study)
   std::vector<double> scores = draw(seeds);
   if (index == 7 && accuracy) scores.back() = kDiverges;
   const double cost = index == 0 ? 1 : std::exp(0.12 * random.Normal());
-  PlanCell& cell = study.AddRow(VariantName(index), scores, 6 * cost);
+  PlanRow& cell = study.AddRow(VariantName(index), scores, 6 * cost);
   if (index == 7) cell.parameters *= 4;
   if (accuracy) return;
   study.AddTuning({{kRate / 3, scores[0] + 0.1},
@@ -75,7 +75,7 @@ PlanTask& FakeStudy::AddTask(const std::string& name, const std::string& metric)
 }
 
 PlanRun FakeStudy::AddRun(int64_t seed, double rate, double score) {
-  const PlanCell& cell = plan.cells.back();
+  const PlanRow& cell = plan.rows.back();
   const PlanTask& task = plan.tasks.back();
   RunRecord record{.id = Sha256(absl::StrCat(cell.fingerprint, " ", seed, " ", rate)).substr(0, 32),
                    .task = cell.task,
@@ -111,18 +111,18 @@ PlanRun FakeStudy::AddRun(int64_t seed, double rate, double score) {
   return {record.id, seed, rate};
 }
 
-PlanCell& FakeStudy::AddRow(const std::string& variant, const std::vector<double>& scores,
-                            double step_ms) {
+PlanRow& FakeStudy::AddRow(const std::string& variant, const std::vector<double>& scores,
+                           double step_ms) {
   const std::string& task = plan.tasks.back().name;
   const std::string hash = Sha256(absl::StrCat(task, "/", size, "/", variant));
-  PlanCell& cell = plan.cells.emplace_back(PlanCell{.task = task,
-                                                    .size = size,
-                                                    .variant = variant,
-                                                    .fingerprint = hash,
-                                                    .timing_id = hash,
-                                                    .parameters = 108'000,
-                                                    .flops_per_step = 7.3e8,
-                                                    .steps = kSteps});
+  PlanRow& cell = plan.rows.emplace_back(PlanRow{.task = task,
+                                                 .size = size,
+                                                 .variant = variant,
+                                                 .fingerprint = hash,
+                                                 .timing_id = hash,
+                                                 .parameters = 108'000,
+                                                 .flops_per_step = 7.3e8,
+                                                 .steps = kSteps});
   for (const double score : scores) {
     cell.learning_rate = kRate;
     cell.runs.push_back(AddRun(std::ssize(cell.runs) + 1, kRate, score));
@@ -134,12 +134,12 @@ PlanCell& FakeStudy::AddRow(const std::string& variant, const std::vector<double
 
 void FakeStudy::AddTuning(const std::map<double, double>& scores_by_rate) {
   for (const auto& [rate, score] : scores_by_rate) {
-    plan.cells.back().tuning.push_back(AddRun(0, rate, score));
+    plan.rows.back().tuning.push_back(AddRun(0, rate, score));
   }
 }
 
 void FakeStudy::AddConfirmation(const std::vector<double>& scores) {
-  std::vector<PlanRun>& runs = plan.cells.back().confirmation;
+  std::vector<PlanRun>& runs = plan.rows.back().confirmation;
   for (const double score : scores) runs.push_back(AddRun(1000 + std::ssize(runs), kRate, score));
 }
 

@@ -25,8 +25,8 @@ struct FakeStudy {
   PlanTask& AddTask(const std::string& name, const std::string& metric = "loss");
 
   // These add to the latest task, at `size`, and then to the latest row. Seeds count from 1.
-  PlanCell& AddRow(const std::string& variant, const std::vector<double>& scores,
-                   double step_ms = 10);
+  PlanRow& AddRow(const std::string& variant, const std::vector<double>& scores,
+                  double step_ms = 10);
   void AddTuning(const std::map<double, double>& scores_by_rate);
   void AddConfirmation(const std::vector<double>& scores);
 

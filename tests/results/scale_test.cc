@@ -96,7 +96,7 @@ Report Ladder(std::optional<double> floor = std::nullopt) {
     study.plan.sizes.push_back(study.size = absl::StrCat("c", compute));
     const auto add = [&](const char* name, const std::vector<double>& scores, double flops,
                          double ms) {
-      PlanCell& cell = study.AddRow(name, scores, ms * compute);
+      PlanRow& cell = study.AddRow(name, scores, ms * compute);
       cell.flops_per_step = flops * compute;
       cell.tokens_per_step = 100 * compute;
     };
@@ -141,17 +141,17 @@ TEST(Sizes, AGainFadesOrReverses) {
 
 TEST(TrainingLength, TooLittleTextOrRepeatedTextIsNoted) {
   const Report report = Ladder();
-  EXPECT_EQ(report.tables[0].length_notes.size(), 1);
-  EXPECT_TRUE(Holds(report.tables[0].length_notes.at(0), "0.56 tokens a parameter"));
-  EXPECT_EQ(report.tables[2].length_notes.size(), 1);
-  EXPECT_TRUE(Holds(report.tables[2].length_notes.at(0), "about 21.6 times"));
+  EXPECT_EQ(report.tables[0].notes.size(), 1);
+  EXPECT_TRUE(Holds(report.tables[0].notes.at(0).text, "0.56 tokens a parameter"));
+  EXPECT_EQ(report.tables[2].notes.size(), 1);
+  EXPECT_TRUE(Holds(report.tables[2].notes.at(0).text, "about 21.6 times"));
 }
 
 // One task of the user's own trainer, whose rows have these curves.
 Report WithCurves(const std::vector<double (*)(double step)>& curves) {
   Report report = {.baseline = "0"};
   ReportTable& table = report.tables.emplace_back();
-  table.task = {.name = "own", .metric = "loss", .external = true};
+  table.task = {.name = "own", .metric = "loss", .trainer = {}};
   for (const auto& curve : curves) {
     ReportRow row = {.variant = absl::StrCat(table.rows.size()),
                      .is_baseline = table.rows.empty(),
@@ -184,7 +184,7 @@ TEST(TrainingLength, AClosingGapIsNoted) {
   const Report report = WithCurves({Law, [](double step) { return Law(step) - 0.05; },
                                     [](double step) { return Law(step) - 50 / (step + 100); }});
   EXPECT_TRUE(report.tables[0].rows[1].notes.empty());
-  EXPECT_TRUE(Holds(report.tables[0].rows[2].notes.at(0), "still closing"));
+  EXPECT_TRUE(Holds(report.tables[0].rows[2].notes.at(0).text, "still closing"));
 }
 
 TEST(Worth, SaysWhyADecayingRateGivesNone) {

@@ -42,9 +42,9 @@ TEST(Formats, VersionOneSamplesStillRead) {
   EXPECT_EQ(ParseTiming(SampleFile("timing_v1.json")).value().step_ms.size(), 5);
 
   const StoredPlan plan = ParsePlan(SampleFile("plan_v1.json")).value();
-  ASSERT_EQ(plan.cells.size(), 2);
-  EXPECT_EQ(plan.cells[0].runs.at(0).id, record.id);
-  EXPECT_EQ(plan.cells[1].status, CellStatus::kNotApplicable);
+  ASSERT_EQ(plan.rows.size(), 2);
+  EXPECT_EQ(plan.rows[0].runs.at(0).id, record.id);
+  EXPECT_EQ(plan.rows[1].status, PlanStatus::kNotApplicable);
   EXPECT_EQ(plan.tasks.at(0).solved_at, 0.9);
 }
 
@@ -170,8 +170,8 @@ StoredPlan TwoRows() {
 }
 
 StoredPlan WithUntunedRow(StoredPlan plan, size_t row) {
-  plan.cells[row].learning_rate.reset();
-  plan.cells[row].runs.clear();
+  plan.rows[row].learning_rate.reset();
+  plan.rows[row].runs.clear();
   return plan;
 }
 
@@ -183,9 +183,9 @@ TEST(Plans, ShardsInOneFolderJoinButAnotherStudyDoesNot) {
   EXPECT_EQ(SerializePlan(store.LoadPlan().value()), SerializePlan(whole));
 
   StoredPlan edited = WithUntunedRow(whole, 1);
-  edited.cells[1].fingerprint = "edited";
+  edited.rows[1].fingerprint = "edited";
   ASSERT_TRUE(store.SavePlan(edited).ok());
-  EXPECT_TRUE(store.LoadPlan().value().cells[1].runs.empty());
+  EXPECT_TRUE(store.LoadPlan().value().rows[1].runs.empty());
 }
 
 TEST(Plans, WhatDiffersIsNeverMerged) {
@@ -197,25 +197,25 @@ TEST(Plans, WhatDiffersIsNeverMerged) {
   };
   EXPECT_TRUE(Holds(error_after([](StoredPlan& p) { p.tasks[0].data_hash = "x"; }), "the data"));
   EXPECT_TRUE(Holds(error_after([](StoredPlan& p) { p.baseline = "rope"; }), "the baseline"));
-  EXPECT_TRUE(Holds(error_after([](StoredPlan& p) { p.cells[1].fingerprint = "x"; }), "'rope'"));
-  EXPECT_TRUE(Holds(error_after([](StoredPlan& p) { p.cells[1].runs[0].id = "x"; }), "'rope'"));
-  EXPECT_TRUE(Holds(error_after([](StoredPlan& p) { p.cells[0].learning_rate = 1; }), "rate"));
+  EXPECT_TRUE(Holds(error_after([](StoredPlan& p) { p.rows[1].fingerprint = "x"; }), "'rope'"));
+  EXPECT_TRUE(Holds(error_after([](StoredPlan& p) { p.rows[1].runs[0].id = "x"; }), "'rope'"));
+  EXPECT_TRUE(Holds(error_after([](StoredPlan& p) { p.rows[0].learning_rate = 1; }), "rate"));
 }
 
 TEST(Plans, ConfirmationsCarryOverOnlyToUnchangedRows) {
   const StoredPlan previous = TwoRows();
   for (const bool edited : {false, true}) {
     StoredPlan plan = previous;
-    plan.cells[1].confirmation.clear();
-    if (edited) plan.cells[1].fingerprint = "edited";
+    plan.rows[1].confirmation.clear();
+    if (edited) plan.rows[1].fingerprint = "edited";
     CarryConfirmations(previous, plan);
-    EXPECT_EQ(plan.cells[1].confirmation.empty(), edited);
+    EXPECT_EQ(plan.rows[1].confirmation.empty(), edited);
   }
 }
 
 TEST(Plans, ASeedCannotCountTwice) {
   StoredPlan plan = TwoRows();
-  plan.cells[1].confirmation[0].seed = plan.cells[1].runs[0].seed;
+  plan.rows[1].confirmation[0].seed = plan.rows[1].runs[0].seed;
   EXPECT_TRUE(Holds(ParsePlan(SerializePlan(plan)).status().message(), "'seed'"));
 }
 

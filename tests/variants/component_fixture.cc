@@ -10,7 +10,7 @@
 #include "base/json.h"
 #include "harness/config/yaml.h"
 #include "harness/model/model.h"
-#include "harness/suite/variants.h"
+#include "harness/variant/variants.h"
 
 namespace ablate {
 

@@ -10,5 +10,5 @@ cc_library(
         "-Wl,-rpath,%{prefix}/lib",
         "-pthread",
     ],
-    visibility = ["@ablate//tasks/data/parquet:__pkg__"],
+    visibility = ["@ablate//tasks/data/formats/parquet:__pkg__"],
 )

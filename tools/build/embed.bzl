@@ -10,7 +10,7 @@ extern "C" __attribute__((visibility("hidden"))) const char embedded_{index}_beg
     embedded_{index}_end[];
 """
 
-_ENTRY = """    {{"{path}", {{embedded_{index}_begin, embedded_{index}_end}}}},\n"""
+_ENTRY = """    {{"{path}", {{embedded_{index}_begin, embedded_{index}_end}}, {built_in}}},\n"""
 
 _SOURCE = """#include "base/embedded.h"
 {data}
@@ -23,12 +23,16 @@ def _embedded_path(file):
     path = file.short_path.removeprefix("../%s/" % file.owner.workspace_name)
     return path.removeprefix("include/")
 
+def _is_built_in(file):
+    ours = file.owner.workspace_name == Label("//base").workspace_name
+    return "true" if ours and file.owner.package.split("/")[0] in ["tasks", "variants"] else "false"
+
 def _embedding_source_impl(ctx):
     files = enumerate(ctx.files.srcs)
     source = ctx.actions.declare_file(ctx.label.name + ".cc")
     ctx.actions.write(source, _SOURCE.format(
         data = "".join([_DATA.format(index = i, source = f.path) for i, f in files]),
-        entries = "".join([_ENTRY.format(index = i, path = _embedded_path(f)) for i, f in files]),
+        entries = "".join([_ENTRY.format(index = i, path = _embedded_path(f), built_in = _is_built_in(f)) for i, f in files]),
     ) if files else "")
     return [DefaultInfo(files = depset([source]))]
 

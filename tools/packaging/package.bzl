@@ -9,7 +9,7 @@ def ablate_package(name, program):
     """
     archive = Label(":archive")
     patchelf = Label("@patchelf")
-    parquet = Label("//tasks/data/parquet:ablate-parquet")
+    parquet = Label("//tasks/data/formats/parquet:ablate-parquet")
     licenses = [Label("//:LICENSE"), Label("@austen//:licenses")]
     inputs = [patchelf, program, parquet] + licenses
     native.genrule(

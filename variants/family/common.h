@@ -7,7 +7,7 @@
 #include <string_view>
 #include <vector>
 
-#include "harness/export/family.h"
+#include "harness/huggingface/family.h"
 
 // What the families share.
 namespace ablate {

@@ -6,7 +6,7 @@
 #include <string_view>
 #include <vector>
 
-#include "harness/export/family.h"
+#include "harness/huggingface/family.h"
 #include "variants/family/rope_fields.h"
 #include "variants/family/window_fields.h"
 

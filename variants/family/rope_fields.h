@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <string_view>
 
-#include "harness/export/family.h"
+#include "harness/huggingface/family.h"
 
 // The fields that describe rotary positions, in transformers' older form (rope_theta and
 // rope_scaling) and its newer (rope_parameters).

@@ -3,7 +3,7 @@
 
 #include <cstdint>
 
-#include "harness/export/family.h"
+#include "harness/huggingface/family.h"
 
 // The fields that describe sliding windows.
 namespace ablate {

@@ -111,29 +111,27 @@ class SharedExperts final : public FeedForward {
 const bool kRegistered = Register<SharedExperts>(
     {.name = "shared_experts",
      .summary = "One expert for all tokens, and a few of many that a router chooses.",
-     .options =
-         {
-             {"experts", OptionType::kInt, "8", "Routed experts in the layer.", 2, 65536},
-             {"chosen", OptionType::kInt, "2", "Routed experts for each token.", 1},
-             {"share", OptionType::kReal, "",
-              "An expert's hidden width, as a share of ffn_width; by default, what keeps the "
-              "FLOPs.",
-              0, 64},
-             {"shared_share", OptionType::kReal, "", "The same for the shared one, if it differs.",
-              0, 64},
-             {.name = "scores",
-              .type = OptionType::kText,
-              .fallback = "sigmoid",
-              .doc = "Of the router.",
-              .choices = "sigmoid|softmax"},
-             {"normalize", OptionType::kBool, "true", "The chosen experts' weights sum to 1."},
-             {"scale", OptionType::kReal, "1", "Multiplies those weights.", 0},
-             {"weigh_shared", OptionType::kBool, "false",
-              "A sigmoid of the input weighs the shared expert."},
-             {"bias_step", OptionType::kReal, "0.001",
-              "How far a step moves each routing bias; 0 for none.", 0},
-         },
-     .added_later = true});
+     .options = {
+         {"experts", OptionType::kInt, "8", "Routed experts in the layer.", 2, 65536},
+         {"chosen", OptionType::kInt, "2", "Routed experts for each token.", 1},
+         {"share", OptionType::kReal, "",
+          "An expert's hidden width, as a share of ffn_width; by default, what keeps the "
+          "FLOPs.",
+          0, 64},
+         {"shared_share", OptionType::kReal, "", "The same for the shared one, if it differs.", 0,
+          64},
+         {.name = "scores",
+          .type = OptionType::kText,
+          .fallback = "sigmoid",
+          .doc = "Of the router.",
+          .choices = "sigmoid|softmax"},
+         {"normalize", OptionType::kBool, "true", "The chosen experts' weights sum to 1."},
+         {"scale", OptionType::kReal, "1", "Multiplies those weights.", 0},
+         {"weigh_shared", OptionType::kBool, "false",
+          "A sigmoid of the input weighs the shared expert."},
+         {"bias_step", OptionType::kReal, "0.001",
+          "How far a step moves each routing bias; 0 for none.", 0},
+     }});
 
 }  // namespace
 }  // namespace ablate

@@ -207,9 +207,9 @@ ComponentKind FormulaKind(Slot slot) {
                    "Trained tensors by name: a shape, or shape, init and role."},
                   {"constants", OptionType::kTree, "",
                    "Numbers by name. Each becomes an option, which `tune` can vary."}},
-      .compile = [](const Node& given,
-                    const ComponentKind& own) { return Reader(given, own).Read(); },
-      .added_later = true};
+      .compile = [](const Node& given, const ComponentKind& own) {
+        return Reader(given, own).Read();
+      }};
   for (const Point& point : Points()) {
     if (point.slot == slot)
       kind.options.push_back({point.key, OptionType::kText, "", point.summary});

@@ -57,8 +57,7 @@ class BigramHash final : public BlockHook {
 
 const bool kRegistered = Register<BigramHash>(
     {.name = "bigram_hash",
-     .summary = "A trained vector for each hashed pair of tokens joins the stream.",
-     .added_later = true});
+     .summary = "A trained vector for each hashed pair of tokens joins the stream."});
 
 }  // namespace
 }  // namespace ablate

@@ -31,10 +31,8 @@ class EmbeddingSkip final : public BlockHook {
   Parameter kept_, added_;
 };
 
-const bool kRegistered =
-    Register<EmbeddingSkip>({.name = "embedding_skip",
-                             .summary = "The stack's input joins the stream before each block.",
-                             .added_later = true});
+const bool kRegistered = Register<EmbeddingSkip>(
+    {.name = "embedding_skip", .summary = "The stack's input joins the stream before each block."});
 
 }  // namespace
 }  // namespace ablate

@@ -30,10 +30,8 @@ class ForgetGate final : public AttentionHook {
   Linear gate_;
 };
 
-const bool kRegistered =
-    Register<ForgetGate>({.name = "forget_gate",
-                          .summary = "Each token lowers the scores of those before it.",
-                          .added_later = true});
+const bool kRegistered = Register<ForgetGate>(
+    {.name = "forget_gate", .summary = "Each token lowers the scores of those before it."});
 
 }  // namespace
 }  // namespace ablate

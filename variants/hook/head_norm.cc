@@ -46,8 +46,7 @@ const bool kRegistered = Register<HeadNorm>(
      .summary = "RMSNorm on queries and keys.",
      .options = {{"across_heads", OptionType::kBool, "false", "One norm over all heads."},
                  {"values", OptionType::kBool, "false", "On the values too."},
-                 {"epsilon", OptionType::kReal, "1e-6", "Added to the mean square.", 1e-30}},
-     .added_later = true});
+                 {"epsilon", OptionType::kReal, "1e-6", "Added to the mean square.", 1e-30}}});
 
 }  // namespace
 }  // namespace ablate

@@ -18,10 +18,8 @@ class OutputGate final : public AttentionHook {
   Linear gate_;
 };
 
-const bool kRegistered =
-    Register<OutputGate>({.name = "output_gate",
-                          .summary = "A sigmoid of the input gates the heads' output.",
-                          .added_later = true});
+const bool kRegistered = Register<OutputGate>(
+    {.name = "output_gate", .summary = "A sigmoid of the input gates the heads' output."});
 
 }  // namespace
 }  // namespace ablate

@@ -23,10 +23,8 @@ class Sink final : public AttentionHook {
   Parameter sinks_;
 };
 
-const bool kRegistered =
-    Register<Sink>({.name = "sink",
-                    .summary = "A trained score with no value joins each softmax.",
-                    .added_later = true});
+const bool kRegistered = Register<Sink>(
+    {.name = "sink", .summary = "A trained score with no value joins each softmax."});
 
 }  // namespace
 }  // namespace ablate

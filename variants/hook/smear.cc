@@ -30,10 +30,8 @@ class Smear final : public BlockHook {
   Parameter amount_;
 };
 
-const bool kRegistered =
-    Register<Smear>({.name = "smear",
-                     .summary = "Each input vector takes in a gated part of the one before.",
-                     .added_later = true});
+const bool kRegistered = Register<Smear>(
+    {.name = "smear", .summary = "Each input vector takes in a gated part of the one before."});
 
 }  // namespace
 }  // namespace ablate

@@ -29,10 +29,8 @@ class Softpick final : public AttentionHook {
   }
 };
 
-const bool kRegistered =
-    Register<Softpick>({.name = "softpick",
-                        .summary = "A rectified softmax, whose weights need not sum to 1.",
-                        .added_later = true});
+const bool kRegistered = Register<Softpick>(
+    {.name = "softpick", .summary = "A rectified softmax, whose weights need not sum to 1."});
 
 }  // namespace
 }  // namespace ablate

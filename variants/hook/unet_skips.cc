@@ -42,8 +42,7 @@ class UnetSkips final : public BlockHook {
 
 const bool kRegistered =
     Register<UnetSkips>({.name = "unet_skips",
-                         .summary = "Each late layer also reads the output of its mirror image.",
-                         .added_later = true});
+                         .summary = "Each late layer also reads the output of its mirror image."});
 
 }  // namespace
 }  // namespace ablate

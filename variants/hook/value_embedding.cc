@@ -40,10 +40,8 @@ class ValueEmbedding final : public AttentionHook {
   Linear gate_;
 };
 
-const bool kRegistered =
-    Register<ValueEmbedding>({.name = "value_embedding",
-                              .summary = "A trained vector for each token joins the values.",
-                              .added_later = true});
+const bool kRegistered = Register<ValueEmbedding>(
+    {.name = "value_embedding", .summary = "A trained vector for each token joins the values."});
 
 }  // namespace
 }  // namespace ablate

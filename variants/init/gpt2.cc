@@ -31,8 +31,7 @@ const bool kRegistered = Register<Gpt2Init>(
                  {.name = "depth_scaled",
                   .type = OptionType::kBool,
                   .fallback = "true",
-                  .doc = "Divide by √(2 · layers) for matrices that write to the stream.",
-                  .added_later = true}}});
+                  .doc = "Divide by √(2 · layers) for matrices that write to the stream."}}});
 
 }  // namespace
 }  // namespace ablate

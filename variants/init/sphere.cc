@@ -21,10 +21,8 @@ class Sphere final : public Initializer {
   }
 };
 
-const bool kRegistered =
-    Register<Sphere>({.name = "sphere",
-                      .summary = "Weight vectors have length 1, and are kept so.",
-                      .added_later = true});
+const bool kRegistered = Register<Sphere>(
+    {.name = "sphere", .summary = "Weight vectors have length 1, and are kept so."});
 
 }  // namespace
 }  // namespace ablate

@@ -20,10 +20,9 @@ class ZeroOutputs final : public Initializer {
   Init ForOutput(const Site&, Role, int64_t) const override { return Init::Constant(0); }
 };
 
-const bool kRegistered =
-    Register<ZeroOutputs>({.name = "zero_outputs",
-                           .summary = "As fan_in, but each sublayer's last matrix starts at zero.",
-                           .added_later = true});
+const bool kRegistered = Register<ZeroOutputs>(
+    {.name = "zero_outputs",
+     .summary = "As fan_in, but each sublayer's last matrix starts at zero."});
 
 }  // namespace
 }  // namespace ablate

@@ -202,19 +202,16 @@ std::vector<OptionSpec> CrossOptions() {
       {.name = "out_bias",
        .type = OptionType::kBool,
        .fallback = "true",
-       .doc = "With `bias`, add one after the output projection too.",
-       .added_later = true},
+       .doc = "With `bias`, add one after the output projection too."},
       {.name = "scale",
        .type = OptionType::kReal,
        .doc = "Multiplies the scores. By default, 1 / √head_width.",
-       .least = 0,
-       .added_later = true},
+       .least = 0},
       {.name = "norm_epsilon",
        .type = OptionType::kReal,
        .fallback = "1e-6",
        .doc = "The ε of qk_norm.",
-       .least = 1e-30,
-       .added_later = true},
+       .least = 1e-30},
   };
 }
 

@@ -97,17 +97,14 @@ class LatentAttention final : public Mixer {
 const bool kRegistered = Register<LatentAttention>(
     {.name = "latent_attention",
      .summary = "Attention whose keys and values come from one narrow vector.",
-     .options =
-         {
-             {"rank", OptionType::kInt, "",
-              "The width of that vector. By default, a quarter of the model's.", 1, 1 << 20},
-             {"query_rank", OptionType::kInt, "0", "The same for queries, or 0 for none.", 0,
-              1 << 20},
-             {"rotary_width", OptionType::kInt, "",
-              "The rotated part of a head. By default, half of head_width.", 1, 1 << 16},
-             {"epsilon", OptionType::kReal, "1e-6", "The ε of the latents' norms.", 1e-30},
-         },
-     .added_later = true});
+     .options = {
+         {"rank", OptionType::kInt, "",
+          "The width of that vector. By default, a quarter of the model's.", 1, 1 << 20},
+         {"query_rank", OptionType::kInt, "0", "The same for queries, or 0 for none.", 0, 1 << 20},
+         {"rotary_width", OptionType::kInt, "",
+          "The rotated part of a head. By default, half of head_width.", 1, 1 << 16},
+         {"epsilon", OptionType::kReal, "1e-6", "The ε of the latents' norms.", 1e-30},
+     }});
 
 }  // namespace
 }  // namespace ablate

@@ -25,5 +25,4 @@ product_key_memory:
 deepseek_moe:
   summary: A shared expert, and two of eight routed ones, whose loads a bias balances.
   paper: DeepSeek-AI 2024, arXiv 2412.19437
-  added_later: true
   model: {feed_forward: shared_experts, activation: swish}

@@ -1,31 +1,26 @@
 gated_attention:
   summary: A sigmoid of the input gates each channel of the heads' output.
   paper: Qiu et al. 2025, arXiv 2505.06708
-  added_later: true
   model: {hooks: {gate: output_gate}}
 
 attention_sink:
   summary: A trained score with no value joins each head's softmax.
   paper: OpenAI 2025, arXiv 2508.10925
-  added_later: true
   model: {hooks: {sink: sink}}
 
 forgetting:
   summary: A gate at each token lowers the scores of those before it. No other position scheme.
   paper: Lin et al. 2025, arXiv 2503.02130
-  added_later: true
   model: {hooks: {forget: forget_gate}, position: none}
 
 mla:
   summary: Keys and values from one narrow vector, and a rotary key that the heads share.
   paper: DeepSeek-AI 2024, arXiv 2405.04434
-  added_later: true
   model: {mixer: latent_attention, position: rope}
 
 exclusive:
   summary: Each head's output loses a trained share of its part along the token's own value.
   paper: Zhai 2026, arXiv 2603.09078
-  added_later: true
   model:
     hooks:
       exclusive:
@@ -39,14 +34,12 @@ exclusive:
 softpick:
   summary: A rectified softmax, whose weights need not sum to 1.
   paper: Zuhri et al. 2025, arXiv 2504.20966
-  added_later: true
   model: {hooks: {softpick: softpick}}
 
 # With fewer than six layers, the last sees all.
 local_global:
   summary: Five layers with a window for each that sees all, and a slower rotation in that one.
   paper: Gemma Team 2025, arXiv 2503.19786
-  added_later: true
   model:
     position: {kind: rope, base: 1e6, local_base: 1e4}
     mixer: {window: 1/4}
@@ -55,13 +48,11 @@ local_global:
 partial_rope:
   summary: Rotary positions on a quarter of each head.
   paper: Black et al. 2022, arXiv 2204.06745
-  added_later: true
   model: {position: {kind: rope, share: 1/4}}
 
 key_offset:
   summary: Rotary positions on half of each head. A key's other half is the previous token's.
   paper: modded-nanogpt 2025, record 49
-  added_later: true
   model:
     position: {kind: rope, share: 1/2}
     hooks:
@@ -74,5 +65,4 @@ key_offset:
 value_embedding:
   summary: In every other layer, a gated vector for each token joins the values.
   paper: modded-nanogpt 2024, record 14
-  added_later: true
   model: {hooks: {value_embedding: {kind: value_embedding, layers: every 2}}}

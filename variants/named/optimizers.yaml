@@ -2,25 +2,21 @@
 muon:
   summary: Hidden matrices step along their orthogonalized momentum.
   paper: Jordan et al. 2024; scaled as in Liu et al. 2025, arXiv 2502.16982
-  added_later: true
   training: {optimizer: muon, learning_rate: x1, weight_decay: x1}
 
 soap:
   summary: Adam, in the eigenbasis of each matrix's gradients.
   paper: Vyas et al. 2024, arXiv 2409.11321
-  added_later: true
   training: {optimizer: soap, learning_rate: x1, weight_decay: x1, beta1: 0.95, beta2: 0.95}
 
 lion:
   summary: Each weight steps by the sign of its momentum.
   paper: Chen et al. 2023, arXiv 2302.06675
-  added_later: true
   training: {optimizer: lion, learning_rate: x1/3, weight_decay: x3, beta1: 0.9, beta2: 0.99}
 
 schedule_free:
   summary: A running average of the weights takes the place of the rate's decay.
   paper: Defazio et al. 2024, arXiv 2405.15682
-  added_later: true
   training:
     optimizer: schedule_free
     schedule: constant
@@ -32,11 +28,9 @@ schedule_free:
 cautious_decay:
   summary: Weight decay spares the weights that a step moves away from zero.
   paper: Chen et al. 2025, arXiv 2510.12402
-  added_later: true
   training: {cautious_decay: true}
 
 wsd:
   summary: The rate stays at its peak, and falls linearly in the last fifth of the steps.
   paper: Hu et al. 2024, arXiv 2404.06395
-  added_later: true
   training: {schedule: wsd}

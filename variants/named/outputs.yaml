@@ -18,5 +18,4 @@ mixture_of_softmaxes:
 multi_token:
   summary: Early in training, each position also predicts the two tokens after the next.
   paper: modded-nanogpt 2025, record 53
-  added_later: true
   model: {output: multi_token}

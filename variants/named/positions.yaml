@@ -27,7 +27,6 @@ relative_bias_per_layer:
   model: {position: {kind: relative_bias, shared: false}}
 
 unscaled_bias:
-  added_later: true
   summary: The relative bias as T5 has it, without the baseline's factor of √width.
   paper: Raffel et al. 2020, arXiv 1910.10683
   model: {position: {kind: relative_bias, scaled: false}}

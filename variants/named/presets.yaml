@@ -5,7 +5,6 @@ qwen3:
   summary: Llama with grouped heads, and a norm on each head's queries and keys.
   paper: Qwen Team 2025, arXiv 2505.09388
   preset: true
-  added_later: true
   model:
     embedding: {kind: table, tie_output: false}
     position: {kind: rope, base: 1e6}
@@ -20,7 +19,6 @@ qwen3_next:
   summary: Gated DeltaNet, gated attention in every fourth layer, and experts beside a shared one.
   paper: Qwen Team 2025, Qwen3-Next
   preset: true
-  added_later: true
   model:
     embedding: {kind: table, tie_output: false}
     position: {kind: rope, base: 1e7, share: 1/4}
@@ -37,7 +35,6 @@ gemma3:
   summary: Norms on both sides of each sublayer, windows in five layers of six, and GeGLU.
   paper: Gemma Team 2025, arXiv 2503.19786
   preset: true
-  added_later: true
   model:
     embedding: table
     position: {kind: rope, base: 1e6, local_base: 1e4}
@@ -53,7 +50,6 @@ olmo2:
   summary: Llama with each norm after its sublayer, norms across queries and keys, and a z-loss.
   paper: OLMo Team 2024, arXiv 2501.00656
   preset: true
-  added_later: true
   model:
     embedding: {kind: table, tie_output: false}
     position: {kind: rope, base: 5e5}

@@ -2,67 +2,56 @@
 # only retention and the hybrid's attention use a position scheme. An encoder scans both ways.
 
 retention:
-  added_later: true
   summary: A recurrent state that fades at a fixed rate in each head, with RoPE.
   paper: Sun et al. 2023, arXiv 2307.08621
   model: {mixer: retention, position: rope}
 
 gla:
-  added_later: true
   summary: A recurrent state whose every key channel fades as each token says.
   paper: Yang et al. 2024, arXiv 2312.06635
   model: {mixer: gla, position: none}
 
 deltanet:
-  added_later: true
   summary: A recurrent state in which each token replaces the value under its key.
   paper: Yang et al. 2024, arXiv 2406.06484
   model: {mixer: deltanet, position: none}
 
 gated_deltanet:
-  added_later: true
   summary: DeltaNet with a decay for each head, and a gate on the output.
   paper: Yang et al. 2025, arXiv 2412.06464
   model: {mixer: {kind: deltanet, decay: head, gate: swish}, position: none}
 
 negative_eigen:
-  added_later: true
   summary: DeltaNet with steps up to twice as long, which can flip the state's sign.
   paper: Grazzi et al. 2025, arXiv 2411.12537
   model: {mixer: {kind: deltanet, max_beta: 2}, position: none}
 
 delta_product:
-  added_later: true
   summary: DeltaNet with two steps for each token.
   paper: Siems et al. 2025, arXiv 2502.10297
   model: {mixer: {kind: deltanet, steps: 2}, position: none}
 
 kda:
-  added_later: true
   summary: Kimi Delta Attention. Gated DeltaNet with a decay for each key channel.
   paper: Kimi Team 2025, arXiv 2510.26692
   model: {mixer: {kind: deltanet, decay: channel, gate: sigmoid}, position: none}
 
 mamba:
-  added_later: true
   summary: A selective state space. The paper's model is mamba+no_feed_forward+rmsnorm.
   paper: Gu and Dao 2023, arXiv 2312.00752
   model: {mixer: mamba, position: none}
 
 mamba2:
-  added_later: true
   summary: Mamba with one decay for each head, and more states.
   paper: Dao and Gu 2024, arXiv 2405.21060
   model: {mixer: mamba2, position: none}
 
 no_feed_forward:
-  added_later: true
   summary: Layers without a feed-forward, as in Mamba.
   paper: Gu and Dao 2023, arXiv 2312.00752
   model: {block: mixer_only}
 
 hybrid:
-  added_later: true
   summary: Gated DeltaNet, with attention and RoPE in every fourth layer, or else in the last.
   paper: Qwen Team 2025, Qwen3-Next
   model:
@@ -71,14 +60,12 @@ hybrid:
     by_layer: [{layers: every 4, mixer: attention}]
 
 hybrid_kda:
-  added_later: true
   summary: Kimi Linear's layers. KDA, with attention and no positions where hybrid has attention.
   paper: Kimi Team 2025, arXiv 2510.26692
   extends: kda
   model: {by_layer: [{layers: every 4, mixer: attention}]}
 
 hybrid_mamba2:
-  added_later: true
   summary: Mamba-2, with attention and no positions where hybrid has attention.
   paper: Dao and Gu 2024, arXiv 2405.21060
   extends: mamba2

@@ -1,49 +1,41 @@
 embedding_skip:
   summary: The normalised embedding joins the stream before each block.
   paper: modded-nanogpt 2024, record 9
-  added_later: true
   model: {hooks: {embedding_skip: embedding_skip}}
 
 unet_skips:
   summary: Each layer of the second half also reads the output of its mirror image.
   paper: modded-nanogpt 2024, record 11
-  added_later: true
   model: {hooks: {unet_skips: unet_skips}}
 
 smear:
   summary: Each embedding takes in a gated part of the one before.
   paper: modded-nanogpt 2025, record 34
-  added_later: true
   model: {hooks: {smear: smear}}
 
 bigram_hash:
   summary: A vector for each hashed pair of tokens joins the stream before each block.
   paper: modded-nanogpt 2026, record 62
-  added_later: true
   model: {hooks: {bigram_hash: bigram_hash}}
 
 zero_init:
   summary: Each sublayer's last matrix, and an untied output, start at zero.
   paper: modded-nanogpt 2024, records 5 and 8
-  added_later: true
   model: {init: zero_outputs}
 
 attn_residual:
   summary: Each sublayer reads a softmax mixture of all earlier results, in place of their sum.
   paper: Kimi Team 2026, arXiv 2603.15031
-  added_later: true
   model: {residual: attention}
 
 hyper_connection:
   summary: Four streams, which each sublayer reads, mixes and writes with trained weights.
   paper: Zhu et al. 2024, arXiv 2409.19606
-  added_later: true
   model: {residual: hyper_connection}
 
 output_norm:
   summary: The norm comes after each sublayer, and another spans the heads' queries and keys.
   paper: OLMo Team 2024, arXiv 2501.00656
-  added_later: true
   model:
     residual: output_norm
     hooks: {norm: {kind: head_norm, across_heads: true}}
@@ -51,7 +43,6 @@ output_norm:
 hybrid_norm:
   summary: Norms on each head's queries, keys and values, and on the stream before each feed-forward.
   paper: Zhuo et al. 2025, arXiv 2503.04598
-  added_later: true
   model:
     residual: hybrid_norm
     hooks: {norm: {kind: head_norm, values: true}}
@@ -60,7 +51,6 @@ hybrid_norm:
 ngpt:
   summary: No norms. States and weight vectors have length 1, and each sublayer takes a trained step.
   paper: Loshchilov et al. 2024, arXiv 2410.01131
-  added_later: true
   model:
     embedding: {kind: table, scaled: false, tie_output: false}
     position: rope

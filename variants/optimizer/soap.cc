@@ -158,8 +158,7 @@ class Soap final : public Optimizer {
 
   // With these constants the kernel overwrites the values with m̂ / (√v̂ + ε).
   kernels::AdamWStep AdamInPlaceOfValues(int64_t count) const {
-    return {.gradient_scale = 1,
-            .beta1 = static_cast<float>(beta1_),
+    return {.beta1 = static_cast<float>(beta1_),
             .beta2 = static_cast<float>(beta2_),
             .epsilon = epsilon_,
             .keep = 0,

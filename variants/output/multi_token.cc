@@ -60,8 +60,7 @@ const bool kRegistered =
                           .options = {{"tokens", OptionType::kInt, "3",
                                        "The tokens that each position predicts at first.", 2, 16},
                                       {"z_loss", OptionType::kReal, "1e-4",
-                                       "The weight of log-sum-exp² in training.", 0}},
-                          .added_later = true});
+                                       "The weight of log-sum-exp² in training.", 0}}});
 
 }  // namespace
 }  // namespace ablate

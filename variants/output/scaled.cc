@@ -25,10 +25,8 @@ class ScaledLogits final : public Output {
   Parameter scales_;
 };
 
-const bool kRegistered =
-    Register<ScaledLogits>({.name = "scaled",
-                            .summary = "One softmax, with a trained scale on each token's logit.",
-                            .added_later = true});
+const bool kRegistered = Register<ScaledLogits>(
+    {.name = "scaled", .summary = "One softmax, with a trained scale on each token's logit."});
 
 }  // namespace
 }  // namespace ablate

@@ -49,13 +49,12 @@ class GatedLinearAttention final : public RecurrentMixer {
 const bool kRegistered = Register<GatedLinearAttention>(
     {.name = "gla",
      .summary = "A recurrent state whose every key channel fades as each token says.",
-     .options = {{"key_width", OptionType::kInt, "",
-                  "Of each head's queries and keys; by default, half of head_width.", 1,
-                  kMaxStateWidth},
-                 kValueWidthOption,
-                 {"rank", OptionType::kInt, "16", "Of the decay's projection.", 1, kMaxStateWidth},
-                 kEpsilonOption},
-     .added_later = true});
+     .options = {
+         {"key_width", OptionType::kInt, "",
+          "Of each head's queries and keys; by default, half of head_width.", 1, kMaxStateWidth},
+         kValueWidthOption,
+         {"rank", OptionType::kInt, "16", "Of the decay's projection.", 1, kMaxStateWidth},
+         kEpsilonOption}});
 
 }  // namespace
 }  // namespace ablate

@@ -60,8 +60,7 @@ const bool kRegistered = Register<Mamba>(
                  {"rank", OptionType::kInt, "",
                   "Of the step size's projection; by default, a sixteenth of the width.", 1,
                   kMaxStateWidth},
-                 kTapsOption},
-     .added_later = true});
+                 kTapsOption}});
 
 }  // namespace
 }  // namespace ablate

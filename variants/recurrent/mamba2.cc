@@ -52,13 +52,12 @@ class Mamba2 final : public RecurrentMixer {
 const bool kRegistered = Register<Mamba2>(
     {.name = "mamba2",
      .summary = "Mamba with one decay for each head, and so with room for many more states.",
-     .options = {{"expand", OptionType::kInt, "2", "Heads, as a multiple of the model's.", 1, 64},
-                 {"states", OptionType::kInt, "",
-                  "States of each channel; by default, twice head_width, up to 128.", 1,
-                  kMaxStateWidth},
-                 kTapsOption,
-                 kEpsilonOption},
-     .added_later = true});
+     .options = {
+         {"expand", OptionType::kInt, "2", "Heads, as a multiple of the model's.", 1, 64},
+         {"states", OptionType::kInt, "",
+          "States of each channel; by default, twice head_width, up to 128.", 1, kMaxStateWidth},
+         kTapsOption,
+         kEpsilonOption}});
 
 }  // namespace
 }  // namespace ablate

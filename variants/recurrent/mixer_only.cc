@@ -23,10 +23,8 @@ class MixerOnly final : public Block {
   Sublayer<CrossAttention> cross_attention_;
 };
 
-const bool kRegistered =
-    Register<MixerOnly>({.name = "mixer_only",
-                         .summary = "The mixer, then cross-attention, and no feed-forward.",
-                         .added_later = true});
+const bool kRegistered = Register<MixerOnly>(
+    {.name = "mixer_only", .summary = "The mixer, then cross-attention, and no feed-forward."});
 
 }  // namespace
 }  // namespace ablate

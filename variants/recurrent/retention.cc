@@ -45,8 +45,7 @@ class Retention final : public RecurrentMixer {
 const bool kRegistered =
     Register<Retention>({.name = "retention",
                          .summary = "A recurrent state that fades at a fixed rate in each head.",
-                         .options = {kValueWidthOption, kEpsilonOption},
-                         .added_later = true});
+                         .options = {kValueWidthOption, kEpsilonOption}});
 
 }  // namespace
 }  // namespace ablate

@@ -46,8 +46,7 @@ class AttentionResidual final : public Residual {
 
 const bool kRegistered = Register<AttentionResidual>(
     {.name = "attention",
-     .summary = "Each sublayer reads a softmax mixture of all earlier results.",
-     .added_later = true});
+     .summary = "Each sublayer reads a softmax mixture of all earlier results."});
 
 }  // namespace
 }  // namespace ablate

@@ -28,8 +28,7 @@ class HybridNorm final : public Residual {
 
 const bool kRegistered = Register<HybridNorm>(
     {.name = "hybrid_norm",
-     .summary = "The stream is normalised before each feed-forward, and nowhere else.",
-     .added_later = true});
+     .summary = "The stream is normalised before each feed-forward, and nowhere else."});
 
 }  // namespace
 }  // namespace ablate

@@ -83,8 +83,7 @@ const bool kRegistered = Register<HyperConnection>(
     {.name = "hyper_connection",
      .summary =
          "Several streams, which each sublayer reads, mixes and writes with trained weights.",
-     .options = {{"streams", OptionType::kInt, "4", "How many.", 2, 16}},
-     .added_later = true});
+     .options = {{"streams", OptionType::kInt, "4", "How many.", 2, 16}}});
 
 }  // namespace
 }  // namespace ablate

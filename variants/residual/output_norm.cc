@@ -18,10 +18,8 @@ class OutputNorm final : public Residual {
   Dropout dropout_;
 };
 
-const bool kRegistered =
-    Register<OutputNorm>({.name = "output_norm",
-                          .summary = "The norm comes after each sublayer, before the sum.",
-                          .added_later = true});
+const bool kRegistered = Register<OutputNorm>(
+    {.name = "output_norm", .summary = "The norm comes after each sublayer, before the sum."});
 
 }  // namespace
 }  // namespace ablate

@@ -35,8 +35,7 @@ const bool kRegistered = Register<Scaled>(
                  {.name = "per_channel",
                   .type = OptionType::kBool,
                   .fallback = "false",
-                  .doc = "One for each channel, as in LayerScale.",
-                  .added_later = true}}});
+                  .doc = "One for each channel, as in LayerScale."}}});
 
 }  // namespace
 }  // namespace ablate

@@ -8,7 +8,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "gtest/gtest.h"
-#include "harness/suite/variants.h"
+#include "harness/variant/variants.h"
 
 namespace ablate {
 namespace {

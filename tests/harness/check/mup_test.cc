@@ -7,8 +7,8 @@
 #include "absl/strings/str_cat.h"
 #include "harness/check/check.h"
 #include "harness/check/coordinates.h"
-#include "harness/suite/variants.h"
-#include "harness/training/trainer.h"
+#include "harness/training/learner.h"
+#include "harness/variant/variants.h"
 
 namespace ablate {
 namespace {
@@ -17,12 +17,12 @@ using testing::HasSubstr;
 
 constexpr TaskShape kShape = {.vocabulary = 40, .max_length = 16};
 
-Setup SetupOf(std::string_view variant, std::string_view keys) {
-  return ResolveSetup(variant, absl::StrCat("{", keys, "}")).value();
+RowConfig RowConfigOf(std::string_view variant, std::string_view keys) {
+  return ResolveRowConfig(variant, absl::StrCat("{", keys, "}")).value();
 }
 
 std::unique_ptr<Model> Built(std::string_view variant, std::string_view keys) {
-  std::unique_ptr<Model> model = Model::Build(SetupOf(variant, keys).model, kShape).value();
+  std::unique_ptr<Model> model = Model::Build(RowConfigOf(variant, keys).model, kShape).value();
   model->Initialize(Random(0));
   return model;
 }
@@ -39,8 +39,8 @@ Batch SomeBatch() {
 TEST(Mup, ChangesNothingAtTheBaseSize) {
   const auto losses = [](std::string_view keys) {
     const std::unique_ptr<Model> model = Built("nanogpt", keys);
-    Trainer trainer(*model, {}, Random(0), 1);
-    return std::vector{trainer.Step(0, SomeBatch()), trainer.Step(1, SomeBatch())};
+    Learner learner(*model, {}, Random(0), 1);
+    return std::vector{learner.Step(0, SomeBatch()), learner.Step(1, SomeBatch())};
   };
   EXPECT_EQ(losses("parametrization: mup"), losses(""));
 }
@@ -66,7 +66,7 @@ TEST(Mup, FollowsThePublishedRules) {
   };
   const std::span<const float> values = model->parameters().values();
   const std::vector<float> before(values.begin(), values.end());
-  Trainer(*model, {.learning_rate = 0.01, .schedule = {"constant"}, .warmup = 0, .weight_decay = 0},
+  Learner(*model, {.learning_rate = 0.01, .schedule = {"constant"}, .warmup = 0, .weight_decay = 0},
           Random(0), 1)
       .Step(0, SomeBatch());
   EXPECT_NEAR(largest_move(table, before), 0.01, 1e-5);
@@ -86,12 +86,12 @@ TEST(Mup, ScalesBranchesAndLogits) {
       for (float& value : standard->parameters().values(entry)) value /= 2;
     }
   }
-  EXPECT_NEAR(Trainer(*mup, {}, Random(0), 1).Step(0, SomeBatch()),
-              Trainer(*standard, {}, Random(0), 1).Step(0, SomeBatch()), 1e-6);
+  EXPECT_NEAR(Learner(*mup, {}, Random(0), 1).Step(0, SomeBatch()),
+              Learner(*standard, {}, Random(0), 1).Step(0, SomeBatch()), 1e-6);
 }
 
 std::string Fault(std::string_view variant, std::string_view keys) {
-  const ablate::Setup setup = SetupOf(variant, keys);
+  const ablate::RowConfig setup = RowConfigOf(variant, keys);
   return MeasureCoordinates(setup.model, kShape, setup.training).value().Fault();
 }
 
@@ -110,9 +110,9 @@ TEST(CoordinateCheck, PassesWithOtherOptimizers) {
 
 TEST(CoordinateCheck, IsPartOfTheChecksUnderMup) {
   const ModelConfig growing =
-      SetupOf("vanilla",
-              "parametrization: mup, residual: {kind: formula, forward: x + branch(norm(x)) * "
-              "width / 64}")
+      RowConfigOf("vanilla",
+                  "parametrization: mup, residual: {kind: formula, forward: x + branch(norm(x)) * "
+                  "width / 64}")
           .model;
   EXPECT_THAT(CheckModel(growing, kShape, nullptr).failures,
               testing::ElementsAre(HasSubstr("so it has no muP form")));
@@ -120,7 +120,7 @@ TEST(CoordinateCheck, IsPartOfTheChecksUnderMup) {
 
 TEST(Mup, AComponentWithoutAFormSaysSo) {
   const auto status = [](std::string_view variant, std::string_view keys) {
-    return Model::Build(SetupOf(variant, keys).model, kShape).status();
+    return Model::Build(RowConfigOf(variant, keys).model, kShape).status();
   };
   EXPECT_THAT(status("ngpt", "parametrization: mup").message(), HasSubstr("no muP form"));
   EXPECT_TRUE(status("post_norm", "parametrization: mup, width: 128").ok());

@@ -29,10 +29,10 @@ TEST(Yaml, AValueStandsOnItsKeysLine) {
 TEST(Yaml, AcceptsDocumentMarksAndWindowsFiles) {
   for (const char* yaml : {"---\na: é\n...\n", "a: é\n---\n",
                            "\xEF\xBB\xBF"
-                           "a: é\r\n",
-                           "a: \xE9"}) {
+                           "a: é\r\n"}) {
     EXPECT_EQ(Parsed(yaml), Parsed("a: é"));
   }
+  EXPECT_EQ(Parsed("a: \xE9"), "f:1: this line is not UTF-8; save it as UTF-8");
 }
 
 TEST(Yaml, RefusesWithTheLineAndTheCause) {
@@ -106,17 +106,16 @@ TEST(Options, FillsDefaultsAndSpellsValuesOneWay) {
   EXPECT_EQ(ToJson(options.values()), *Json::Parse(R"({"experts":4,"rates":[0.25],"bias":false})"));
 }
 
-TEST(Options, OneThatIsAddedLaterIdentifiesRunsOnlyAwayFromItsDefault) {
-  const OptionSpec specs[] = {
-      {"old", OptionType::kInt, "1"},
-      {.name = "new", .type = OptionType::kReal, .fallback = "0.5", .added_later = true}};
+TEST(Options, IdentifyRunsOnlyAwayFromTheirDefaults) {
+  const OptionSpec specs[] = {{"old", OptionType::kInt, "1"},
+                              {.name = "new", .type = OptionType::kReal, .fallback = "0.5"}};
   const auto identity = [&](const char* yaml) {
     return ToJson(Options::Parse(*ParseYaml(yaml, "f"), specs, "part")->IdentifyingValues())
         .Compact();
   };
-  EXPECT_EQ(identity("{}"), R"({"old":1})");
-  EXPECT_EQ(identity("{new: 1/2}"), R"({"old":1})");
-  EXPECT_EQ(identity("{new: 0.25}"), R"({"old":1,"new":0.25})");
+  EXPECT_EQ(identity("{}"), "{}");
+  EXPECT_EQ(identity("{new: 1/2}"), "{}");
+  EXPECT_EQ(identity("{new: 0.25}"), R"({"new":0.25})");
 }
 
 TEST(Options, RefusesBadValuesAtTheirLine) {

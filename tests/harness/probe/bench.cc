@@ -6,8 +6,8 @@
 #include "absl/log/check.h"
 #include "harness/config/yaml.h"
 #include "harness/model/component.h"
-#include "harness/suite/variants.h"
 #include "harness/task/registry.h"
+#include "harness/variant/variants.h"
 
 namespace ablate {
 namespace {
@@ -71,12 +71,12 @@ std::unique_ptr<Task> MakeGaussianTask(int64_t length, int64_t width) {
 
 std::unique_ptr<Task> LoadTask(std::string_view kind, std::string_view options,
                                Architecture architecture) {
-  const TaskKind& found = *FindTaskKind(kind);
+  const TaskKind& found = *Registry<TaskKind>::Find(kind);
   return found.load(Parsed(options, found.options), {architecture}).value();
 }
 
 Probe MakeProbe(std::string_view kind, std::string_view options) {
-  const ProbeKind& found = *std::ranges::find(ProbeKinds(), kind, &ProbeKind::name);
+  const ProbeKind& found = *std::ranges::find(Registry<ProbeKind>::All(), kind, &ProbeKind::name);
   return {&found, Parsed(options, found.options)};
 }
 

@@ -7,7 +7,7 @@
 
 #include "gtest/gtest.h"
 #include "harness/probe/heatmaps.h"
-#include "harness/training/trainer.h"
+#include "harness/training/learner.h"
 #include "harness/training/training_set.h"
 #include "tests/harness/probe/bench.h"
 
@@ -58,7 +58,7 @@ TEST(Probes, GiveTheSameBitsAtAnyThreadsAndAfterAnyStopAndLeaveTheScoreAlone) {
                  MakeProbe("learning_curve", "{examples: [4, 16]}"),
                  MakeProbe("rademacher", "{examples: 16, steps: 3, linf: 0.1}"),
                  MakeProbe("shuffle", "{}")};
-  ASSERT_EQ(spec.probes.size(), ProbeKinds().size());
+  ASSERT_EQ(spec.probes.size(), Registry<ProbeKind>::All().size());
   int calls = 0;
   const Metrics probed = ExecuteRun(spec, {}, {.keep_going = [&](double) { return ++calls > 0; }})
                              .value()
@@ -118,9 +118,9 @@ TEST(Heatmaps, AttentionWithNoScoresIsUniformOverThePast) {
 TEST(FrozenTable, StartsAsTheLearnedOneAndNeverMoves) {
   const auto trained_table = [](std::string_view keys, int steps) {
     const Bench bench(Recall(), "vanilla", keys);
-    Trainer trainer(*bench.model, {.steps = 3}, Random(0), 1);
+    Learner learner(*bench.model, {.steps = 3}, Random(0), 1);
     for (int step = 0; step < steps; ++step)
-      trainer.Step(step, bench.task->TrainingBatch(Random(0), step, 4));
+      learner.Step(step, bench.task->TrainingBatch(Random(0), step, 4));
     return ValuesOf(PositionCharts(*bench.model, 16).at(0));
   };
   constexpr std::string_view kLearned = "{position: {kind: learned, deviation: 0.5}}";

@@ -14,10 +14,10 @@
 #include "harness/model/model.h"
 #include "harness/run/safetensors.h"
 #include "harness/run/weights.h"
-#include "harness/suite/variants.h"
 #include "harness/task/held_out.h"
 #include "harness/task/registry.h"
 #include "harness/training/inference.h"
+#include "harness/variant/variants.h"
 
 namespace ablate {
 namespace {
@@ -29,7 +29,7 @@ class RunTest : public testing::Test {
  protected:
   RunTest() {
     std::filesystem::remove_all(folder_);
-    const TaskKind& kind = *FindTaskKind("recall");
+    const TaskKind& kind = *Registry<TaskKind>::Find("recall");
     const Node given = ParseYaml("{held_out: 64}", "test").value();
     task_ = kind.load(Options::Parse(given, kind.options, "recall").value(), {}).value();
     spec_ = {.task = task_.get(),
@@ -45,7 +45,7 @@ class RunTest : public testing::Test {
   }
 
   static TrainingConfig Training(const std::string& keys) {
-    return ResolveSetup("vanilla", "", "{steps: 25, batch: 4, " + keys + "}").value().training;
+    return ResolveRowConfig("vanilla", "", "{steps: 25, batch: 4, " + keys + "}").value().training;
   }
 
   // The record without its times, and the trained weights.

@@ -3,27 +3,28 @@
 #include <span>
 
 #include "absl/strings/str_cat.h"
+#include "harness/trainer/external/language.h"
 #include "results/analysis/table_judge.h"
 
 namespace ablate {
 namespace {
 
-Suite SuiteWith(int variants, std::string_view keys, std::string_view task_keys) {
+ResolvedSuite SuiteWith(int variants, std::string_view keys, std::string_view task_keys) {
   std::string text =
       absl::StrCat(keys, "\ntasks: [{kind: external, ", task_keys, "}]\nvariants:\n");
   for (int i = 1; i <= variants; ++i)
     absl::StrAppend(&text, "  - {name: v", i, ", settings: {v", i, ": 1}}\n");
-  return ParseSuite(text, "made_up.yaml").value();
+  return ResolveExternalSuite(ParseSuite(text, "made_up.yaml").value()).value();
 }
 
 }  // namespace
 
 MadeUpStudy::MadeUpStudy(int variants, std::string_view keys, std::string_view task_keys)
-    : study(SuiteWith(variants, keys, task_keys)) {
+    : study(SuiteWith(variants, keys, task_keys), Capabilities()) {
   study.tasks[0].info.metric = "loss";
-  for (Cell& cell : study.cells) {
-    for (Candidate& candidate : cell.candidates)
-      candidate.run_key = SettingsToJson(candidate.setup->settings).Compact();
+  for (Row& row : study.rows) {
+    for (Candidate& candidate : row.candidates)
+      candidate.run_key = SettingsToJson(candidate.config->settings).Compact();
   }
 }
 
@@ -47,9 +48,9 @@ Decision MadeUpStudy::TrainAll(const Trainer& trainer, size_t at_once, const Sco
 std::vector<Judgement> MadeUpStudy::Verdicts(const Decision& decision) const {
   TableScores scores;
   std::vector<std::string> variants;
-  for (const Cell& cell : study.cells) {
-    scores[cell.variant->name] = decision.cells[cell.index].scores;
-    if (!cell.is_baseline()) variants.push_back(cell.variant->name);
+  for (const Row& row : study.rows) {
+    scores[row.variant->name] = decision.rows[row.index].scores;
+    if (!row.is_baseline()) variants.push_back(row.variant->name);
   }
   const PlanTask task = study.tasks[0].Stored();
   TableJudge judge(task, study.Rounds(), study.suite.design, study.suite.variants[0].name,

@@ -12,7 +12,7 @@ namespace {
 double Noise(const RunRequest& run) { return Random(1).Fork(run.id).Normal(); }
 
 double SettingOf(const RunRequest& run, std::string_view key) {
-  const Node* const setting = run.setting.candidate->setup->settings.Find(key);
+  const Node* const setting = run.setting.candidate->config->settings.Find(key);
   return setting == nullptr ? 0 : setting->AsReal().value();
 }
 
@@ -34,7 +34,7 @@ TEST(Policy, AFixedNumberOfSeedsIsAskedForAtOnceAndInOrder) {
   const Decision decision = made_up.Next();
   ASSERT_EQ(decision.next.size(), 12);
   EXPECT_TRUE(std::ranges::is_sorted(decision.next, {}, &RunRequest::seed));
-  EXPECT_EQ(decision.Total(&CellState::remaining), 12);
+  EXPECT_EQ(decision.Total(&RowState::remaining), 12);
 }
 
 TEST(Policy, RoundsStopSpendingOnRowsThatAreSettledOrFail) {
@@ -42,12 +42,12 @@ TEST(Policy, RoundsStopSpendingOnRowsThatAreSettledOrFail) {
   EXPECT_EQ(made_up.Next().next.size(), 12);
   const Decision decision = made_up.TrainAll(ThreeFates);
   std::vector<size_t> seeds;
-  seeds.reserve(decision.cells.size());
-  for (const CellState& cell : decision.cells) seeds.push_back(cell.runs.size());
+  seeds.reserve(decision.rows.size());
+  for (const RowState& row : decision.rows) seeds.push_back(row.runs.size());
   EXPECT_EQ(seeds, (std::vector<size_t>{20, 3, 20, 3}));
   EXPECT_EQ(made_up.Verdicts(decision)[0].verdict, Verdict::kBetter);
   EXPECT_EQ(made_up.Verdicts(decision)[1].verdict, Verdict::kInconclusive);
-  EXPECT_EQ(decision.Total(&CellState::failed), 3);
+  EXPECT_EQ(decision.Total(&RowState::failed), 3);
 }
 
 TEST(Policy, TheRunsDoNotDependOnTheirOrderOrOnOtherRecords) {
@@ -60,8 +60,8 @@ TEST(Policy, TheRunsDoNotDependOnTheirOrderOrOnOtherRecords) {
   MadeUpStudy larger(3, "seeds: 30\ntune: {x: [1, 2, 3]}");
   larger.TrainAll(ThreeFates);
   made_up.records = larger.records;
-  for (const Cell& cell : made_up.study.cells)
-    EXPECT_EQ(made_up.Next().cells[cell.index].scores, together.cells[cell.index].scores);
+  for (const Row& row : made_up.study.rows)
+    EXPECT_EQ(made_up.Next().rows[row.index].scores, together.rows[row.index].scores);
 }
 
 TEST(Policy, ShardsDivideTheRunsWithNoOverlap) {
@@ -85,7 +85,7 @@ TEST(Policy, AConfirmationTakesFreshSeedsOfItsRowsAlone) {
   ASSERT_EQ(decision.next.size(), 10);
   for (const RunRequest& run : decision.next) {
     EXPECT_GE(run.seed, kFirstConfirmationSeed);
-    EXPECT_TRUE(run.cell().is_baseline() || run.cell().variant->name == "v2");
+    EXPECT_TRUE(run.row().is_baseline() || run.row().variant->name == "v2");
   }
 }
 
@@ -95,13 +95,13 @@ TEST(Policy, JointTuningDropsTheHopelessAndSpendsOnCloseCalls) {
     return Outcome{.score =
                        2 + SettingOf(run, "x") + 0.001 * SettingOf(run, "y") + 0.002 * Noise(run)};
   };
-  for (const CellState& cell : made_up.TrainAll(trainer).cells) {
+  for (const RowState& row : made_up.TrainAll(trainer).rows) {
     std::map<double, int> runs_by_x;
-    for (const RunRequest& run : cell.tuning) ++runs_by_x[SettingOf(run, "x")];
+    for (const RunRequest& run : row.tuning) ++runs_by_x[SettingOf(run, "x")];
     EXPECT_EQ(runs_by_x,
               (std::map<double, int>{{0, 2 * made_up.study.suite.max_tuning_seeds}, {1, 2}}));
-    EXPECT_EQ(SettingOf(cell.runs.at(0), "x"), 0);
-    for (const RunRequest& run : cell.tuning) EXPECT_NE(run.seed, cell.runs[0].seed);
+    EXPECT_EQ(SettingOf(row.runs.at(0), "x"), 0);
+    for (const RunRequest& run : row.tuning) EXPECT_NE(run.seed, row.runs[0].seed);
   }
 }
 

@@ -47,9 +47,9 @@ TEST(Simulation, RoundsSettleTheCataloguesEffects) {
   double runs = 0;
   for (int table = 0; table < tables; ++table) {
     const Decision decision = made_up.TrainAll([&](const RunRequest& run) {
-      Random row = Random(table).Fork(static_cast<int64_t>(run.cell().index));
-      const double sd = run.cell().is_baseline() ? 0.005 : 0.005 * std::sqrt(3 / ChiSquared3(row));
-      return Outcome{.score = losses[run.cell().index] + sd * Random(table).Fork(run.id).Normal()};
+      Random row = Random(table).Fork(static_cast<int64_t>(run.row().index));
+      const double sd = run.row().is_baseline() ? 0.005 : 0.005 * std::sqrt(3 / ChiSquared3(row));
+      return Outcome{.score = losses[run.row().index] + sd * Random(table).Fork(run.id).Normal()};
     });
     for (const Judgement& row : made_up.Verdicts(decision)) settled += row.open() ? 0 : 1;
     runs += static_cast<double>(made_up.records.size());

@@ -9,8 +9,9 @@ namespace {
 
 bool RegisterFakes() {
   const auto add = [](Slot slot, std::string_view name, std::vector<OptionSpec> options = {}) {
-    AddComponentKind(
-        {.name = name, .summary = "A fake.", .options = std::move(options), .slot = slot});
+    Components::Add(
+        {.name = name, .summary = "A fake.", .options = std::move(options), .slot = slot},
+        std::source_location::current());
   };
   const OptionSpec bias = {"bias", OptionType::kBool, "true", "Adds a bias."};
   for (size_t slot = 0; slot < kSlotNames.size(); ++slot) {

@@ -5,8 +5,8 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "gtest/gtest.h"
-#include "harness/suite/suite.h"
-#include "harness/suite/variants.h"
+#include "harness/variant/resolved_suite.h"
+#include "harness/variant/variants.h"
 #include "rapidcheck.h"
 
 namespace ablate {
@@ -32,12 +32,12 @@ const std::vector<std::string> kLines = {
     "tasks: [recall, {name: tune, kind: text, init_from: recall, length: 10_000}]",
 };
 
-std::string Meaning(const Suite& suite) {
+std::string Meaning(const ResolvedSuite& suite) {
   std::string meaning = suite.name;
   for (const SuiteTask& task : suite.tasks) {
     absl::StrAppend(&meaning, task.name, ToJson(task.options.values()).Compact());
-    for (const auto& setups : task.setups) {
-      for (const Setup& setup : setups) {
+    for (const auto& setups : suite.configs[&task - suite.tasks.data()]) {
+      for (const RowConfig& setup : setups) {
         absl::StrAppend(&meaning, ToJson(setup.model).Compact(), ToJson(setup.training).Compact());
       }
     }
@@ -46,7 +46,8 @@ std::string Meaning(const Suite& suite) {
 }
 
 TEST(SuiteProperty, KeyOrderCommentsAndEncodingChangeNothing) {
-  const std::string expected = Meaning(ParseSuite(absl::StrJoin(kLines, "\n"), "s").value());
+  const std::string expected =
+      Meaning(ResolveSuite(ParseSuite(absl::StrJoin(kLines, "\n"), "s")).value());
   ExpectAlways([&] {
     std::vector<std::string> lines = kLines;
     for (size_t i = lines.size(); i > 1; --i) std::swap(lines[i - 1], lines[Draw(i)]);
@@ -54,11 +55,11 @@ TEST(SuiteProperty, KeyOrderCommentsAndEncodingChangeNothing) {
     std::string text;
     for (const std::string& line : lines) text += line + ends[Draw(std::size(ends))];
     if (Draw(2) == 0) {
-      std::string wide = Draw(2) == 0 ? "\xFF\xFE" : "";
+      std::string wide = "\xFF\xFE";
       for (const char c : text) wide += {c, '\0'};
       text = wide;
     }
-    RC_ASSERT(Meaning(ParseSuite(text, "s").value()) == expected);
+    RC_ASSERT(Meaning(ResolveSuite(ParseSuite(text, "s")).value()) == expected);
   });
 }
 
@@ -74,7 +75,7 @@ TEST(SuiteProperty, ADamagedSuiteIsReadOrRefusedWithItsPlace) {
       const size_t length = Draw(6);
       text.replace(place, length, scraps[Draw(std::size(scraps))]);
     }
-    const absl::Status status = ParseSuite(text, "s.yaml").status();
+    const absl::Status status = ResolveSuite(ParseSuite(text, "s.yaml")).status();
     if (status.ok()) return;
     ++refused;
     RC_LOG() << text << "\n" << status;

@@ -1,4 +1,4 @@
-#include "harness/suite/suite.h"
+#include "harness/variant/resolved_suite.h"
 
 #include <filesystem>
 #include <string>
@@ -37,8 +37,8 @@ tasks:
   - recall
 )";
 
-Suite Study(const SuiteOverrides& overrides = {}) {
-  return ParseSuite(kStudy, "/studies/s.yaml", overrides).value();
+ResolvedSuite Study(const SuiteOverrides& overrides = {}) {
+  return ResolveSuite(ParseSuite(kStudy, "/studies/s.yaml", overrides)).value();
 }
 
 template <typename T>
@@ -49,7 +49,7 @@ Names NamesOf(const std::vector<T>& items) {
 }
 
 TEST(Suite, ReadsEveryKey) {
-  const Suite suite = Study();
+  const ResolvedSuite suite = Study();
   EXPECT_EQ(suite.name, "study");
   EXPECT_EQ(suite.folder, "/studies");
   EXPECT_EQ(NamesOf(suite.variants), (Names{"vanilla", "rope+gated", "copy"}));
@@ -60,7 +60,7 @@ TEST(Suite, ReadsEveryKey) {
   EXPECT_TRUE(suite.match_parameters);
   EXPECT_EQ(suite.timeout_seconds, 900);
 
-  const auto& large_copy = suite.tasks[2].setups[1][2];
+  const auto& large_copy = suite.configs[2][1][2];
   EXPECT_EQ(large_copy.init_seed, 1);
   EXPECT_EQ(large_copy.model.layers, 3);
   EXPECT_EQ(large_copy.model.head_width, 32);
@@ -71,16 +71,16 @@ TEST(Suite, ReadsEveryKey) {
 }
 
 TEST(Suite, ATaskFollowsItsSourceAndTakesItsModelButNotItsTraining) {
-  const Suite suite = Study({.tasks = {"tune"}});
+  const ResolvedSuite suite = Study({.tasks = {"tune"}});
   ASSERT_EQ(NamesOf(suite.tasks), (Names{"pre.v1", "tune"}));
-  EXPECT_EQ(suite.tasks[0].setups[0][0].training.steps, 10);
-  EXPECT_EQ(suite.tasks[1].setups[0][0].training.steps, 1000);
-  EXPECT_EQ(suite.tasks[1].architecture, Architecture::kEncoder);
+  EXPECT_EQ(suite.configs[0][0][0].training.steps, 10);
+  EXPECT_EQ(suite.configs[1][0][0].training.steps, 1000);
+  EXPECT_EQ(suite.configs[1][0][0].model.architecture, Architecture::kEncoder);
   EXPECT_EQ(suite.tasks[1].margin, 0.02);
 }
 
 TEST(Suite, TheCommandLineSelectsAndTheBaselineStays) {
-  const Suite suite = Study({.variants = {"copy+alibi"}, .tasks = {"recall"}, .seeds = 2});
+  const ResolvedSuite suite = Study({.variants = {"copy+alibi"}, .tasks = {"recall"}, .seeds = 2});
   EXPECT_EQ(NamesOf(suite.variants), (Names{"vanilla", "copy+alibi"}));
   EXPECT_EQ(NamesOf(suite.tasks), Names{"recall"});
   EXPECT_EQ(suite.seeds, 2);
@@ -88,16 +88,16 @@ TEST(Suite, TheCommandLineSelectsAndTheBaselineStays) {
 }
 
 TEST(Suite, SetWinsOverTasksAndSizesUnlessItNamesOne) {
-  const Suite suite = Study(
+  const ResolvedSuite suite = Study(
       {.sets = {"tasks.tune.training.steps=5", "training.steps=200", "training={batch: 2}",
                 "tasks.recall.length=32", "tasks.pre.v1.model.mixer.taps=3", "model.width=16"}});
-  const auto& pretraining = suite.tasks[0].setups[1][0];
+  const auto& pretraining = suite.configs[0][1][0];
   EXPECT_EQ(pretraining.training.steps, 200);
   EXPECT_EQ(pretraining.training.batch, 2);
   EXPECT_EQ(pretraining.training.learning_rate, 0.1);
   EXPECT_EQ(pretraining.model.width, 16);
   EXPECT_EQ(ToJson(pretraining.model)["mixer"]["taps"], Json(3));
-  EXPECT_EQ(suite.tasks[1].setups[0][0].training.steps, 5);
+  EXPECT_EQ(suite.configs[1][0][0].training.steps, 5);
   EXPECT_EQ(suite.tasks[2].options.Int("length"), 32);
 }
 
@@ -105,13 +105,13 @@ TEST(Suite, APathInSetIsRelativeToTheUser) {
   const std::filesystem::path before = std::filesystem::current_path();
   std::filesystem::current_path(testing::TempDir());
   ASSERT_TRUE(WriteFileAtomically("mine.txt", "text").ok());
-  const Suite suite = Study({.sets = {"tasks.pre.v1.data.path=mine.txt"}});
+  const ResolvedSuite suite = Study({.sets = {"tasks.pre.v1.data.path=mine.txt"}});
   EXPECT_EQ(suite.tasks[0].options.Tree("data").Find("path")->text,
             std::filesystem::absolute("mine.txt"));
   std::filesystem::current_path(before);
 }
 
-void ExpectRefusal(const absl::StatusOr<Suite>& suite, std::string_view start) {
+void ExpectRefusal(const absl::StatusOr<ResolvedSuite>& suite, std::string_view start) {
   EXPECT_TRUE(absl::IsInvalidArgument(suite.status())) << start;
   EXPECT_EQ(suite.status().message().substr(0, start.size()), start);
 }
@@ -142,31 +142,35 @@ TEST(Suite, AMistakeGetsItsLineAndTheNearestName) {
       {"- {kind: text, init_from: text}", "init_from makes a cycle: text -> text"},
   };
   for (const auto& [line, cause] : cases) {
-    ExpectRefusal(ParseSuite("tasks:\n- recall\n" + line, "s.yaml"), "s.yaml:3: " + cause);
+    ExpectRefusal(ResolveSuite(ParseSuite("tasks:\n- recall\n" + line, "s.yaml")),
+                  "s.yaml:3: " + cause);
   }
-  ExpectRefusal(ParseSuite("seeds: 3", "s.yaml"), "s.yaml:1: a suite needs at least one task");
-  ExpectRefusal(ParseSuite("", "s.yaml"), "s.yaml:1: a suite is a mapping");
+  ExpectRefusal(ResolveSuite(ParseSuite("seeds: 3", "s.yaml")),
+                "s.yaml:1: a suite needs at least one task");
+  ExpectRefusal(ResolveSuite(ParseSuite("", "s.yaml")), "s.yaml:1: a suite is a mapping");
 }
 
 TEST(Suite, AMistakeOnTheCommandLineIsPlacedThere) {
-  ExpectRefusal(LoadSuite("tiyn"), "unknown suite 'tiyn'; did you mean 'tiny'?");
-  ExpectRefusal(LoadSuite("missing.yaml"), "missing.yaml: No such file");
-  ExpectRefusal(LoadSuite("tiny", {.tasks = {"recal"}}), "--tasks: unknown task 'recal'");
-  ExpectRefusal(LoadSuite("tiny", {.sets = {"seeds"}}), "--set seeds: expected KEY=VALUE");
-  ExpectRefusal(LoadSuite("tiny", {.sets = {"training.step=3"}}),
+  ExpectRefusal(ResolveSuite(LoadSuite("tiyn")), "unknown suite 'tiyn'; did you mean 'tiny'?");
+  ExpectRefusal(ResolveSuite(LoadSuite("missing.yaml")), "missing.yaml: No such file");
+  ExpectRefusal(ResolveSuite(LoadSuite("tiny", {.tasks = {"recal"}})),
+                "--tasks: unknown task 'recal'");
+  ExpectRefusal(ResolveSuite(LoadSuite("tiny", {.sets = {"seeds"}})),
+                "--set seeds: expected KEY=VALUE");
+  ExpectRefusal(ResolveSuite(LoadSuite("tiny", {.sets = {"training.step=3"}})),
                 "--set training.step=3: unknown training key 'step'; did you mean 'steps'?");
-  ExpectRefusal(LoadSuite("tiny", {.sets = {"tasks.recal.length=3"}}),
+  ExpectRefusal(ResolveSuite(LoadSuite("tiny", {.sets = {"tasks.recal.length=3"}})),
                 "--set tasks.recal.length=3: unknown task 'recal'; did you mean 'recall'?");
 }
 
 TEST(Suite, LoadsBuiltInsAndFiles) {
-  EXPECT_EQ(LoadSuite("tiny")->name, "tiny");
+  EXPECT_EQ(ResolveSuite(LoadSuite("tiny"))->name, "tiny");
   EXPECT_EQ(BuiltInSuites()->front().cost, "Nothing.");
   const std::string path = testing::TempDir() + "mine.yaml";
-  ASSERT_TRUE(WriteFileAtomically(path, "summary: caf\xE9\r\ntasks: [recall]").ok());
-  const Suite suite = LoadSuite(path).value();
+  ASSERT_TRUE(WriteFileAtomically(path, "summary: café\r\ntasks: [recall]").ok());
+  const ResolvedSuite suite = ResolveSuite(LoadSuite(path)).value();
   EXPECT_EQ(suite.name, "mine");
-  EXPECT_EQ(ParseSuite(suite.text, suite.source)->summary, "café");
+  EXPECT_EQ(ResolveSuite(ParseSuite(suite.text, suite.source))->summary, "café");
 }
 
 }  // namespace

@@ -1,4 +1,4 @@
-#include "harness/suite/variants.h"
+#include "harness/variant/variants.h"
 
 #include <string>
 #include <tuple>
@@ -6,8 +6,8 @@
 
 #include "gtest/gtest.h"
 #include "harness/config/yaml.h"
-#include "harness/suite/layer_selection.h"
-#include "harness/suite/suite.h"
+#include "harness/variant/layer_selection.h"
+#include "harness/variant/resolved_suite.h"
 
 namespace ablate {
 namespace {
@@ -16,9 +16,10 @@ using Layers = std::vector<int64_t>;
 
 // The model of `variant` in a suite with these further keys.
 Json ModelIn(const std::string& keys, const std::string& variant) {
-  const auto suite = ParseSuite("tasks: [recall]\n" + keys, "s.yaml", {.variants = {variant}});
+  const auto suite =
+      ResolveSuite(ParseSuite("tasks: [recall]\n" + keys, "s.yaml", {.variants = {variant}}));
   if (!suite.ok()) return suite.status().message();
-  return ToJson(suite->tasks[0].setups[0].back().model);
+  return ToJson(suite->configs[0][0].back().model);
 }
 
 Json ModelOf(const std::string& variant) { return ModelIn("", variant); }
@@ -93,7 +94,7 @@ TEST(Variants, DepthTradesKeepTheirMatch) {
 }
 
 TEST(Variants, ExtendingOverridesWithoutConflict) {
-  const auto setup = ResolveSetup("bare", "", "{clip: 2, steps: 7}");
+  const auto setup = ResolveRowConfig("bare", "", "{clip: 2, steps: 7}");
   EXPECT_EQ(ToJson(setup->model)["mixer"]["kv_heads"], Json(1));
   EXPECT_FALSE(setup->model.final_norm);
   EXPECT_EQ(setup->training.clip, 0);
@@ -149,12 +150,13 @@ TEST(VariantOptions, ReachCombinationsAndRules) {
 }
 
 TEST(CanonicalForm, ReadsBackAsTheSameSetup) {
-  const auto setup = ResolveSetup("llama+switch+deeper", "{dropout: 0.1}",
-                                  "{optimizer: adafactor, schedule: inverse_sqrt, warmup: 1/3}");
+  const auto setup =
+      ResolveRowConfig("llama+switch+deeper", "{dropout: 0.1}",
+                       "{optimizer: adafactor, schedule: inverse_sqrt, warmup: 1/3}");
   EXPECT_EQ(setup->training.optimizer.kind, "adafactor");
   EXPECT_EQ(setup->training.schedule.kind, "inverse_sqrt");
-  const auto again =
-      ResolveSetup("vanilla", ToJson(setup->model).Compact(), ToJson(setup->training).Compact());
+  const auto again = ResolveRowConfig("vanilla", ToJson(setup->model).Compact(),
+                                      ToJson(setup->training).Compact());
   EXPECT_EQ(ToJson(again->model), ToJson(setup->model));
   EXPECT_EQ(ToJson(again->training), ToJson(setup->training));
 }
@@ -162,7 +164,7 @@ TEST(CanonicalForm, ReadsBackAsTheSameSetup) {
 // Run identity rests on the canonical form, so a member that it omits would reuse stale results.
 // These bindings stop compiling when a struct gains one: add it to fields.h, then here.
 TEST(CanonicalForm, HoldsEveryMember) {
-  const auto setup = ResolveSetup("vanilla");
+  const auto setup = ResolveRowConfig("vanilla");
   [[maybe_unused]] const auto& [steps, batch, examples, shards, rate, schedule, warmup, final_rate,
                                 optimizer, beta1, beta2, epsilon, decay, cautious_decay, clip,
                                 score_at, precision] = setup->training;
@@ -170,9 +172,7 @@ TEST(CanonicalForm, HoldsEveryMember) {
   [[maybe_unused]] const auto& [architecture, layers, width, heads, head_width, ffn_width, dropout,
                                 final_norm, components, by_layer, hooks, parametrization,
                                 base_width, base_layers] = setup->model;
-  EXPECT_EQ(ToJson(setup->model).object()->size(), 9 + components.size());  // hooks only if any
-  EXPECT_EQ(ToJson(ResolveSetup("vanilla", "{parametrization: mup}")->model).object()->size(),
-            12 + components.size());
+  EXPECT_EQ(ToJson(setup->model).object()->size(), 12 + components.size());  // hooks only if any
 }
 
 }  // namespace

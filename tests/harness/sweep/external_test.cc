@@ -49,7 +49,7 @@ TEST_F(ExternalTest, AnEditRetrainsAndNothingElseDoes) {
   Write("trainer.sh", ReadFile("trainer.sh").value() + "# a comment\n");
   EXPECT_TRUE(Train("--dry-run").Is(0, "6 runs to train"));
   EXPECT_TRUE(Ablate("confirm runs/suite --variants renamed -- sh trainer.sh {settings}")
-                  .Is(2, "a source of"));
+                  .Is(2, "has changed since it was screened"));
 }
 
 TEST_F(ExternalTest, TakesNoCommandFromAFileAndStoresNoEnvironment) {

@@ -14,14 +14,15 @@ namespace {
 
 using FairnessTest = ProgramTest;
 
-bool HasNote(const PlanCell& cell, std::string_view part) {
-  return absl::StrContains(absl::StrJoin(cell.notes, "\n"), part);
+bool HasNote(const PlanRow& cell, std::string_view part) {
+  return std::ranges::any_of(cell.notes,
+                             [&](const Note& note) { return absl::StrContains(note.text, part); });
 }
 
 TEST_F(FairnessTest, TunesOnValidationWithItsOwnSeedAndExtendsTheGrid) {
   WriteTinySuite("");
   ASSERT_TRUE(Sweep("--set training.learning_rate=[1e-5,1e-4]").Is(0));
-  const PlanCell cell = Cells()["text/vanilla"];
+  const PlanRow cell = Cells()["text/vanilla"];
   ASSERT_EQ(cell.tuning.size(), 5);
   EXPECT_EQ(cell.tuning.back().learning_rate, 0.1);
   const PlanRun best = std::ranges::min(cell.tuning, {}, [](const PlanRun& run) {

@@ -100,10 +100,10 @@ std::map<std::string, Json> ProgramTest::Rows(const std::string& folder) {
   return rows;
 }
 
-std::map<std::string, PlanCell> ProgramTest::Cells(const std::string& folder) {
+std::map<std::string, PlanRow> ProgramTest::Cells(const std::string& folder) {
   const StoredPlan plan = ResultStore(folder).LoadPlan().value();
-  std::map<std::string, PlanCell> cells;
-  for (const PlanCell& cell : plan.cells) cells[RowKey(cell.task, cell.size, cell.variant)] = cell;
+  std::map<std::string, PlanRow> cells;
+  for (const PlanRow& cell : plan.rows) cells[RowKey(cell.task, cell.size, cell.variant)] = cell;
   return cells;
 }
 

@@ -85,7 +85,7 @@ class ProgramTest : public testing::Test {
 
   // The report's rows and the plan's cells, by "task/variant" or "task/size/variant".
   static std::map<std::string, Json> Rows(const std::string& folder = "runs/suite");
-  static std::map<std::string, PlanCell> Cells(const std::string& folder = "runs/suite");
+  static std::map<std::string, PlanRow> Cells(const std::string& folder = "runs/suite");
   static RunRecord Record(const PlanRun& run, const std::string& folder = "runs/suite");
 
   // Every score and every point of every curve, in full. Each row must be `ok`.

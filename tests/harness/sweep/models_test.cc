@@ -52,7 +52,7 @@ TEST_F(ModelsTest, AnExportReplacesOnlyAnEarlierExport) {
   WriteTinySuite("baseline: gpt2");
   ASSERT_TRUE(Sweep().Is(0));
   Write("theirs/config.json", "{}");
-  EXPECT_TRUE(Ablate("export runs/suite --out theirs").Is(2, "not from an earlier export"));
+  EXPECT_TRUE(Ablate("export runs/suite --out theirs").Is(2, "not written by ablate"));
   EXPECT_EQ(ReadFile("theirs/config.json").value(), "{}");
   ASSERT_TRUE(Ablate("export runs/suite --out model").Is(0));
   const std::string first = ReadFile("model/model.safetensors").value();

@@ -78,7 +78,7 @@ variants: [alibi]
 tasks: [recall]
 )");
   ASSERT_TRUE(Sweep().Is(0));
-  EXPECT_NE(Cells()["recall/alibi"].notes.at(0).find("base"), std::string::npos);
+  EXPECT_NE(Cells()["recall/alibi"].notes.at(0).text.find("base"), std::string::npos);
 }
 
 }  // namespace

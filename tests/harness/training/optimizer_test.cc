@@ -4,9 +4,9 @@
 #include <functional>
 #include <vector>
 
-#include "harness/suite/variants.h"
 #include "harness/training/model_optimizer.h"
 #include "harness/training/schedule.h"
+#include "harness/variant/variants.h"
 
 namespace ablate {
 namespace {
@@ -89,7 +89,7 @@ TEST(LearningRate, WarmsUpThenDecays) {
 
 TEST(LearningRate, WsdStaysAtThePeakThenFallsLinearly) {
   const TrainingConfig config =
-      ResolveSetup("wsd", "", "{steps: 100, learning_rate: 2, final_rate: 0}").value().training;
+      ResolveRowConfig("wsd", "", "{steps: 100, learning_rate: 2, final_rate: 0}").value().training;
   EXPECT_DOUBLE_EQ(LearningRate(config, 4), 1);
   EXPECT_DOUBLE_EQ(LearningRate(config, 10), 2);
   EXPECT_DOUBLE_EQ(LearningRate(config, 80), 2);
@@ -102,7 +102,7 @@ TEST(ModelOptimizer, CountsItsOwnProducts) {
   store.Declare("experts", {3, 4, 10}, Init::Constant(0).As(ParameterRole::kHidden));
   store.Declare("gain", {10}, Init::Constant(1));
   const auto of = [&](std::string_view variant) {
-    return ModelOptimizer(ResolveSetup(variant).value().training, store);
+    return ModelOptimizer(ResolveRowConfig(variant).value().training, store);
   };
   EXPECT_EQ(of("vanilla").flops(), 0);
   // Five times: [4, 10] · [10, 4], [4, 4] · [4, 4] and [4, 4] · [4, 10].
@@ -116,22 +116,23 @@ TEST(ModelOptimizer, CountsItsOwnProducts) {
 
 TEST(Training, PrecisionIsInTheIdOnlyIfItIsNotFp32) {
   const auto id = [](std::string_view training) {
-    return ToJson(ResolveSetup("vanilla", "", training).value().training, JsonForm::kForIds);
+    return ToJson(ResolveRowConfig("vanilla", "", training).value().training, JsonForm::kForIds);
   };
   EXPECT_TRUE(id("{precision: fp32}")["precision"].is_null());
   EXPECT_EQ(id("{precision: bf16}")["precision"], Json("bf16"));
 }
 
 TEST(Training, AVariantsFactorsMoveTheSuitesRatesAndDecay) {
-  const auto lion = ResolveSetup("lion", "", "{learning_rate: [3e-3, 9e-3], weight_decay: 0.2}");
+  const auto lion =
+      ResolveRowConfig("lion", "", "{learning_rate: [3e-3, 9e-3], weight_decay: 0.2}");
   EXPECT_EQ(lion.value().learning_rates, Doubles({1e-3, 3e-3}));
   EXPECT_EQ(lion->training.weight_decay, 0.6);
-  EXPECT_EQ(ToJson(ResolveSetup("lion").value().training),
-            ToJson(ResolveSetup("vanilla", "", "{optimizer: lion}").value().training));
-  EXPECT_EQ(ResolveSetup("vanilla", "", "{optimizer: lion, beta2: 0.5}")->training.beta2, 0.5);
-  EXPECT_EQ(ResolveSetup("lion", "", "{optimizer: lion}")->training.weight_decay, 0.3);
-  EXPECT_FALSE(ResolveSetup("lion+muon").ok());
-  EXPECT_FALSE(ResolveSetup("vanilla", "", "{optimizer: {kind: lion, refresh: 2}}").ok());
+  EXPECT_EQ(ToJson(ResolveRowConfig("lion").value().training),
+            ToJson(ResolveRowConfig("vanilla", "", "{optimizer: lion}").value().training));
+  EXPECT_EQ(ResolveRowConfig("vanilla", "", "{optimizer: lion, beta2: 0.5}")->training.beta2, 0.5);
+  EXPECT_EQ(ResolveRowConfig("lion", "", "{optimizer: lion}")->training.weight_decay, 0.3);
+  EXPECT_FALSE(ResolveRowConfig("lion+muon").ok());
+  EXPECT_FALSE(ResolveRowConfig("vanilla", "", "{optimizer: {kind: lion, refresh: 2}}").ok());
 }
 
 }  // namespace

@@ -10,8 +10,8 @@
 #include "absl/strings/str_cat.h"
 #include "base/files.h"
 #include "harness/run/safetensors.h"
-#include "harness/suite/variants.h"
 #include "harness/training/model_optimizer.h"
+#include "harness/variant/variants.h"
 
 namespace ablate {
 namespace {
@@ -58,7 +58,7 @@ TEST_P(Reference, GivesTheSameWeightsAfterTwelveSteps) {
   ParameterStore store;
   DeclareTensors(fixture, store);
   const std::string training = absl::StrCat("{weight_decay: 0.1, ", GetParam().training, "}");
-  const ModelOptimizer optimizer(ResolveSetup("vanilla", "", training).value().training, store);
+  const ModelOptimizer optimizer(ResolveRowConfig("vanilla", "", training).value().training, store);
 
   std::vector<float> state(optimizer.state_size());
   std::vector<float> gradients(store.buffer_size());

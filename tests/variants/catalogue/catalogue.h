@@ -7,7 +7,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "harness/check/check.h"
-#include "harness/suite/variants.h"
+#include "harness/variant/variants.h"
 
 namespace ablate {
 

@@ -5,7 +5,7 @@
 
 #include "gtest/gtest.h"
 #include "harness/training/inference.h"
-#include "harness/training/trainer.h"
+#include "harness/training/learner.h"
 #include "tests/variants/catalogue/catalogue.h"
 
 namespace ablate {
@@ -41,9 +41,10 @@ TEST_P(EveryVariantLearns, AtTwoLayersOfWidth64) {
   int trained = 0;
   for (const std::string_view name : kArchitectureNames) {
     SCOPED_TRACE(name);
-    const ablate::Setup setup =
-        ResolveSetup(GetParam(), absl::StrCat("{layers: 2, width: 64, architecture: ", name, "}"),
-                     absl::StrCat("{learning_rate: 1e-2, shards: 1, steps: ", kSteps, "}"))
+    const ablate::RowConfig setup =
+        ResolveRowConfig(GetParam(),
+                         absl::StrCat("{layers: 2, width: 64, architecture: ", name, "}"),
+                         absl::StrCat("{learning_rate: 1e-2, shards: 1, steps: ", kSteps, "}"))
             .value();
     const Architecture architecture = setup.model.architecture;
     TaskShape shape = {.vocabulary = kTokens, .outputs = kTokens, .max_length = kLength};
@@ -56,10 +57,10 @@ TEST_P(EveryVariantLearns, AtTwoLayersOfWidth64) {
     model.Initialize(Random(1));
     const Batch held_out = Draw(architecture, shape.prediction, Random(2));
     const double before = MeanLoss(model, held_out);
-    Trainer trainer(model, setup.training, Random(3), 1);
+    Learner learner(model, setup.training, Random(3), 1);
     for (int64_t step = 0; step < kSteps; ++step) {
       const Batch batch = Draw(architecture, shape.prediction, Random(4).Fork(step));
-      ASSERT_TRUE(std::isfinite(trainer.Step(step, batch))) << "step " << step;
+      ASSERT_TRUE(std::isfinite(learner.Step(step, batch))) << "step " << step;
     }
     EXPECT_LT(MeanLoss(model, held_out), std::min(before, std::log(kTokens)) / 2);
     ++trained;

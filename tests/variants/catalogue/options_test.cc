@@ -108,7 +108,7 @@ std::vector<ModelConfig> Hosts() {
     hosts.push_back(
         ResolveVariant("vanilla", absl::StrCat("{", model, ", ", kSize.substr(1))).value());
   }
-  for (const ComponentKind& kind : ComponentKinds()) {
+  for (const ComponentKind& kind : Components::All()) {
     if (kind.slot == Slot::kHook || kind.compile != nullptr) continue;
     const absl::StatusOr<Options> defaults = Options::Parse({}, kind.options, kind.name);
     hosts.push_back(hosts[0]);
@@ -121,7 +121,7 @@ std::vector<ModelConfig> Hosts() {
 TEST(EveryOption, HasAnEffectAndLeavesTheModelValid) {
   const std::vector<ModelConfig> hosts = Hosts();
   int options = 0;
-  for (const ComponentKind& kind : ComponentKinds()) {
+  for (const ComponentKind& kind : Components::All()) {
     if (kind.compile != nullptr) continue;  // formulas have their own tests
     for (const OptionSpec& option : kind.options) {
       SCOPED_TRACE(absl::StrCat(SlotName(kind.slot), " ", kind.name, ", option ", option.name));

@@ -7,8 +7,8 @@
 #include "absl/strings/match.h"
 #include "harness/model/model.h"
 #include "harness/ops/softmax.h"
-#include "harness/suite/variants.h"
-#include "harness/training/trainer.h"
+#include "harness/training/learner.h"
+#include "harness/variant/variants.h"
 
 namespace ablate {
 namespace {
@@ -52,8 +52,8 @@ TEST(ZeroInit, ZeroesWhatWritesToTheStreamAndAnUntiedOutput) {
 TEST(Ngpt, KeepsItsVectorsAtUnitLengthThroughTraining) {
   const auto model = Initialized("ngpt");
   const float before = ValuesOf(*model, "decoder.1.feed_forward.up.weight")[0];
-  Trainer trainer(*model, {.learning_rate = 0.1}, Random(0), 1);
-  for (int step = 0; step < 3; ++step) trainer.Step(100 + step, AnyBatch(4, step));
+  Learner learner(*model, {.learning_rate = 0.1}, Random(0), 1);
+  for (int step = 0; step < 3; ++step) learner.Step(100 + step, AnyBatch(4, step));
   EXPECT_NE(ValuesOf(*model, "decoder.1.feed_forward.up.weight")[0], before);
   for (const ParameterStore::Entry& entry : model->parameters().entries()) {
     if (!entry.name.ends_with("weight") && !entry.name.ends_with("table")) continue;
@@ -71,7 +71,7 @@ TEST(DeepseekMoe, MovesEachRoutingBiasByOneStepAgainstItsLoad) {
   const auto model = Initialized("deepseek_moe");
   const std::span<float> biases = ValuesOf(*model, "decoder.0.feed_forward.router.bias");
   biases[2] = biases[5] = 4;  // so every token chooses these two
-  Trainer(*model, {.learning_rate = 0.1}, Random(0), 1).Step(100, AnyBatch(4, 0));
+  Learner(*model, {.learning_rate = 0.1}, Random(0), 1).Step(100, AnyBatch(4, 0));
   for (int expert = 0; expert < 8; ++expert)
     EXPECT_FLOAT_EQ(biases[expert], expert == 2 || expert == 5 ? 3.999 : 0.001);
 }
@@ -115,7 +115,7 @@ TEST(MultiToken, WeighsLaterTargetsLessAndLessAsTrainingGoesOn) {
 TEST(MultiToken, IsPlainTrainingInItsLastThird) {
   const auto after_step = [](std::string_view variant, int64_t step) {
     const auto model = Initialized(variant);
-    Trainer(*model, {.steps = 90, .epsilon = 1}, Random(0), 1).Step(step, AnyBatch(4, 0));
+    Learner(*model, {.steps = 90, .epsilon = 1}, Random(0), 1).Step(step, AnyBatch(4, 0));
     return ValuesOf(*model, "decoder.final_norm.bias")[0];
   };
   EXPECT_NEAR(after_step("multi_token", 61) / after_step("vanilla", 61), 1, 1e-4);

@@ -27,8 +27,8 @@ TEST_P(EveryVariantIsValid, InEveryArchitectureWhereItHasAMeaning) {
     SCOPED_TRACE(architecture);
     const std::string size =
         absl::StrCat("{width: 32, ffn_width: 48, architecture: ", architecture, "}");
-    const ablate::Setup setup = ResolveSetup(GetParam(), size).value();
-    const ablate::Setup baseline = ResolveSetup("vanilla", size).value();
+    const ablate::RowConfig setup = ResolveRowConfig(GetParam(), size).value();
+    const ablate::RowConfig baseline = ResolveRowConfig("vanilla", size).value();
     const bool compare =
         GetParam() != "vanilla" && ToJson(setup.training) == ToJson(baseline.training);
     absl::StatusOr<CheckReport> report =

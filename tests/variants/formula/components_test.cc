@@ -146,14 +146,14 @@ TEST(Hooks, CanBeLimitedToLayersOrTakenAway) {
 
 TEST(Constants, AreTunedUnderEitherSpelling) {
   for (const char* key : {"model.activation.beta", "model.activation.constants.beta"}) {
-    const Suite suite = ParseSuite(absl::StrCat(R"(
+    const ResolvedSuite suite = ResolveSuite(ParseSuite(absl::StrCat(R"(
 variants: [{name: a, model: {activation: {kind: formula, constants: {beta: 1}, forward: x * sigmoid(beta * x)}}}]
 tasks: [recall]
 tune: {)",
-                                                key, ": [2, 3]}"),
-                                   "s.yaml")
-                            .value();
-    const std::vector<ablate::Setup>& rows = suite.tasks[0].setups[0];
+                                                                     key, ": [2, 3]}"),
+                                                        "s.yaml"))
+                                    .value();
+    const std::vector<ablate::RowConfig>& rows = suite.configs[0][0];
     EXPECT_TRUE(rows[0].alternatives.empty());
     ASSERT_EQ(rows[1].alternatives.size(), 1);
     EXPECT_EQ(ToJson(rows[1].model, JsonForm::kForIds)["activation"]["constants"].Compact(),

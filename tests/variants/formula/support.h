@@ -9,7 +9,7 @@
 #include "absl/status/statusor.h"
 #include "absl/strings/str_cat.h"
 #include "harness/formula/formula.h"
-#include "harness/suite/suite.h"
+#include "harness/variant/resolved_suite.h"
 
 namespace ablate::formula {
 
@@ -39,10 +39,10 @@ class PlainHost final : public Host {
 
 // The model of the last row of a suite with these lines, which start at line 1 of "s.yaml".
 inline absl::StatusOr<ModelConfig> ModelOfSuite(std::string_view lines) {
-  const absl::StatusOr<Suite> suite =
-      ParseSuite(absl::StrCat(lines, "\ntasks: [recall]\n"), "s.yaml");
+  const absl::StatusOr<ResolvedSuite> suite =
+      ResolveSuite(ParseSuite(absl::StrCat(lines, "\ntasks: [recall]\n"), "s.yaml"));
   if (!suite.ok()) return suite.status();
-  return suite->tasks[0].setups[0].back().model;
+  return suite->configs[0][0].back().model;
 }
 
 }  // namespace ablate::formula

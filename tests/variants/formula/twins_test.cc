@@ -63,12 +63,13 @@ double GreatestDifference(const std::vector<float>& a, const std::vector<float>&
 class Twins : public testing::TestWithParam<const char*> {};
 
 TEST_P(Twins, HaveTheSameOutputsGradientsAndCost) {
-  const Suite suite =
-      LoadSuite("tests/variants/formula/twins.yaml",
-                {.sets = {absl::StrCat("model={width: 32, ffn_width: 48, dropout: 0.1, ",
-                                       GetParam(), "}")}})
+  const ResolvedSuite suite =
+      ResolveSuite(
+          LoadSuite("tests/variants/formula/twins.yaml",
+                    {.sets = {absl::StrCat("model={width: 32, ffn_width: 48, dropout: 0.1, ",
+                                           GetParam(), "}")}}))
           .value();
-  const std::vector<ablate::Setup>& rows = suite.tasks[0].setups[0];
+  const std::vector<ablate::RowConfig>& rows = suite.configs[0][0];
   ASSERT_EQ(rows.size(), 21);
   for (size_t row = 1; row < rows.size(); row += 2) {
     SCOPED_TRACE(suite.variants[row].name);

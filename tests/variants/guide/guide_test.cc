@@ -9,7 +9,7 @@
 #include "base/files.h"
 #include "gtest/gtest.h"
 #include "harness/check/check.h"
-#include "harness/suite/variants.h"
+#include "harness/variant/variants.h"
 
 namespace ablate {
 namespace {

@@ -5,7 +5,7 @@
 #include <string>
 
 #include "harness/model/model.h"
-#include "harness/suite/suite.h"
+#include "harness/variant/resolved_suite.h"
 
 namespace ablate {
 namespace {
@@ -67,14 +67,15 @@ const std::map<std::string, double> kPublished = {
 };
 
 TEST(PublishedCounts, EveryRowIsWithinAHundredthOrAMillion) {
-  const absl::StatusOr<Suite> suite = LoadSuite("narang_full");
+  const absl::StatusOr<ResolvedSuite> suite = ResolveSuite(LoadSuite("narang_full"));
   ASSERT_TRUE(suite.ok()) << suite.status();
   ASSERT_EQ(suite->variants.size(), 52);
-  const StatedShape stated = suite->stated_shape.value_or(StatedShape());
-  const TaskShape task = {.vocabulary = stated.vocabulary, .max_length = stated.length};
+  const Node& stated = suite->keys.Tree("describe");
+  const TaskShape task = {.vocabulary = *stated.Find("vocabulary")->AsInt(),
+                          .max_length = *stated.Find("length")->AsInt()};
   for (size_t row = 0; row < suite->variants.size(); ++row) {
     const std::string& name = suite->variants[row].name;
-    const auto model = Model::Build(suite->tasks[0].setups[0][row].model, task);
+    const auto model = Model::Build(suite->configs[0][0][row].model, task);
     ASSERT_TRUE(model.ok()) << name << ": " << model.status();
     const int64_t count = (*model)->parameters().count();
     const double published = kPublished.at(name);

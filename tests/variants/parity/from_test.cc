@@ -10,11 +10,12 @@
 #include "base/files.h"
 #include "gmock/gmock.h"
 #include "gtest/gtest.h"
-#include "harness/export/model_folder.h"
+#include "harness/huggingface/model_folder.h"
+#include "harness/huggingface/model_imports.h"
 #include "harness/run/safetensors.h"
-#include "harness/suite/suite.h"
-#include "harness/suite/variants.h"
 #include "harness/tensor/arena.h"
+#include "harness/variant/resolved_suite.h"
+#include "harness/variant/variants.h"
 
 namespace ablate {
 namespace {
@@ -25,15 +26,15 @@ constexpr const char* kLlama =
     R"({"model_type": "llama", "hidden_size": 2048, "num_hidden_layers": 16,
         "num_attention_heads": 32, "num_key_value_heads": 8, "intermediate_size": 8192)";
 
-absl::StatusOr<Suite> From(const std::string& config, std::string_view keys = "",
-                           std::string_view more = "") {
-  return ParseSuite(
+absl::StatusOr<ResolvedSuite> From(const std::string& config, std::string_view keys = "",
+                                   std::string_view more = "") {
+  return ResolveSuite(ParseSuite(
       absl::StrCat("tasks: [recall]\ndescribe: {}\nmodel: {from: c.json, ", keys, "}\n", more),
-      "s.yaml", {.model_files = {{"c.json", config}}});
+      "s.yaml", {.model_files = {{"c.json", config}}}));
 }
 
-ModelConfig Row(const absl::StatusOr<Suite>& suite, size_t row = 0) {
-  return suite.value().tasks[0].setups[0][row].model;
+ModelConfig Row(const absl::StatusOr<ResolvedSuite>& suite, size_t row = 0) {
+  return suite.value().configs[0][0][row].model;
 }
 
 TEST(From, GivesTransformersParameterCounts) {
@@ -41,9 +42,10 @@ TEST(From, GivesTransformersParameterCounts) {
       Json::Parse(ReadFile("tests/variants/parity/fixtures/counts.json").value()).value();
   ASSERT_FALSE(cases.array()->empty());
   for (const Json& one : *cases.array()) {
-    const Suite suite = From(one["config"].Compact(), *one["keys"].string()).value();
-    const TaskShape shape = {.vocabulary = suite.stated_shape->vocabulary,
-                             .max_length = suite.stated_shape->length};
+    const ResolvedSuite suite = From(one["config"].Compact(), *one["keys"].string()).value();
+    const ImportedModel& imported = *suite.configs[0][0][0].imported;
+    const TaskShape shape = {.vocabulary = imported.vocabulary,
+                             .max_length = imported.length.value_or(64)};
     EXPECT_EQ(Model::Build(Row(suite), shape).value()->parameters().count(),
               *one["parameters"].integer())
         << one.Compact();
@@ -86,8 +88,9 @@ TEST(From, ASuitesOwnKeyLiftsTheRefusalOfItsField) {
 }
 
 TEST(From, NotesFieldsThatAreNoPartOfTheFamily) {
-  const Suite suite = From(R"({"model_type": "llama", "num_layers": 2})").value();
-  EXPECT_THAT(suite.tasks[0].setups[0][0].notes, testing::ElementsAre(HasSubstr("num_layers")));
+  const ResolvedSuite suite = From(R"({"model_type": "llama", "num_layers": 2})").value();
+  EXPECT_THAT(suite.configs[0][0][0].notes,
+              testing::ElementsAre(testing::Field(&Note::text, HasSubstr("num_layers"))));
 }
 
 TEST(From, ReadsAnyJsonAndNothingElse) {
@@ -104,12 +107,12 @@ TEST(From, RepeatsOrCutsThePatternOfWindows) {
 }
 
 TEST(From, VariantsPatchItOrBringAFileOfTheirOwn) {
-  const auto suite = ParseSuite(
-      "tasks: [recall]\nmodel: {from: a.json, width: 64, heads: 4}\n"
-      "variants: [alibi, {name: other, model: {from: b.json}}]",
-      "s.yaml",
-      {.model_files = {{"a.json", std::string(kLlama) + "}"},
-                       {"b.json", R"({"model_type": "gpt2", "n_inner": 1536})"}}});
+  const auto suite = ResolveSuite(
+      ParseSuite("tasks: [recall]\nmodel: {from: a.json, width: 64, heads: 4}\n"
+                 "variants: [alibi, {name: other, model: {from: b.json}}]",
+                 "s.yaml",
+                 {.model_files = {{"a.json", std::string(kLlama) + "}"},
+                                  {"b.json", R"({"model_type": "gpt2", "n_inner": 1536})"}}}));
   Json patched = ToJson(Row(suite));
   patched.Set("position", ToJson(Row(suite, 1))["position"]);
   EXPECT_EQ(patched["position"]["kind"], "alibi");

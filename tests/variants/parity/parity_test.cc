@@ -12,11 +12,11 @@
 #include "absl/strings/str_replace.h"
 #include "base/files.h"
 #include "gtest/gtest.h"
-#include "harness/export/form.h"
+#include "harness/huggingface/form.h"
 #include "harness/model/model.h"
 #include "harness/run/safetensors.h"
-#include "harness/suite/variants.h"
 #include "harness/tensor/arena.h"
+#include "harness/variant/variants.h"
 
 namespace ablate {
 namespace {
@@ -75,7 +75,8 @@ class HuggingFace : public testing::TestWithParam<Case> {
   void FindLinks() {
     const std::string& name = GetParam().fixture;
     if (name == "switch") {
-      links_ = std::ranges::find(ModelFamilies(), "t5", &ModelFamily::model_type)->links(*model_);
+      links_ =
+          std::ranges::find(ModelFamilies::All(), "t5", &ModelFamily::model_type)->links(*model_);
       std::erase_if(links_,
                     [&](const auto& link) { return !FindParameter(*model_, link.ours[0]); });
     } else if (!fixture_.tensors.contains("weight/embedding.table")) {

@@ -8,8 +8,8 @@
 #include "absl/log/check.h"
 #include "base/files.h"
 #include "harness/run/weights.h"
-#include "harness/suite/variants.h"
 #include "harness/tensor/arena.h"
+#include "harness/variant/variants.h"
 
 namespace ablate {
 namespace {
