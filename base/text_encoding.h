@@ -10,19 +10,20 @@
 
 namespace ablate {
 
-struct DecodedText {
-  std::string text;            // UTF-8 with no byte order mark and "\n" between lines
-  std::string converted_from;  // "UTF-16LE", "Windows-1252" and so on; empty if it was UTF-8
-};
+// Turns a file into UTF-8 with no byte order mark and "\n" between lines. It is read in the
+// encoding that its byte order mark says, or else in `encoding`, or else as UTF-8. Anything that is
+// not such text is InvalidArgument: "file:line: cause; remedy".
+absl::StatusOr<std::string> DecodeText(std::string bytes, std::string_view file,
+                                       std::string_view encoding = "",
+                                       std::string_view remedy = "save it as UTF-8");
 
-// Turns a file as people save it into text: UTF-8, UTF-16 or UTF-32, else Windows-1252, with any
-// line ends. Binary data and damaged or mixed encodings are InvalidArgument, naming `file` and the
-// line.
-absl::StatusOr<DecodedText> DecodeText(std::string bytes, std::string_view file);
+// The same, a block at a time, for text that should not be held whole.
+absl::Status DecodeInBlocks(std::string_view bytes, std::string_view file,
+                            std::string_view encoding, std::string_view remedy,
+                            absl::FunctionRef<void(std::string_view)> sink);
 
-// The same, a block at a time, for text that should not be held whole. Returns `converted_from`.
-absl::StatusOr<std::string> DecodeInBlocks(std::string_view bytes, std::string_view file,
-                                           absl::FunctionRef<void(std::string_view)> sink);
+// Whether it names one, as "windows-1251", "latin1" and "Shift_JIS" do.
+bool IsEncoding(const std::string& name);
 
 bool IsUtf8(std::string_view bytes);
 

@@ -8,8 +8,8 @@
 #include "base/json.h"
 #include "base/names.h"
 #include "harness/cli/command.h"
-#include "tasks/data/cache.h"
-#include "tasks/data/fetch.h"
+#include "tasks/data/cache/cache.h"
+#include "tasks/data/sets/public_sets.h"
 
 namespace ablate {
 namespace {

@@ -10,23 +10,19 @@
 #include "base/sha256.h"
 #include "base/text/unicode.h"
 #include "tasks/data/documents.h"
-#include "tasks/data/overlap.h"
-#include "tasks/data/token_files.h"
+#include "tasks/data/guards/guards.h"
 
 namespace ablate {
 namespace {
 
-constexpr double kMinNotedOverlap = 0.02;
-
 // Its sections are the text and the starts of each part.
 absl::StatusOr<Converted> ReadParts(const DataSource& source, const CorpusRequest& request) {
   Converted converted;
-  Json::Array notes;
   int64_t largest_id = 0;
   for (const DataPart part : kDataParts) {
     Documents documents;
     if (part == kTrainPart || !source.files[part].empty()) {
-      std::vector<std::string> own;
+      std::vector<Note> own;
       ABSL_ASSIGN_OR_RETURN(documents, request.id_limit > 0
                                            ? ReadTokenFiles(source, part, request.fields,
                                                             request.id_limit, largest_id, own)
@@ -34,12 +30,12 @@ absl::StatusOr<Converted> ReadParts(const DataSource& source, const CorpusReques
       if (documents.text.size() == 0) {
         return source.written.Error(absl::StrCat(source.files[part][0].path, " holds no text"));
       }
-      notes.insert(notes.end(), own.begin(), own.end());
+      converted.notes.insert(converted.notes.end(), own.begin(), own.end());
     }
     converted.sections.push_back(documents.text);
     converted.sections.push_back(documents.starts);
   }
-  converted.facts = Json::Object{{"notes", notes}, {"largest_id", largest_id}};
+  converted.facts = Json::Object{{"largest_id", largest_id}};
   return converted;
 }
 
@@ -72,9 +68,10 @@ void CutMissingParts(const Documents& documents, const DataSource& source, bool 
     if (starts.size() > 1 && !std::ranges::binary_search(starts, cut)) {
       const std::string_view unit =
           starts.size() > source.files[kTrainPart].size() ? "record" : "file";
-      corpus.notes.push_back(absl::StrCat("the ", unit,
-                                          "s are too few to hold out whole ones, so the ",
-                                          kDataPartNames[part], " split starts within a ", unit));
+      corpus.notes.push_back(
+          Note::Inform("split_within_document",
+                       absl::StrCat("the ", unit, "s are too few to hold out whole ones, so the ",
+                                    kDataPartNames[part], " split starts within a ", unit)));
     }
   }
   corpus.parts[kTrainPart] = documents.text.Part(0, end);
@@ -84,35 +81,26 @@ void CutMissingParts(const Documents& documents, const DataSource& source, bool 
 Converted Examine(const Corpus& corpus, bool may_overlap, bool ids) {
   std::string hashes = ids ? "ids" : "";
   for (const SharedText& part : corpus.parts) hashes += Sha256(part.view());
-  Json::Array notes;
-  for (const auto& [part, other] : {std::pair(kTestPart, kTrainPart),
-                                    {kValidationPart, kTrainPart},
-                                    {kTestPart, kValidationPart}}) {
-    if (!may_overlap) break;
-    const double share = SharedShare(corpus.parts[part].view(), corpus.parts[other].view(), ids);
-    if (share < kMinNotedOverlap) continue;
-    notes.emplace_back(absl::StrCat("about ", std::lround(100 * share), "% of the ",
-                                    kDataPartNames[part], " text also occurs word for word in ",
-                                    kDataPartNames[other],
-                                    other == kTrainPart ? ", so its score rewards memorising"
-                                                        : ", so tuning flatters its score"));
-  }
-  return {.facts = Json::Object{{"hash", Sha256(hashes)}, {"notes", notes}}};
+  std::vector<Note> notes;
+  if (may_overlap) NoteOverlap(corpus.parts, ids, notes);
+  return {.facts = Json::Object{{"hash", Sha256(hashes)}}, .notes = notes};
 }
 
-bool IsUsers(const DataSource& source) { return source.set == nullptr && source.built_in.empty(); }
+bool IsUsers(const DataSource& source) {
+  return source.set == nullptr && source.built_in == nullptr;
+}
 
 absl::Status CheckRequest(const DataSource& source, const CorpusRequest& request) {
   const bool ids = request.id_limit > 0;
-  if (source.format == DataFormat::kLabelFirst || source.format == DataFormat::kAligned ||
-      (!IsUsers(source) && source.format != DataFormat::kText)) {
+  const Content content = ContentOf(source.reading.format);
+  if (content == Content::kExamples || (!IsUsers(source) && content != Content::kText)) {
     return source.written.Error("this task needs running text, and the data holds examples");
   }
-  if (source.format == DataFormat::kText && (ids || !request.fields.empty())) {
+  if (content == Content::kText && (ids || !request.fields.empty())) {
     return source.written.Error(ids ? "`tokenizer: tokens` needs token ids, and the data is text"
                                     : "`text` names a field, and running text has none");
   }
-  if (!ids && (source.format == DataFormat::kTokens16 || source.format == DataFormat::kTokens32)) {
+  if (!ids && content == Content::kIds) {
     return source.written.Error(
         "this `format` is that of token ids, which need `tokenizer: tokens`");
   }
@@ -135,7 +123,7 @@ absl::StatusOr<Corpus> LoadCorpus(const DataSource& source, const CorpusRequest&
   Corpus corpus{.parts = {read.sections[0], read.sections[2], read.sections[4]},
                 .notes = source.notes,
                 .largest_id = *read.facts["largest_id"].integer()};
-  for (std::string& note : read.Notes()) corpus.notes.push_back(std::move(note));
+  corpus.notes.insert(corpus.notes.end(), read.notes.begin(), read.notes.end());
   CutMissingParts({read.sections[0], read.sections[1]}, source, ids, corpus);
 
   ABSL_ASSIGN_OR_RETURN(const Converted examined,
@@ -144,7 +132,7 @@ absl::StatusOr<Corpus> LoadCorpus(const DataSource& source, const CorpusRequest&
                                                 corpus.parts[kValidationPart].size(), " ",
                                                 corpus.parts[kTestPart].size()),
                                    [&] { return Examine(corpus, IsUsers(source), ids); }));
-  for (std::string& note : examined.Notes()) corpus.notes.push_back(std::move(note));
+  corpus.notes.insert(corpus.notes.end(), examined.notes.begin(), examined.notes.end());
   corpus.hash = *examined.facts["hash"].string();
   corpus.cache_folder = examined.folder;
   return corpus;

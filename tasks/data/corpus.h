@@ -10,7 +10,6 @@
 
 #include "absl/status/statusor.h"
 #include "tasks/data/source.h"
-#include "tasks/data/text_file.h"
 
 namespace ablate {
 
@@ -18,7 +17,7 @@ namespace ablate {
 struct Corpus {
   std::array<SharedText, 3> parts;  // by DataPart; validation may be empty
   std::string hash;
-  std::vector<std::string> notes;
+  std::vector<Note> notes;
   std::string cache_folder;  // for DeriveOnce, on what follows from `parts`
   int64_t largest_id = 0;
 };

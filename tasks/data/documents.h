@@ -11,8 +11,7 @@
 
 namespace ablate {
 
-// Stands between records in a text, and becomes the end token. UTF-8 never has this byte.
-inline constexpr char kDocumentSeparator = '\xFF';
+inline constexpr int64_t kMaxVocabulary = 1 << 20;
 
 // One split's documents end to end: files with a line break between them, records with a separator.
 struct Documents {
@@ -23,7 +22,13 @@ struct Documents {
 // `fields` hold the text of a record. With none given, it is in `text`.
 absl::StatusOr<Documents> ReadDocuments(const DataSource& source, DataPart part,
                                         std::span<const std::string> fields,
-                                        std::vector<std::string>& notes);
+                                        std::vector<Note>& notes);
+
+// The same of token ids, each an int32_t, with `starts` in bytes. In records they are lists, by
+// default in `input_ids`. Each must be below `vocabulary`; `largest` is raised to the largest.
+absl::StatusOr<Documents> ReadTokenFiles(const DataSource& source, DataPart part,
+                                         std::span<const std::string> fields, int64_t vocabulary,
+                                         int64_t& largest, std::vector<Note>& notes);
 
 }  // namespace ablate
 

@@ -1,5 +1,3 @@
-#include "tasks/data/example_files.h"
-
 #include <algorithm>
 #include <map>
 #include <set>
@@ -12,10 +10,8 @@
 #include "absl/strings/str_join.h"
 #include "base/text/delimited.h"
 #include "base/text/unicode.h"
-#include "tasks/data/formats.h"
-#include "tasks/data/line_formats.h"
-#include "tasks/data/odd_fields.h"
-#include "tasks/data/record_file.h"
+#include "tasks/data/examples.h"
+#include "tasks/data/guards/guards.h"
 
 namespace ablate {
 namespace {
@@ -63,7 +59,7 @@ std::set<std::string> ClassNames(const DataSource& source) {
 class ExampleReader {
  public:
   ExampleReader(const DataSource& source, DataPart part, const ExampleColumns& columns,
-                std::vector<std::string>& notes)
+                std::vector<Note>& notes)
       : source_(source), part_(part), columns_(columns), notes_(notes), writer_(columns.labels) {
     fields_ = {columns.texts, columns.texts.size(), source.records};
     fields_.paths.insert(fields_.paths.end(), columns.answers.begin(), columns.answers.end());
@@ -74,16 +70,19 @@ class ExampleReader {
     const std::span<const DataFile> files = source_.files[part_];
     ABSL_ASSIGN_OR_RETURN(const bool aligned, AreAligned(files));
     if (aligned) {
-      ABSL_RETURN_IF_ERROR(AddRows({files[0].path}, [&](RowSink sink) {
-        return ForEachAlignedRow(source_, files, notes_, sink);
-      }));
-    } else if (columns_.labels && source_.format == DataFormat::kDetect &&
+      std::vector<OpenedFile> texts;
+      for (const DataFile& file : files) {
+        ABSL_ASSIGN_OR_RETURN(texts.emplace_back(), source_.OpenText(file.path));
+      }
+      ABSL_RETURN_IF_ERROR(
+          AddRows({files[0].path}, [&](RowSink sink) { return ForEachAlignedRow(texts, sink); }));
+    } else if (columns_.labels && source_.reading.format == DataFormat::kDetect &&
                std::ranges::any_of(files, IsUnnamedText) && ClassNames(source_).size() > 1) {
       ABSL_RETURN_IF_ERROR(AddClassFolders(files));
     } else {
       for (const DataFile& file : files) ABSL_RETURN_IF_ERROR(AddFile(file.path));
     }
-    ExampleList examples = writer_.Finish();
+    ABSL_ASSIGN_OR_RETURN(ExampleList examples, writer_.Finish());
     if (examples.empty()) return LineError(files[0].path, 1, NothingIn());
     return examples;
   }
@@ -95,55 +94,33 @@ class ExampleReader {
   // As opposed to shards, whatever their names.
   absl::StatusOr<bool> AreAligned(std::span<const DataFile> files) const {
     const bool listed = files.size() > 1 && std::ranges::all_of(files, &DataFile::named);
-    if (source_.format == DataFormat::kAligned) {
+    if (source_.reading.format == DataFormat::kAligned) {
       if (listed || source_.set != nullptr) return true;
       return source_.written.Error("aligned files come as a list: [SOURCE, TARGET]");
     }
-    if (source_.format != DataFormat::kDetect || !source_.style.header || !listed ||
-        HoldsRecords(FormatOfName(files[0].path))) {
+    if (source_.reading.format != DataFormat::kDetect || !source_.reading.style.header || !listed ||
+        ContentOf(FormatOfPath(files[0].path)) == Content::kRecords) {
       return false;
     }
-    std::vector<std::string> unused;
-    ABSL_ASSIGN_OR_RETURN(const auto last,
-                          OpenedFile::Open(source_, files.back().path, source_.format, unused));
-    if (last.format == DataFormat::kParquet) return false;
-    ABSL_ASSIGN_OR_RETURN(const SharedText first, source_.Text(files[0].path, unused));
-    return !(IsJsonLines(first.view()) && IsJsonLines(last.content.view())) &&
-           !HasDelimitedHeader(first.view(), fields_.paths);
-  }
-
-  absl::StatusOr<DataFormat> GuessFormat(const OpenedFile& file) {
-    const std::string_view text = file.content.view();
-    if (!source_.style.header) return DataFormat::kDelimited;
-    const std::string_view start = absl::StripLeadingAsciiWhitespace(text);
-    if (start.starts_with('{') || start.starts_with('[')) return DataFormat::kJson;
-    if (text.empty() || !columns_.labels || HasDelimitedHeader(text, fields_.paths)) {
-      return DataFormat::kDelimited;
+    std::vector<Note> none;
+    bool json_lines = true;
+    for (const DataFile* listed_file : {&files.back(), &files.front()}) {
+      ABSL_ASSIGN_OR_RETURN(
+          const OpenedFile file,
+          source_.Open(listed_file->path, Reading::Use::kExamples, fields_, none));
+      const std::string_view text = file.content.view();
+      if (file.reading.format == DataFormat::kParquet) return false;
+      if (listed_file == &files.front() && HasDelimitedHeader(text, fields_.paths)) return false;
+      json_lines = json_lines && IsJsonLines(text);
     }
-    const std::string lack =
-        absl::StrCat("has no header with ", absl::StrJoin(fields_.paths, " and "));
-    if (part_ == kTrainPart && StartsWithProse(text)) {
-      return LineError(
-          file.path, 1,
-          absl::StrCat("the file ", lack,
-                       ", and the first words of its lines are too various for labels; "
-                       "name its columns as `text` and `label`, or give its `format`"));
-    }
-    notes_.push_back(absl::StrCat(FileName(file.path), " ", lack,
-                                  ", so each line was read as a label and then a text"));
-    return DataFormat::kLabelFirst;
+    return !json_lines;
   }
 
   absl::Status AddFile(const std::string& path) {
-    ABSL_ASSIGN_OR_RETURN(OpenedFile file, OpenedFile::Open(source_, path, source_.format, notes_));
-    if (file.format == DataFormat::kDetect) {
-      ABSL_ASSIGN_OR_RETURN(file.format, GuessFormat(file));
-    }
-    return AddRows(file.place(), [&](RowSink sink) {
-      return file.format == DataFormat::kLabelFirst
-                 ? ForEachLabelFirstRow(file.content.view(), sink)
-                 : file.ForEachRow(fields_, source_.style, sink);
-    });
+    Reading::Use use = part_ == kTrainPart ? Reading::Use::kClasses : Reading::Use::kHeldOutClasses;
+    if (!columns_.labels) use = Reading::Use::kExamples;
+    ABSL_ASSIGN_OR_RETURN(const OpenedFile file, source_.Open(path, use, fields_, notes_));
+    return AddRows(file.place(), [&](RowSink sink) { return file.ForEachRow(sink); });
   }
 
   absl::Status AddRows(const RowPlace& place, absl::FunctionRef<absl::Status(RowSink)> for_each) {
@@ -170,11 +147,12 @@ class ExampleReader {
       return absl::OkStatus();
     }));
     if (rows > 0 && dropped == rows) return place.Error(1, NothingIn());
-    odd.Note(FileName(place.file), notes_);
+    odd.AddNotes(FileName(place.file), notes_);
     if (dropped > 0) {
-      notes_.push_back(absl::StrCat(FileName(place.file), ": dropped ", dropped, " of ", rows,
-                                    " rows for lack of a text or a ", Answer(), ", the first at ",
-                                    place.Name(first_dropped)));
+      notes_.push_back(Note::Inform(
+          "dropped_rows", absl::StrCat(FileName(place.file), ": dropped ", dropped, " of ", rows,
+                                       " rows for lack of a text or a ", Answer(),
+                                       ", the first at ", place.Name(first_dropped))));
     }
     return absl::OkStatus();
   }
@@ -195,8 +173,8 @@ class ExampleReader {
     for (const DataFile& file : files) {
       TextExample example{{""}, {CanonicalLabel(CleanValue(file.class_name))}};
       if (!example.answers[0].empty()) {
-        ABSL_ASSIGN_OR_RETURN(const SharedText text, source_.Text(file.path, notes_));
-        example.texts[0] = CleanValue(text.view());
+        ABSL_ASSIGN_OR_RETURN(const OpenedFile text, source_.OpenText(file.path));
+        example.texts[0] = CleanValue(text.content.view());
       }
       if (example.texts[0].empty()) {
         dropped.push_back(FileName(file.path));
@@ -207,8 +185,11 @@ class ExampleReader {
     if (!dropped.empty()) {
       notes_.insert(
           notes_.begin(),
-          absl::StrCat("dropped ", dropped.size(), " of ", files.size(), " ", kDataPartNames[part_],
-                       " files that are empty or in no class's folder, such as ", dropped[0]));
+          Note::Inform(
+              "dropped_files",
+              absl::StrCat("dropped ", dropped.size(), " of ", files.size(), " ",
+                           kDataPartNames[part_],
+                           " files that are empty or in no class's folder, such as ", dropped[0])));
     }
     return absl::OkStatus();
   }
@@ -216,7 +197,7 @@ class ExampleReader {
   const DataSource& source_;
   DataPart part_;
   const ExampleColumns& columns_;
-  std::vector<std::string>& notes_;
+  std::vector<Note>& notes_;
   Fields fields_;
   ExampleList::Writer writer_;
 };
@@ -225,7 +206,7 @@ class ExampleReader {
 
 absl::StatusOr<ExampleList> ReadExampleFiles(const DataSource& source, DataPart part,
                                              const ExampleColumns& columns,
-                                             std::vector<std::string>& notes) {
+                                             std::vector<Note>& notes) {
   return ExampleReader(source, part, columns, notes).Read();
 }
 

@@ -2,7 +2,11 @@
 
 #include <algorithm>
 
+#include "absl/status/status_macros.h"
+#include "absl/strings/str_cat.h"
 #include "absl/strings/str_split.h"
+#include "base/random.h"
+#include "base/sha256.h"
 
 namespace ablate {
 namespace {
@@ -10,6 +14,13 @@ namespace {
 std::vector<std::string> Values(std::string_view lines) {
   lines.remove_suffix(1);
   return absl::StrSplit(lines, '\n');
+}
+
+// From values on lines of their own, one line with tabs between them.
+std::string OnOneLine(std::string_view lines) {
+  std::string line(lines.substr(0, lines.size() - 1));
+  std::ranges::replace(line, '\n', '\t');
+  return line;
 }
 
 void WriteLines(const std::vector<std::string>& values, Spool& spool) {
@@ -46,6 +57,27 @@ std::pair<int64_t, int64_t> ExampleList::FindAnswer(int64_t number) const {
   return {index, number - (index > 0 ? all[index - 1].answers_so_far : 0)};
 }
 
+uint64_t ExampleList::TextHash(int64_t index) const {
+  return Random(0).Fork(OnOneLine(Texts(index))).Bits();
+}
+
+std::vector<uint64_t> ExampleList::SortedDistinctHashes() const {
+  std::vector<uint64_t> hashes(size());
+  for (int64_t i = 0; i < size(); ++i) hashes[i] = TextHash(i);
+  std::ranges::sort(hashes);
+  hashes.erase(std::ranges::unique(hashes).begin(), hashes.end());
+  return hashes;
+}
+
+absl::StatusOr<std::string> ExampleList::ContentHash() const {
+  Spool lines;
+  for (int64_t i = 0; i < size(); ++i) {
+    lines.Append(absl::StrCat(OnOneLine(Texts(i)), "\n", OnOneLine(Answers(i)), "\n"));
+  }
+  ABSL_ASSIGN_OR_RETURN(const SharedText content, lines.Finish());
+  return Sha256(content.view());
+}
+
 void ExampleList::Writer::Add(const TextExample& example) {
   WriteLines(example.texts, prose_);
   const size_t texts_end = prose_.size();
@@ -55,8 +87,12 @@ void ExampleList::Writer::Add(const TextExample& example) {
   index_.Write(Entry{texts_end, answers.size(), answers_});
 }
 
-ExampleList ExampleList::Writer::Finish() {
-  return ExampleList(std::vector{prose_.Finish(), labels_.Finish(), index_.Finish()});
+absl::StatusOr<ExampleList> ExampleList::Writer::Finish() {
+  ExampleList list;
+  ABSL_ASSIGN_OR_RETURN(list.prose_, prose_.Finish());
+  ABSL_ASSIGN_OR_RETURN(list.labels_, labels_.Finish());
+  ABSL_ASSIGN_OR_RETURN(list.index_, index_.Finish());
+  return list;
 }
 
 }  // namespace ablate

@@ -8,7 +8,7 @@
 #include <utility>
 #include <vector>
 
-#include "tasks/data/shared_text.h"
+#include "tasks/data/cache/shared_text.h"
 
 namespace ablate {
 
@@ -45,11 +45,17 @@ class ExampleList {
   int64_t CountAnswers() const { return empty() ? 0 : entries().back().answers_so_far; }
   std::pair<int64_t, int64_t> FindAnswer(int64_t number) const;
 
+  // Of an example's texts, and of those of all.
+  uint64_t TextHash(int64_t index) const;
+  std::vector<uint64_t> SortedDistinctHashes() const;
+
+  absl::StatusOr<std::string> ContentHash() const;
+
   class Writer {
    public:
     explicit Writer(bool labels) : has_labels_(labels) {}
     void Add(const TextExample& example);
-    ExampleList Finish();
+    absl::StatusOr<ExampleList> Finish();
 
    private:
     bool has_labels_;

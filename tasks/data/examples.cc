@@ -11,35 +11,16 @@
 #include "absl/strings/str_join.h"
 #include "base/random.h"
 #include "base/sha256.h"
-#include "tasks/data/example_files.h"
+#include "tasks/data/guards/guards.h"
 
 namespace ablate {
 namespace {
 
-// From values on lines of their own, one line with tabs between them.
-std::string OnOneLine(std::string_view lines) {
-  std::string line(lines.substr(0, lines.size() - 1));
-  std::ranges::replace(line, '\n', '\t');
-  return line;
-}
-
-uint64_t TextHash(const ExampleList& examples, int64_t index) {
-  return Random(0).Fork(OnOneLine(examples.Texts(index))).Bits();
-}
-
-std::vector<uint64_t> SortedDistinctHashes(const ExampleList& examples) {
-  std::vector<uint64_t> hashes(examples.size());
-  for (int64_t i = 0; i < examples.size(); ++i) hashes[i] = TextHash(examples, i);
-  std::ranges::sort(hashes);
-  hashes.erase(std::ranges::unique(hashes).begin(), hashes.end());
-  return hashes;
-}
-
 // The distinct texts with the lowest hashes go to test, and the next to validation.
-void CutMissingParts(const DataSource& source, bool labels, ExampleSplits& splits) {
-  if (source.shares[kValidationPart] == 0 && source.shares[kTestPart] == 0) return;
+absl::Status CutMissingParts(const DataSource& source, bool labels, ExampleSplits& splits) {
+  if (source.shares[kValidationPart] == 0 && source.shares[kTestPart] == 0) return absl::OkStatus();
   const ExampleList all = splits.parts[kTrainPart];
-  const std::vector<uint64_t> hashes = SortedDistinctHashes(all);
+  const std::vector<uint64_t> hashes = all.SortedDistinctHashes();
   const auto count = [&](DataPart part) -> int64_t {
     if (source.shares[part] == 0) return 0;
     return std::max<int64_t>(1, std::llround(source.shares[part] * std::ssize(hashes)));
@@ -50,43 +31,28 @@ void CutMissingParts(const DataSource& source, bool labels, ExampleSplits& split
   using Writer = ExampleList::Writer;
   std::array<Writer, 3> writers = {Writer(labels), Writer(labels), Writer(labels)};
   for (int64_t i = 0; i < all.size(); ++i) {
-    const uint64_t hash = TextHash(all, i);
+    const uint64_t hash = all.TextHash(i);
     DataPart part = kTrainPart;
     if (is_among_lowest(hash, count(kTestPart) + count(kValidationPart))) part = kValidationPart;
     if (is_among_lowest(hash, count(kTestPart))) part = kTestPart;
     writers[part].Add(all[i]);
   }
-  splits.parts[kTrainPart] = writers[kTrainPart].Finish();
+  ABSL_ASSIGN_OR_RETURN(splits.parts[kTrainPart], writers[kTrainPart].Finish());
   for (const DataPart part : {kValidationPart, kTestPart}) {
     if (count(part) == 0) continue;
-    splits.parts[part] = writers[part].Finish();
-    splits.notes.push_back(absl::StrCat("cut ", splits.parts[part].size(), " of ", all.size(),
-                                        " training rows as the ", kDataPartNames[part], " split"));
+    ABSL_ASSIGN_OR_RETURN(splits.parts[part], writers[part].Finish());
+    splits.notes.push_back(Note::Inform(
+        "cut_split", absl::StrCat("cut ", splits.parts[part].size(), " of ", all.size(),
+                                  " training rows as the ", kDataPartNames[part], " split")));
   }
-}
-
-void NoteOverlap(ExampleSplits& splits) {
-  for (const DataPart other : {kTrainPart, kValidationPart}) {
-    const std::vector<uint64_t> hashes = SortedDistinctHashes(splits.parts[other]);
-    for (const DataPart part : {kValidationPart, kTestPart}) {
-      if (part == other) continue;
-      const ExampleList& rows = splits.parts[part];
-      int64_t shared = 0;
-      for (int64_t i = 0; i < rows.size(); ++i) {
-        shared += std::ranges::binary_search(hashes, TextHash(rows, i)) ? 1 : 0;
-      }
-      if (shared == 0) continue;
-      splits.notes.push_back(absl::StrCat(shared, " of ", rows.size(), " ", kDataPartNames[part],
-                                          " rows also occur in ", kDataPartNames[other]));
-    }
-  }
+  return absl::OkStatus();
 }
 
 // Scored apart, each reference of a source would count the others as mistakes.
-void GatherReferences(DataPart part, ExampleSplits& splits) {
+absl::Status GatherReferences(DataPart part, ExampleSplits& splits) {
   const ExampleList rows = splits.parts[part];
   std::vector<std::pair<uint64_t, int64_t>> by_source(rows.size());
-  for (int64_t i = 0; i < rows.size(); ++i) by_source[i] = {TextHash(rows, i), i};
+  for (int64_t i = 0; i < rows.size(); ++i) by_source[i] = {rows.TextHash(i), i};
   std::ranges::sort(by_source);
   const auto disagree = [&](const auto& a, const auto& b) {
     return a.first == b.first && rows.Answers(a.second) != rows.Answers(b.second);
@@ -94,17 +60,18 @@ void GatherReferences(DataPart part, ExampleSplits& splits) {
   int64_t others = 0;
   for (int64_t i = 1; i < rows.size(); ++i)
     others += disagree(by_source[i - 1], by_source[i]) ? 1 : 0;
-  if (others == 0) return;
+  if (others == 0) return absl::OkStatus();
   if (100 * others < rows.size()) {  // a stray repeat, not the data's layout
-    splits.notes.push_back(
+    splits.notes.push_back(Note::Inform(
+        "repeated_sources",
         absl::StrCat(others, " of ", rows.size(), " ", kDataPartNames[part],
-                     " rows repeat a source with another reference; so few are scored apart"));
-    return;
+                     " rows repeat a source with another reference; so few are scored apart")));
+    return absl::OkStatus();
   }
 
   ExampleList::Writer writer(/*labels=*/false);
   for (int64_t i = 0; i < rows.size(); ++i) {
-    const uint64_t hash = TextHash(rows, i);
+    const uint64_t hash = rows.TextHash(i);
     auto same = std::ranges::lower_bound(by_source, std::pair(hash, int64_t{0}));
     if (same->second != i) continue;
     TextExample example = rows[i];
@@ -117,14 +84,17 @@ void GatherReferences(DataPart part, ExampleSplits& splits) {
     }
     writer.Add(example);
   }
-  splits.parts[part] = writer.Finish();
-  splits.notes.push_back(absl::StrCat("the ", rows.size(), " ", kDataPartNames[part], " rows have ",
-                                      splits.parts[part].size(),
-                                      " sources; each is scored once, against all its references"));
+  ABSL_ASSIGN_OR_RETURN(splits.parts[part], writer.Finish());
+  splits.notes.push_back(
+      Note::Inform("gathered_references",
+                   absl::StrCat("the ", rows.size(), " ", kDataPartNames[part], " rows have ",
+                                splits.parts[part].size(),
+                                " sources; each is scored once, against all its references")));
+  return absl::OkStatus();
 }
 
 // Shuffles even what it keeps whole, so that the first examples are a fair sample.
-void ThinHeldOut(int64_t most, bool labels, ExampleSplits& splits) {
+absl::Status ThinHeldOut(int64_t most, bool labels, ExampleSplits& splits) {
   for (const DataPart part : {kValidationPart, kTestPart}) {
     const ExampleList all = splits.parts[part];
     std::vector<int64_t> order(all.size());
@@ -132,52 +102,45 @@ void ThinHeldOut(int64_t most, bool labels, ExampleSplits& splits) {
     Random(0).Fork("held out").Shuffle(order);
     ExampleList::Writer writer(labels);
     for (int64_t i = 0; i < std::min(most, all.size()); ++i) writer.Add(all[order[i]]);
-    splits.parts[part] = writer.Finish();
+    ABSL_ASSIGN_OR_RETURN(splits.parts[part], writer.Finish());
     if (part == kTestPart && all.size() > most) {
-      splits.notes.push_back(absl::StrCat("scores are on a fixed ", most, " of the ", all.size(),
-                                          " test rows (see held_out)"));
+      splits.notes.push_back(
+          Note::Inform("held_out_sample", absl::StrCat("scores are on a fixed ", most, " of the ",
+                                                       all.size(), " test rows (see held_out)")));
     }
   }
-}
-
-std::string ContentHash(const ExampleSplits& splits) {
-  std::string hashes;
-  for (const ExampleList& part : splits.parts) {
-    Spool content;
-    for (int64_t i = 0; i < part.size(); ++i) {
-      content.Append(
-          absl::StrCat(OnOneLine(part.Texts(i)), "\n", OnOneLine(part.Answers(i)), "\n"));
-    }
-    hashes += Sha256(content.Finish().view());
-  }
-  return Sha256(hashes);
+  return absl::OkStatus();
 }
 
 absl::StatusOr<Converted> ReadSplits(const DataSource& source, const ExampleColumns& columns) {
   ExampleSplits splits;
   for (const DataPart part : kDataParts) {
     if (source.files[part].empty()) continue;
-    std::vector<std::string> notes;
+    std::vector<Note> notes;
     ABSL_ASSIGN_OR_RETURN(splits.parts[part], ReadExampleFiles(source, part, columns, notes));
     Abridge(notes);
     splits.notes.insert(splits.notes.end(), notes.begin(), notes.end());
   }
   const int64_t rows = splits.parts[kTrainPart].size();
-  CutMissingParts(source, columns.labels, splits);
+  ABSL_RETURN_IF_ERROR(CutMissingParts(source, columns.labels, splits));
   if (splits.parts[kTrainPart].empty()) {
     return source.written.Error(
         absl::StrCat("the data has ", rows,
                      " examples, with too few distinct texts to hold some out and train"));
   }
-  NoteOverlap(splits);
-  if (!columns.labels) {
-    for (const DataPart part : {kValidationPart, kTestPart}) GatherReferences(part, splits);
+  NoteOverlap(splits.parts, splits.notes);
+  Converted converted;
+  std::string hashes;
+  for (const DataPart part : kDataParts) {
+    if (part != kTrainPart && !columns.labels) {
+      ABSL_RETURN_IF_ERROR(GatherReferences(part, splits));
+    }
+    ABSL_ASSIGN_OR_RETURN(const std::string hash, splits.parts[part].ContentHash());
+    hashes += hash;
+    std::ranges::copy(splits.parts[part].Sections(), std::back_inserter(converted.sections));
   }
-  Converted converted{
-      .facts = Json::Object{{"hash", ContentHash(splits)}, {"notes", Json::ArrayOf(splits.notes)}}};
-  for (const ExampleList& part : splits.parts) {
-    for (const SharedText& section : part.Sections()) converted.sections.push_back(section);
-  }
+  converted.facts = Json::Object{{"hash", Sha256(hashes)}};
+  converted.notes = splits.notes;
   return converted;
 }
 
@@ -185,10 +148,10 @@ absl::StatusOr<Converted> ReadSplits(const DataSource& source, const ExampleColu
 
 absl::StatusOr<ExampleSplits> LoadExamples(const DataSource& source, const ExampleColumns& columns,
                                            int64_t most_held_out) {
-  if (source.format == DataFormat::kText) {
+  if (source.reading.format == DataFormat::kText) {
     return source.written.Error("this task needs examples, and the data is running text");
   }
-  if (source.format == DataFormat::kTokens16 || source.format == DataFormat::kTokens32) {
+  if (ContentOf(source.reading.format) == Content::kIds) {
     return source.written.Error("this task needs examples, and the data is token ids");
   }
   if (source.set != nullptr && columns.labels && source.set->format == DataFormat::kJson) {
@@ -202,12 +165,12 @@ absl::StatusOr<ExampleSplits> LoadExamples(const DataSource& source, const Examp
                         source.Convert(recipe, [&] { return ReadSplits(source, columns); }));
   ExampleSplits splits{
       .hash = *read.facts["hash"].string(), .notes = source.notes, .cache_folder = read.folder};
-  for (std::string& note : read.Notes()) splits.notes.push_back(std::move(note));
+  splits.notes.insert(splits.notes.end(), read.notes.begin(), read.notes.end());
   for (const DataPart part : kDataParts) {
     splits.parts[part] =
         ExampleList(std::span(read.sections).subspan(part * ExampleList::kSections));
   }
-  ThinHeldOut(most_held_out, columns.labels, splits);
+  ABSL_RETURN_IF_ERROR(ThinHeldOut(most_held_out, columns.labels, splits));
   return splits;
 }
 

@@ -22,7 +22,7 @@ struct ExampleColumns {
 struct ExampleSplits {
   std::array<ExampleList, 3> parts;  // by DataPart; validation may be empty
   std::string hash;
-  std::vector<std::string> notes;
+  std::vector<Note> notes;
   std::string cache_folder;  // for DeriveOnce, on what follows from train
 };
 
@@ -31,6 +31,12 @@ struct ExampleSplits {
 // Each held-out split is then thinned to a fixed `most_held_out` examples.
 absl::StatusOr<ExampleSplits> LoadExamples(const DataSource& source, const ExampleColumns& columns,
                                            int64_t most_held_out);
+
+// The examples in one split's files, with their values cleaned. Rows without a text or an answer
+// are dropped and counted in `notes`.
+absl::StatusOr<ExampleList> ReadExampleFiles(const DataSource& source, DataPart part,
+                                             const ExampleColumns& columns,
+                                             std::vector<Note>& notes);
 
 }  // namespace ablate
 

@@ -1,7 +1,6 @@
 #include "tasks/data/file_lists.h"
 
 #include <glob.h>
-#include <sys/stat.h>
 
 #include <algorithm>
 #include <filesystem>
@@ -15,9 +14,9 @@
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_replace.h"
+#include "absl/strings/str_split.h"
 #include "base/random.h"
-#include "tasks/data/formats.h"
-#include "tasks/data/text_file.h"
+#include "tasks/data/formats/formats.h"
 
 namespace ablate {
 namespace {
@@ -25,7 +24,7 @@ namespace {
 namespace fs = std::filesystem;
 using Files = std::vector<DataFile>;
 
-absl::Status AddFolder(const std::string& folder, Files& files, std::vector<std::string>& notes) {
+absl::Status AddFolder(const std::string& folder, Files& files, std::vector<Note>& notes) {
   std::error_code error;
   const std::string own_name = fs::canonical(folder, error).filename();
   fs::recursive_directory_iterator entry(folder, error);
@@ -37,8 +36,9 @@ absl::Status AddFolder(const std::string& folder, Files& files, std::vector<std:
     } else if (entry->is_regular_file(broken_link)) {
       files.push_back({entry->path(), false, entry.depth() == 0 ? "" : top, own_name});
     } else if (entry->is_symlink(broken_link)) {
-      notes.push_back(absl::StrCat("left out ", name, ", a link to ",
-                                   entry->is_directory(broken_link) ? "a folder" : "no file"));
+      notes.push_back(Note::Inform(
+          "skipped_link", absl::StrCat("left out ", name, ", a link to ",
+                                       entry->is_directory(broken_link) ? "a folder" : "no file")));
     }
   }
   if (error) return absl::InvalidArgumentError(absl::StrCat(folder, ": ", error.message()));
@@ -69,11 +69,11 @@ bool IsPaperwork(const DataFile& file) {
 }
 
 // False, with `files` unchanged, if they are mostly texts.
-bool KeepShards(Files& files, std::vector<std::string>& notes) {
+bool KeepShards(Files& files, std::vector<Note>& notes) {
   std::map<std::string, uintmax_t> bytes = {{"", 0}};  // by extension; texts have none
   for (const DataFile& file : files) {
     std::error_code error;
-    const bool is_shard = FormatOfName(file.path) != DataFormat::kDetect;
+    const bool is_shard = FormatOfPath(file.path) != DataFormat::kDetect;
     if (is_shard || !IsPaperwork(file)) {
       bytes[is_shard ? Extension(file.path) : ""] += fs::file_size(file.path, error);
     }
@@ -84,8 +84,9 @@ bool KeepShards(Files& files, std::vector<std::string>& notes) {
   const auto others = std::ranges::stable_partition(
       files, [&](const DataFile& file) { return Extension(file.path) == most; });
   if (!others.empty()) {
-    notes.push_back(absl::StrCat("read the ", most, " files and left out ", others.size(),
-                                 " of other kinds, such as ", FileName(others[0].path)));
+    notes.push_back(Note::Inform(
+        "skipped_files", absl::StrCat("read the ", most, " files and left out ", others.size(),
+                                      " of other kinds, such as ", FileName(others[0].path))));
   }
   files.erase(others.begin(), others.end());
   std::erase_if(files, [](const DataFile& file) {  // as Spark writes for a partition without rows
@@ -95,32 +96,14 @@ bool KeepShards(Files& files, std::vector<std::string>& notes) {
   return true;
 }
 
-using Identity = std::pair<dev_t, ino_t>;  // the same by any path or link
-
-Identity IdentityOf(const DataFile& file) {
-  struct stat info{};
-  stat(file.path.c_str(), &info);
-  return {info.st_dev, info.st_ino};
-}
-
-// Those of `files` that are among `others`.
-Files Shared(const Files& files, const Files& others) {
-  std::set<Identity> identities;
-  for (const DataFile& other : others) identities.insert(IdentityOf(other));
-  Files shared;
-  std::ranges::copy_if(files, std::back_inserter(shared),
-                       [&](const DataFile& file) { return identities.contains(IdentityOf(file)); });
-  return shared;
-}
-
 }  // namespace
 
 bool IsUnnamedText(const DataFile& file) {
-  return !file.named && FormatOfName(file.path) == DataFormat::kDetect;
+  return !file.named && FormatOfPath(file.path) == DataFormat::kDetect;
 }
 
 absl::StatusOr<Files> ListFiles(const std::string& path, bool prefer_shards,
-                                std::vector<std::string>& notes) {
+                                std::vector<Note>& notes) {
   std::error_code error;
   const bool exists = fs::exists(path, error);
   if (exists && !fs::is_directory(path, error)) return Files{{path}};
@@ -159,49 +142,16 @@ void NameClassesAlike(Files& files) {
   }
 }
 
-std::string SeparateSplits(std::array<Files, 3>& splits, std::vector<std::string>& notes) {
-  std::string trained_on;
-  for (auto [from, other] : {std::pair(kValidationPart, kTestPart),
-                             {kTrainPart, kTestPart},
-                             {kTrainPart, kValidationPart}}) {
-    const Files shared = splits[other].empty() ? Files() : Shared(splits[from], splits[other]);
-    if (shared.empty()) continue;
-    const bool involves_train = from == kTrainPart;
-    const auto can_spare = [&](DataPart part) {
-      const Files own = Shared(splits[part], shared);
-      return own.size() < splits[part].size() && std::ranges::none_of(own, &DataFile::named);
-    };
-    if (!can_spare(from)) std::swap(from, other);
-    if (!can_spare(from)) {
-      if (involves_train) trained_on = shared[0].path;
-      continue;
+std::optional<DataPart> PartOfName(std::string_view name) {
+  const std::string lower = absl::AsciiStrToLower(name);
+  for (const std::string_view word : absl::StrSplit(lower, absl::ByAnyChar("-_. =0123456789"))) {
+    if (word == "train" || word == "training") return kTrainPart;
+    if (word == "test" || word == "testing") return kTestPart;
+    if (word == "val" || word == "valid" || word == "validation" || word == "dev") {
+      return kValidationPart;
     }
-    std::set<Identity> leaving;
-    for (const DataFile& file : shared) leaving.insert(IdentityOf(file));
-    std::erase_if(splits[from],
-                  [&](const auto& file) { return leaving.contains(IdentityOf(file)); });
-    notes.push_back(absl::StrCat(
-        "left ", FileName(shared[0].path),
-        shared.size() > 1 ? absl::StrCat(" and ", shared.size() - 1, " more files") : "",
-        " out of ", kDataPartNames[from], ", for being in the ", kDataPartNames[other], " split"));
   }
-  return trained_on;
-}
-
-void NotePooledSplits(const Files& train, std::vector<std::string>& notes) {
-  const DataFile* held_out = nullptr;
-  bool has_train = false;
-  for (const DataFile& file : train) {
-    std::optional<DataPart> part = PartOfName(FileName(file.path));
-    if (!part) part = PartOfName(file.class_name);
-    if (file.named || !part) continue;
-    has_train |= part == kTrainPart;
-    if (part != kTrainPart) held_out = &file;
-  }
-  if (!has_train || held_out == nullptr) return;
-  notes.push_back(absl::StrCat(held_out->class_name, "/", FileName(held_out->path),
-                               " is named as a held-out split, but was pooled with the training "
-                               "files; give it as `validation` or `test` under `data`"));
+  return std::nullopt;
 }
 
 }  // namespace ablate

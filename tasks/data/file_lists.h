@@ -1,12 +1,14 @@
 #ifndef TASKS_DATA_FILE_LISTS_H_
 #define TASKS_DATA_FILE_LISTS_H_
 
-#include <array>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
 
 #include "absl/status/statusor.h"
+#include "base/note.h"
+#include "tasks/data/parts.h"
 
 namespace ablate {
 
@@ -25,18 +27,13 @@ bool IsUnnamedText(const DataFile& file);
 // If `prefer_shards` and most bytes are in records or token ids of one extension, only those are
 // listed, in order, and `notes` counts the rest. Texts come in a fixed mixed order.
 absl::StatusOr<std::vector<DataFile>> ListFiles(const std::string& path, bool prefer_shards,
-                                                std::vector<std::string>& notes);
+                                                std::vector<Note>& notes);
 
 // If one of the folders that gave `files` is a class, having no subfolders, so are the others.
 void NameClassesAlike(std::vector<DataFile>& files);
 
-// Takes a file that is in two splits out of the one that only found it, with a note. Returns a file
-// that remains both in train and in a held-out split, or nothing.
-std::string SeparateSplits(std::array<std::vector<DataFile>, 3>& splits,
-                           std::vector<std::string>& notes);
-
-// Notes it if the training files that were found include what is named as another split.
-void NotePooledSplits(const std::vector<DataFile>& train, std::vector<std::string>& notes);
+// The split that a file's or a folder's name speaks of, as "20news-bydate-test" does.
+std::optional<DataPart> PartOfName(std::string_view name);
 
 }  // namespace ablate
 

@@ -8,35 +8,11 @@
 #include "absl/status/status_macros.h"
 #include "absl/strings/str_cat.h"
 #include "base/names.h"
-#include "tasks/data/compression.h"
-#include "tasks/data/fetch.h"
+#include "base/text_encoding.h"
+#include "tasks/data/guards/guards.h"
 
 namespace ablate {
 namespace {
-
-constexpr std::array<OptionSpec, 8> kDataKeys = {{
-    {"path", OptionType::kTextList, "", "All the data."},
-    {"train", OptionType::kTextList, "", "The training split."},
-    {"validation", OptionType::kTextList, "", "The validation split."},
-    {"test", OptionType::kTextList, "", "The test split."},
-    {.name = "format",
-     .type = OptionType::kText,
-     .doc = "Overrides what the file's name and content suggest.",
-     .choices = "text|csv|tsv|json|jsonl|parquet|label_first|aligned|uint16|uint32"},
-    {"records", OptionType::kText, "", "The path to nested records, as in data.paragraphs.qas."},
-    {"header", OptionType::kBool, "true", "Whether a table names its columns."},
-    {"quotes", OptionType::kBool, "", "Whether quotes enclose a table's fields."},
-}};
-
-DataFormat FormatNamed(std::string_view name) {
-  if (name == "text") return DataFormat::kText;
-  if (name == "csv" || name == "tsv") return DataFormat::kDelimited;
-  if (name == "json" || name == "jsonl") return DataFormat::kJson;
-  if (name == "parquet") return DataFormat::kParquet;
-  if (name == "uint16") return DataFormat::kTokens16;
-  if (name == "uint32") return DataFormat::kTokens32;
-  return name == "aligned" ? DataFormat::kAligned : DataFormat::kLabelFirst;
-}
 
 std::string Resolve(const std::string& path, const std::string& folder) {
   const char* home = std::getenv("HOME");
@@ -44,25 +20,38 @@ std::string Resolve(const std::string& path, const std::string& folder) {
   return (std::filesystem::path(folder) / path).string();
 }
 
-bool Exists(const std::string& path) {
-  std::error_code error;
-  return std::filesystem::exists(path, error);
-}
-
 absl::Status AddFiles(const std::string& path, DataPart part, DataSource& source) {
   ABSL_ASSIGN_OR_RETURN(const std::vector<DataFile> files,
-                        ListFiles(path, source.format != DataFormat::kText, source.notes));
+                        ListFiles(path, source.reading.format != DataFormat::kText, source.notes));
   source.files[part].insert(source.files[part].end(), files.begin(), files.end());
   NameClassesAlike(source.files[part]);
   return absl::OkStatus();
 }
 
 absl::Status ReadMapping(const std::string& folder, DataSource& source) {
-  ABSL_ASSIGN_OR_RETURN(const Options keys, Options::Parse(source.written, kDataKeys, "data"));
-  if (keys.Has("format")) source.format = FormatNamed(keys.Text("format"));
+  const std::vector<OptionSpec> specs = {
+      {"path", OptionType::kTextList, "", "All the data."},
+      {"train", OptionType::kTextList, "", "The training split."},
+      {"validation", OptionType::kTextList, "", "The validation split."},
+      {"test", OptionType::kTextList, "", "The test split."},
+      {.name = "format",
+       .type = OptionType::kText,
+       .doc = "Overrides what the file's name and content suggest.",
+       .choices = FormatChoices()},
+      {"encoding", OptionType::kText, "", "That of files with no byte order mark, if not UTF-8."},
+      {"records", OptionType::kText, "", "The path to nested records, as in data.paragraphs.qas."},
+      {"header", OptionType::kBool, "true", "Whether a table names its columns."},
+      {"quotes", OptionType::kBool, "", "Whether quotes enclose a table's fields."}};
+  ABSL_ASSIGN_OR_RETURN(const Options keys, Options::Parse(source.written, specs, "data"));
+  if (keys.Has("format")) source.reading.format = FormatNamed(keys.Text("format"));
   if (keys.Has("records")) source.records = keys.Text("records");
-  source.style.header = keys.Bool("header");
-  if (keys.Has("quotes")) source.style.quotes = keys.Bool("quotes");
+  if (keys.Has("encoding")) source.reading.encoding = keys.Text("encoding");
+  if (keys.Has("encoding") && !IsEncoding(source.reading.encoding)) {
+    return keys.Error("encoding", absl::StrCat("unknown encoding '", source.reading.encoding,
+                                               "'; give a name such as windows-1252 or utf-16le"));
+  }
+  source.reading.style.header = keys.Bool("header");
+  if (keys.Has("quotes")) source.reading.style.quotes = keys.Bool("quotes");
   for (const DataPart part : kDataParts) {
     const std::string_view key =
         part == kTrainPart && keys.Has("path") ? "path" : kDataPartNames[part];
@@ -80,37 +69,45 @@ absl::Status ReadMapping(const std::string& folder, DataSource& source) {
   return absl::OkStatus();
 }
 
-// A registered name, or else a path.
+// A path, or else a registered name.
 absl::Status ReadName(const std::string& folder, DataSource& source) {
   const std::string& name = source.written.text;
-  if (name == kAbseilCorpus) source.built_in = kAbseilCorpus;
-  // A file or folder of either name was read before there was such a corpus, and still is.
-  const bool is_path = !name.empty() && Exists(Resolve(name, folder));
-  if (name == kAustenCorpus && !is_path) {
-    source.built_in = kAustenCorpus;
-    source.files.fill({{name}});
-  }
-  if (name != "novels" || !is_path) source.set = FindPublicSet(name);
-  if (!source.built_in.empty()) {
-    source.format = DataFormat::kText;
-  } else if (source.set != nullptr) {
-    source.format = source.set->format;
+  // Built-in suites look in the working folder, where an `abseil` or an `sst2` must not sway them.
+  const bool is_taken = name == "abseil" || (name != "novels" && FindPublicSet(name) != nullptr);
+  std::error_code error;
+  if (name.find_first_of("./*") != std::string::npos ||
+      (!name.empty() && !is_taken && std::filesystem::exists(Resolve(name, folder), error))) {
+    const absl::Status added = AddFiles(Resolve(name, folder), kTrainPart, source);
+    if (!added.ok()) return source.written.Error(added.message());
+  } else if (name == "abseil" || name == "austen") {
+    source.built_in = name == "abseil" ? AbseilHeaders : AustenNovels;
+    source.reading.format = DataFormat::kText;
+    if (name == "austen") source.files.fill({{name}});
+  } else if (source.set = FindPublicSet(name); source.set != nullptr) {
+    source.reading.format = source.set->format;
+    source.reading.encoding = source.set->encoding;
     for (const PublicFile& file : source.set->files) {
       source.files[file.part].push_back({source.set->MirrorPath(file)});
     }
     if (source.set->non_commercial) {
-      source.notes.push_back(absl::StrCat(
-          name, " is for non-commercial use only (licence: ", source.set->licence, ")"));
+      source.notes.push_back(Note::Inform(
+          "non_commercial", absl::StrCat(name, " is for non-commercial use only (licence: ",
+                                         source.set->licence, ")")));
     }
-  } else if (is_path || name.find_first_of("./*") != std::string::npos) {
-    const absl::Status added = AddFiles(Resolve(name, folder), kTrainPart, source);
-    if (!added.ok()) return source.written.Error(added.message());
   } else {
-    std::vector<std::string> names = {std::string(kAbseilCorpus), std::string(kAustenCorpus)};
+    std::vector<std::string> names = {"abseil", "austen"};
     for (const PublicSet& set : PublicSets()) names.emplace_back(set.name);
     return source.written.Error(UnknownName("data set", name, names));
   }
   return absl::OkStatus();
+}
+
+absl::StatusOr<SharedText> StoredBytes(const PublicSet* set, const std::string& file) {
+  if (set == nullptr) return SharedText::OfFile(file);
+  const auto pinned = std::ranges::find(
+      set->files, file, [set](const PublicFile& other) { return set->MirrorPath(other); });
+  ABSL_ASSIGN_OR_RETURN(std::string bytes, FetchPublicFile(*set, *pinned));
+  return SharedText(std::move(bytes));
 }
 
 }  // namespace
@@ -139,25 +136,22 @@ absl::StatusOr<DataSource> DataSource::FromOptions(const Options& options,
   return source;
 }
 
-absl::StatusOr<SharedText> DataSource::Bytes(const std::string& file) const {
-  if (set == nullptr) {
-    ABSL_ASSIGN_OR_RETURN(const SharedText bytes, SharedText::OfFile(file));
-    return Decompress(bytes, file);
-  }
-  const auto pinned = std::ranges::find(
-      set->files, file, [this](const PublicFile& other) { return set->MirrorPath(other); });
-  ABSL_ASSIGN_OR_RETURN(std::string bytes, FetchPublicFile(*set, *pinned));
-  return Decompress(SharedText(std::move(bytes)), file);
+absl::StatusOr<OpenedFile> DataSource::Open(const std::string& file, Reading::Use use,
+                                            const Fields& fields,
+                                            std::vector<Note>& file_notes) const {
+  ABSL_ASSIGN_OR_RETURN(const SharedText stored, StoredBytes(set, file));
+  return OpenedFile::Open(
+      file, stored, {reading.format, reading.encoding, reading.style, use, fields}, file_notes);
 }
 
-absl::StatusOr<SharedText> DataSource::Text(const std::string& file,
-                                            std::vector<std::string>& text_notes) const {
-  ABSL_ASSIGN_OR_RETURN(const SharedText bytes, Bytes(file));
-  return TextOfBytes(bytes, file, text_notes);
+absl::StatusOr<OpenedFile> DataSource::OpenText(const std::string& file) const {
+  ABSL_ASSIGN_OR_RETURN(const SharedText stored, StoredBytes(set, file));
+  std::vector<Note> none;
+  return OpenedFile::Open(file, stored, {DataFormat::kText, reading.encoding}, none);
 }
 
 absl::StatusOr<Converted> DataSource::Convert(std::string recipe, Conversion convert) const {
-  if (!built_in.empty()) return convert();
+  if (built_in != nullptr) return convert();
   if (set != nullptr) {
     constexpr int64_t kMinKeptBytes = 8 << 20;
     int64_t bytes = 0;
@@ -167,8 +161,9 @@ absl::StatusOr<Converted> DataSource::Convert(std::string recipe, Conversion con
     }
     return bytes < kMinKeptBytes ? convert() : ConvertOnce(recipe, convert);
   }
-  absl::StrAppend(&recipe, "\n", format, " ", style.header, style.quotes.has_value(),
-                  style.quotes.value_or(false), " ", records);
+  const TableStyle& style = reading.style;
+  absl::StrAppend(&recipe, "\n", reading.format, " ", style.header, style.quotes.has_value(),
+                  style.quotes.value_or(false), " ", reading.encoding, "\n", records);
   std::vector<std::string> paths;
   for (const DataPart part : kDataParts) {
     for (const DataFile& file : files[part]) {
@@ -179,10 +174,11 @@ absl::StatusOr<Converted> DataSource::Convert(std::string recipe, Conversion con
   return ConvertOnce(recipe, paths, convert);
 }
 
-void Abridge(std::vector<std::string>& notes) {
+void Abridge(std::vector<Note>& notes) {
   constexpr size_t kMaxNotes = 5;
   if (notes.size() <= kMaxNotes + 1) return;
-  notes[kMaxNotes] = absl::StrCat(notes.size() - kMaxNotes, " more notes on files are like these");
+  notes[kMaxNotes] = Note::Inform(
+      "more_notes", absl::StrCat(notes.size() - kMaxNotes, " more notes on files are like these"));
   notes.resize(kMaxNotes + 1);
 }
 

@@ -7,46 +7,39 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
-#include "base/text/rows.h"
 #include "harness/config/options.h"
-#include "tasks/data/converted.h"
+#include "tasks/data/cache/converted.h"
 #include "tasks/data/file_lists.h"
-#include "tasks/data/public_sets.h"
-#include "tasks/data/text_file.h"
+#include "tasks/data/sets/public_sets.h"
 
 namespace ablate {
 
-// The corpora that are compiled in.
-inline constexpr std::string_view kAbseilCorpus = "abseil";
-inline constexpr std::string_view kAustenCorpus = "austen";
-
 // What a task's options `data`, `validation_share` and `test_share` ask for.
 struct DataSource {
-  Node written;               // the `data` option, for errors
-  std::string_view built_in;  // its name, if it is compiled in
+  Node written;                                              // the `data` option, for errors
+  std::vector<std::string> (*built_in)(DataPart) = nullptr;  // its documents, if it is compiled in
   const PublicSet* set = nullptr;
   std::array<std::vector<DataFile>, 3> files;  // by DataPart; a set's paths are those in a mirror
   std::array<double, 3> shares = {};           // to cut from train, for a part without files
-  DataFormat format = DataFormat::kDetect;
-  TableStyle style;
-  std::string records;             // the path to them, if they are nested
-  std::string held_out_in_train;   // a file that is named for both, if any
-  std::vector<std::string> notes;  // what to tell the user before the data is read
+  Reading reading;                             // as far as the user states it
+  std::string records;                         // the path to them, if they are nested
+  std::string held_out_in_train;               // a file that is named for both, if any
+  std::vector<Note> notes;                     // what to tell the user before the data is read
 
   // `folder` is that to which paths are relative.
   static absl::StatusOr<DataSource> FromOptions(const Options& options, const std::string& folder);
 
-  // The unpacked bytes of one of `files`, fetched if need be.
-  absl::StatusOr<SharedText> Bytes(const std::string& file) const;
-  absl::StatusOr<SharedText> Text(const std::string& file,
-                                  std::vector<std::string>& text_notes) const;
+  // Opens one of `files`, fetched if need be: for `use` of some `fields`, or as plain text.
+  absl::StatusOr<OpenedFile> Open(const std::string& file, Reading::Use use, const Fields& fields,
+                                  std::vector<Note>& file_notes) const;
+  absl::StatusOr<OpenedFile> OpenText(const std::string& file) const;
 
   // ConvertOnce, for a conversion that depends on `recipe` and on this source, less its shares.
   absl::StatusOr<Converted> Convert(std::string recipe, Conversion convert) const;
 };
 
 // Keeps the first few of notes that many files may each give.
-void Abridge(std::vector<std::string>& notes);
+void Abridge(std::vector<Note>& notes);
 
 // The specs of those three options. `share` is the default of both shares.
 std::vector<OptionSpec> DataOptions(std::string_view share);

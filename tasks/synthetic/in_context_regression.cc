@@ -171,8 +171,9 @@ class RegressionTask final : public Task {
         least_squares += errors[i] / scored;
       }
     }
-    info_.notes.push_back(absl::StrCat("least squares, the best possible, scores ",
-                                       std::round(least_squares * 1000) / 1000));
+    info_.notes.push_back(
+        Note::Inform("reference_score", absl::StrCat("least squares, the best possible, scores ",
+                                                     std::round(least_squares * 1000) / 1000)));
   }
 
   Architecture architecture_;

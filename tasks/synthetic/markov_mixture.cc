@@ -52,9 +52,10 @@ class MarkovTask final : public SignTask {
     info_.floor = {test().Score([](const SignExample&) { return 0; }).squared_error,
                    "predicting 0"};
     const auto note = [this](std::string_view name, const auto& rule) {
-      info_.notes.push_back(absl::StrFormat("%s scores %.3f, and %.3f anywhere", name,
-                                            test().Score(rule).squared_error,
-                                            anywhere_.Score(rule).squared_error));
+      info_.notes.push_back(Note::Inform(
+          "reference_score",
+          absl::StrFormat("%s scores %.3f, and %.3f anywhere", name,
+                          test().Score(rule).squared_error, anywhere_.Score(rule).squared_error)));
     };
     note("counting the string's own transitions", SmoothedCounts);
     note("knowing each chain, the best possible,",

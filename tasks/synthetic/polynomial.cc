@@ -53,9 +53,11 @@ class PolynomialTask final : public SignTask {
     info_.floor = {test().Score([](const SignExample&) { return 0; }).squared_error,
                    "predicting 0"};
     if (const double share = SymmetricShare(target, options.Int("length")); share < 1) {
-      info_.notes.push_back(absl::StrFormat(
-          "the best function that ignores order has learnability %.3g, and error %.3g", share,
-          1 - share));
+      info_.notes.push_back(Note::Inform(
+          "reference_score",
+          absl::StrFormat(
+              "the best function that ignores order has learnability %.3g, and error %.3g", share,
+              1 - share)));
     }
   }
 };

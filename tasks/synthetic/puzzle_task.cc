@@ -183,8 +183,9 @@ class PuzzleTask final : public Task {
     }
     const size_t distinct = std::set(scored.begin(), scored.end()).size();
     if (2 * distinct > scored.size()) return;
-    info_.notes.push_back(
-        absl::StrCat("only ", distinct, " of the ", scored.size(), " test prompts are distinct"));
+    info_.notes.push_back(Note::Inform(
+        "few_distinct_prompts",
+        absl::StrCat("only ", distinct, " of the ", scored.size(), " test prompts are distinct")));
   }
 
   PuzzleFamily family_;

@@ -7,14 +7,12 @@
 #include "absl/status/status_macros.h"
 #include "absl/strings/str_cat.h"
 #include "tasks/common/sampling.h"
-#include "tasks/data/token_files.h"
+#include "tasks/data/documents.h"
 #include "tasks/metrics/class_metrics.h"
 #include "tasks/text/example_task.h"
 
 namespace ablate {
 namespace {
-
-constexpr int64_t kMaxEvidentClasses = 20;
 
 class ClassificationTask final : public ExampleTask {
  public:
@@ -100,9 +98,11 @@ class ClassificationTask final : public ExampleTask {
       if (unseen.size() == labels_[part].size()) {
         return absl::StrCat("no ", kDataPartNames[part], " row has a label that occurs in train");
       }
-      info_.notes.push_back(absl::StrCat(
-          unseen.size(), " of ", labels_[part].size(), " ", kDataPartNames[part],
-          " rows have a label that train lacks, such as '", unseen[0], "', and count as wrong"));
+      info_.notes.push_back(Note::Inform(
+          "unseen_labels",
+          absl::StrCat(unseen.size(), " of ", labels_[part].size(), " ", kDataPartNames[part],
+                       " rows have a label that train lacks, such as '", unseen[0],
+                       "', and count as wrong")));
     }
     NoteUntestedClasses(counts);
     return "";
@@ -116,8 +116,9 @@ class ClassificationTask final : public ExampleTask {
           std::ranges::count(tested, ids_.at(label)) > 0) {
         continue;
       }
-      info_.notes.push_back(
-          absl::StrCat("the class '", label, "' has ", rows, " training rows and no test row"));
+      info_.notes.push_back(Note::Inform(
+          "untested_class",
+          absl::StrCat("the class '", label, "' has ", rows, " training rows and no test row")));
     }
   }
 
@@ -130,7 +131,8 @@ class ClassificationTask final : public ExampleTask {
       const auto& [rows, label] = classes[i];
       absl::StrAppend(&note, i > 0 ? ", '" : " '", label, "' (", rows, ")");
     }
-    info_.notes.push_back(classes.size() > kMaxShown ? note + " and commoner ones" : note);
+    info_.notes.push_back(
+        Note::Inform("classes", classes.size() > kMaxShown ? note + " and commoner ones" : note));
   }
 
   int64_t length_;

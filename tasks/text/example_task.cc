@@ -64,9 +64,6 @@ ExampleTask::ExampleTask(const TokenizedSplits& splits, const Options& options, 
   info_.training_examples = texts_.parts[kTrainPart].size();
   info_.data_hash = splits.texts.hash;
   info_.notes = splits.texts.notes;
-  ReviseForSentencePiece(
-      {{texts_.parts[0].prose(), texts_.parts[1].prose(), texts_.parts[2].prose()}},
-      texts_.cache_folder);
 }
 
 Batch ExampleTask::TrainingBatch(Random random, int64_t step, int64_t rows) const {
@@ -125,14 +122,14 @@ absl::StatusOr<ExampleTask::Tally> ExampleTask::CountTraining(std::string_view r
   for (const std::string& piece : tokenizer()->pieces()) {
     absl::StrAppend(&key, "\n", piece, "\n", tokenizer()->splitter().LogProbability(piece));
   }
-  ABSL_ASSIGN_OR_RETURN(const Converted counted, DeriveOnce(texts_.cache_folder, key, [&] {
-                          const ExampleList& train = texts_.parts[kTrainPart];
-                          Tally tally;
-                          for (int64_t i = 0; i < train.size(); ++i) Count(Encode(train[i]), tally);
-                          Spool bytes;
-                          bytes.Write(tally);
-                          return Converted{.sections = {bytes.Finish()}};
-                        }));
+  ABSL_ASSIGN_OR_RETURN(
+      const Converted counted, DeriveOnce(texts_.cache_folder, key, [&] {
+        const ExampleList& train = texts_.parts[kTrainPart];
+        Tally tally;
+        for (int64_t i = 0; i < train.size(); ++i) Count(Encode(train[i]), tally);
+        return Converted{.sections = {SharedText(
+                             std::string(reinterpret_cast<const char*>(&tally), sizeof tally))}};
+      }));
   return counted.sections[0].As<Tally>()[0];
 }
 
@@ -162,9 +159,11 @@ absl::Status ExampleTask::EncodeSplits(const Options& options, std::string_view 
   }
   NoteCuts(&Tally::texts_cut, "texts", "length");
   if (tallies_[kTestPart].texts_cut > 0 && 2 * test_sources.size() <= test_texts.size()) {
-    info_.notes.push_back(absl::StrCat(
-        "once cut, the ", test_texts.size(), " different test texts are only ", test_sources.size(),
-        ", as when a long prompt opens each; raise `length`, or name a field without the prompt"));
+    info_.notes.push_back(Note::Inform(
+        "cut_texts_alike", absl::StrCat("once cut, the ", test_texts.size(),
+                                        " different test texts are only ", test_sources.size(),
+                                        ", as when a long prompt opens each; raise `length`, or "
+                                        "name a field without the prompt")));
   }
   ABSL_RETURN_IF_ERROR(CheckUnknownTokens(unknown, all, "tokens", options));
   NoteCuts(&Tally::targets_cut, "targets", "target_length");
@@ -185,9 +184,10 @@ void ExampleTask::NoteCuts(int64_t Tally::* cuts, std::string_view what, std::st
     return absl::StrCat(tallies_[part].*cuts, " of ", texts_.parts[part].size(), " ",
                         kDataPartNames[part]);
   };
-  info_.notes.push_back(absl::StrCat(what, " longer than `", option, "` were cut in ",
-                                     share(kTrainPart), ", ", share(kValidationPart), " and ",
-                                     share(kTestPart), " rows"));
+  info_.notes.push_back(
+      Note::Inform(absl::StrCat("cut_", what),
+                   absl::StrCat(what, " longer than `", option, "` were cut in ", share(kTrainPart),
+                                ", ", share(kValidationPart), " and ", share(kTestPart), " rows")));
 }
 
 }  // namespace ablate

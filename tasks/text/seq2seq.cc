@@ -77,12 +77,13 @@ class Seq2SeqTask final : public ExampleTask {
   void AdoptScript(Script script) {
     script_ = script;
     if (!script.beyond_ascii) return;
-    ReviseDataHash(script.unspaced ? "unspaced script" : "script");
-    info_.notes.emplace_back(
+    info_.notes.push_back(Note::Inform(
+        "script",
         script.unspaced
             ? "the references are written without spaces, so BLEU, ROUGE and token F1 count "
               "characters"
-            : "the references are not in ASCII, so ROUGE's words have the letters of any alphabet");
+            : "the references are not in ASCII, so ROUGE's words have the letters of any "
+              "alphabet"));
   }
 
   double Score(std::span<const JudgedText> judged) const {
@@ -94,7 +95,7 @@ class Seq2SeqTask final : public ExampleTask {
     const std::optional<LowCeiling> low =
         FindLowCeiling(judged_[kTestPart], info_.metric, script_, *tokenizer(), target_length_);
     if (low && low->is_hopeless) return options.Error(low->option, low->message);
-    if (low) info_.notes.push_back(low->message);
+    if (low) info_.notes.push_back(Note::Inform("low_ceiling", low->message));
     return absl::OkStatus();
   }
 

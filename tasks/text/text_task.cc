@@ -9,8 +9,7 @@
 #include "absl/strings/str_split.h"
 #include "base/json.h"
 #include "base/names.h"
-#include "base/sha256.h"
-#include "tasks/data/corpus.h"
+#include "tasks/data/source.h"
 #include "tasks/tokenizers/hugging_face.h"
 
 namespace ablate {
@@ -63,24 +62,8 @@ absl::Status TextTask::CheckUnknownTokens(int64_t unknown, int64_t all, std::str
                     "`tokenizer: sentencepiece` or `bytes`");
   }
   if (all >= kMinTokensToRefuse && 10 * unknown > 9 * all) return options.Error("tokenizer", note);
-  info_.notes.push_back(std::move(note));
+  info_.notes.push_back(Note::Inform("unknown_tokens", std::move(note)));
   return absl::OkStatus();
-}
-
-void TextTask::ReviseDataHash(std::string_view reason) {
-  info_.data_hash = Sha256(absl::StrCat(info_.data_hash, reason));
-}
-
-void TextTask::ReviseForSentencePiece(std::span<const std::string_view> texts,
-                                      const std::string& cache_folder) {
-  if (tokenizer_->kind() != "sentencepiece") return;
-  std::string recipe = "own symbols";
-  for (const std::string_view text : texts) absl::StrAppend(&recipe, " ", text.size());
-  const absl::StatusOr<Converted> found = DeriveOnce(cache_folder, recipe, [&] {
-    return Converted{.facts = std::ranges::any_of(texts, HasSentencePieceSymbols)};
-  });
-  if (found->facts == Json(true)) ReviseDataHash("own symbols");
-  if (LacksSpaces(SamplePassages(texts[kTrainPart], 1 << 20, 4096))) ReviseDataHash("no spaces");
 }
 
 std::vector<OptionSpec> TextOptions(std::vector<OptionSpec> own, std::string_view share,

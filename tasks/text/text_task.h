@@ -35,13 +35,6 @@ class TextTask : public Task {
   absl::Status CheckUnknownTokens(int64_t unknown, int64_t all, std::string_view what,
                                   const Options& options);
 
-  // For data that an earlier version scored wrongly, for `reason`: its stored runs get other ids.
-  void ReviseDataHash(std::string_view reason);
-
-  // The same if SentencePiece meets its own symbols, or no spaces, in the splits `texts`.
-  void ReviseForSentencePiece(std::span<const std::string_view> texts,
-                              const std::string& cache_folder);
-
   TaskInfo info_;
 
  private:

@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <vector>
 
-#include "tasks/data/shared_text.h"
+#include "tasks/data/cache/shared_text.h"
 #include "tasks/tokenizers/tokenizer.h"
 
 namespace ablate {

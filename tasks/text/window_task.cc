@@ -10,7 +10,7 @@
 #include "absl/status/status_macros.h"
 #include "absl/strings/str_cat.h"
 #include "tasks/data/corpus.h"
-#include "tasks/data/token_files.h"
+#include "tasks/data/documents.h"
 #include "tasks/text/token_stream.h"
 
 namespace ablate {
@@ -164,13 +164,11 @@ class WindowTask final : public TextTask {
     info_.notes = corpus.notes;
     if (const int64_t all = TokenStream(corpus.parts[kTestPart], *tokenizer()).size();
         test.bytes < all) {
-      info_.notes.push_back(absl::StrCat("scores are on a fixed ", test.bytes, " of the ", all,
-                                         " test ", train_.has_text() ? "bytes" : "tokens",
-                                         " (see held_out_bytes)"));
+      info_.notes.push_back(Note::Inform(
+          "held_out_sample",
+          absl::StrCat("scores are on a fixed ", test.bytes, " of the ", all, " test ",
+                       train_.has_text() ? "bytes" : "tokens", " (see held_out_bytes)")));
     }
-    ReviseForSentencePiece(
-        {{corpus.parts[0].view(), corpus.parts[1].view(), corpus.parts[2].view()}},
-        corpus.cache_folder);
   }
 
   WindowRule rule_;
@@ -198,8 +196,8 @@ std::vector<OptionSpec> WindowOptions(std::vector<OptionSpec> own) {
   own.push_back(
       {.name = "text",
        .type = OptionType::kTextList,
-       .doc = "Of records, the field or fields with the text; `text` or `input_ids` unless given.",
-       .added_later = true});
+       .doc =
+           "Of records, the field or fields with the text; `text` or `input_ids` unless given."});
   return TextOptions(std::move(own), "0.05",
                      "bytes (the default), characters, words, sentencepiece, or tokens for ids.");
 }
@@ -221,8 +219,9 @@ absl::StatusOr<std::unique_ptr<Task>> LoadWindowTask(WindowRule rule, const Opti
       ObtainTokenizer(options, setting, {kind, corpus.largest_id + 1, rule.reserved}, train.view(),
                       corpus.cache_folder));
   if (kind == "tokens" && !options.Has("vocabulary") && setting.pretraining == nullptr) {
-    corpus.notes.push_back(absl::StrCat("the largest id is ", corpus.largest_id,
-                                        "; if its tokenizer has more, say so with `vocabulary`"));
+    corpus.notes.push_back(Note::Inform(
+        "largest_id", absl::StrCat("the largest id is ", corpus.largest_id,
+                                   "; if its tokenizer has more, say so with `vocabulary`")));
   }
   auto task = std::make_unique<WindowTask>(std::move(rule), std::move(tokenizer), train);
   ABSL_RETURN_IF_ERROR(task->Prepare(corpus, options, setting));

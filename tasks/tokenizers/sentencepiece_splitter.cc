@@ -15,9 +15,6 @@
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_replace.h"
 #include "absl/strings/str_split.h"
-#include "base/files.h"
-#include "base/sha256.h"
-#include "tasks/data/cache.h"
 #include "tasks/data/corpus.h"
 #include "tasks/tokenizers/splitter.h"
 
@@ -51,15 +48,11 @@ void CutAtSymbols(std::string_view line, std::span<const std::string> symbols, S
 
 class FittedSplitter final : public Splitter {
  public:
-  explicit FittedSplitter(std::vector<std::string> symbols)
+  FittedSplitter(std::string_view model, std::vector<std::string> symbols)
       : added_(std::move(symbols)), cut_(added_) {
     if (std::ranges::count(cut_, kSpaceSymbol) == 0) cut_.emplace_back(kSpaceSymbol);
-  }
-
-  bool Load(const std::string& model) {
-    if (!processor_.LoadFromSerializedProto(model).ok()) return false;
+    CHECK(processor_.LoadFromSerializedProto(model).ok());
     for (int id = 0; id < processor_.GetPieceSize(); ++id) pieces_.push_back(TextOfPiece(id));
-    return true;
   }
 
   void Split(std::string_view line, Sink sink) const override {
@@ -131,12 +124,12 @@ std::vector<std::string> Sentences(std::span<const std::string_view> passages,
 }
 
 // `others` is how many ids the vocabulary has beyond the model's.
-absl::StatusOr<std::string> TrainModel(const std::string& flags,
-                                       const std::vector<std::string>& sentences, int64_t others) {
+absl::StatusOr<Converted> TrainModel(const std::string& flags,
+                                     const std::vector<std::string>& sentences, int64_t others) {
   std::string model;
   sentencepiece::SetMinLogLevel(2);
   const auto status = sentencepiece::SentencePieceTrainer::Train(flags, sentences, &model);
-  if (status.ok()) return model;
+  if (status.ok()) return Converted{.sections = {SharedText(model)}};
   // "... Vocabulary size is smaller than required_chars. 97 vs 285. Increase vocab_size ..."
   const std::string_view message = status.message();
   const std::string_view after = message.substr(std::min(message.rfind(" vs "), message.size()));
@@ -150,8 +143,7 @@ absl::StatusOr<std::string> TrainModel(const std::string& flags,
       "sentencepiece finds too little in this text to fit; use `tokenizer: bytes`");
 }
 
-}  // namespace
-
+// Whether they are written without spaces between words.
 bool LacksSpaces(std::span<const std::string_view> passages) {
   constexpr int64_t kMaxBytesPerSpace = 32;
   int64_t excess = 0;
@@ -161,9 +153,7 @@ bool LacksSpaces(std::span<const std::string_view> passages) {
   return excess > 0;
 }
 
-bool HasSentencePieceSymbols(std::string_view text) {
-  return absl::StrContains(text, kUnknownSymbol) || absl::StrContains(text, kSpaceSymbol);
-}
+}  // namespace
 
 absl::StatusOr<std::unique_ptr<Splitter>> SentencePieceSplitter(
     std::span<const std::string_view> passages, int64_t pieces, int64_t reserved) {
@@ -179,15 +169,11 @@ absl::StatusOr<std::unique_ptr<Splitter>> SentencePieceSplitter(
   if (LacksSpaces(passages)) {
     absl::StrAppend(&flags, " --seed_sentencepiece_size=", kCandidatesPerPiece * pieces);
   }
-  const std::string path = absl::StrCat(DataCacheFolder(), "/sentencepiece/",
-                                        Sha256(flags + absl::StrJoin(sentences, "\n")), ".model");
-  auto splitter = std::make_unique<FittedSplitter>(symbols);
-  if (const auto cached = ReadFile(path); cached.ok() && splitter->Load(*cached)) return splitter;
-
-  ABSL_ASSIGN_OR_RETURN(const std::string model, TrainModel(flags, sentences, reserved + added));
-  CHECK(splitter->Load(model));
-  WriteFileAtomically(path, model).IgnoreError();  // fitting again gives the same model
-  return splitter;
+  ABSL_ASSIGN_OR_RETURN(const Converted model,
+                        ConvertOnce(flags + "\n" + absl::StrJoin(sentences, "\n"), [&] {
+                          return TrainModel(flags, sentences, reserved + added);
+                        }));
+  return std::make_unique<FittedSplitter>(model.sections[0].view(), symbols);
 }
 
 }  // namespace ablate

@@ -43,12 +43,6 @@ std::unique_ptr<Splitter> WordSplitter();
 absl::StatusOr<std::unique_ptr<Splitter>> SentencePieceSplitter(
     std::span<const std::string_view> passages, int64_t pieces, int64_t reserved);
 
-// Whether they are written without spaces between words.
-bool LacksSpaces(std::span<const std::string_view> passages);
-
-// Whether `text` has the symbols that SentencePiece keeps for the unknown and for a space.
-bool HasSentencePieceSymbols(std::string_view text);
-
 }  // namespace ablate
 
 #endif  // TASKS_TOKENIZERS_SPLITTER_H_

@@ -10,7 +10,6 @@
 #include "absl/strings/str_split.h"
 #include "base/text/unicode.h"
 #include "tasks/data/corpus.h"
-#include "tasks/data/documents.h"
 
 namespace ablate {
 namespace {

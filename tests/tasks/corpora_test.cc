@@ -3,7 +3,6 @@
 #include <gtest/gtest.h>
 
 #include <algorithm>
-#include <cstdlib>
 #include <filesystem>
 #include <map>
 
@@ -11,7 +10,6 @@
 #include "absl/strings/str_replace.h"
 #include "base/files.h"
 #include "harness/config/yaml.h"
-#include "tasks/data/cache.h"
 #include "tasks/data/corpus.h"
 #include "tasks/data/examples.h"
 #include "tests/tasks/support.h"
@@ -83,7 +81,7 @@ TEST(CorporaTest, RecordsEndWithTheEndTokenAndAreHeldOutWhole) {
   const Corpus corpus = LoadCorpus(SourceOf("whole.jsonl"), {.fields = {"a", "b"}}).value();
   EXPECT_EQ(corpus.parts[kTestPart].view(), "<45\nx>\xFF<46\nx>\xFF<47\nx>\xFF<48\nx>\xFF<49\nx>");
   EXPECT_TRUE(corpus.parts[kValidationPart].view().starts_with("<40\n"));
-  EXPECT_SAYS(corpus.notes.at(0), "dropped 1 of 51 train records");
+  EXPECT_SAYS(corpus.notes.at(0).text, "dropped 1 of 51 train records");
   const auto task = MakeTask("language_model", "data: whole.jsonl, text: [a, b], length: 8");
   for (const SeenRow& row : RowsOf(task->TrainingBatch(Random(0), 0, 8))) {
     EXPECT_GE(std::ranges::count(row.tokens, kEndToken), 1);
@@ -219,37 +217,6 @@ TEST(TokenIdsTest, OtherBinaryFilesAreNotTakenForIds) {
   EXPECT_SAYS(seen(bytes(float{})), "floats");
   EXPECT_SAYS(seen("PK\x03\x04" + Content("ids.bin")), ".npz");
   EXPECT_SAYS(seen("ARROW1" + Content("ids.bin")), "Arrow");
-}
-
-TEST(ConversionCacheTest, IsKeyedByContentAndGivesWhatConvertingGives) {
-  std::string lines;
-  for (int i = 0; lines.size() < 5 << 20; ++i) {
-    absl::StrAppend(&lines, R"({"label": )", i % 2, R"(, "text": ")", i, std::string(999, 'a'),
-                    "\"}\n");
-  }
-  const auto load = [](const std::string& path) { return LoadCorpus(SourceOf(path)).value(); };
-  const std::string path = WriteScratch("large.jsonl", lines);
-  const Corpus first = load(path);
-  ASSERT_FALSE(first.cache_folder.empty());
-  const auto written = fs::last_write_time(first.cache_folder + "/../0");
-  EXPECT_EQ(load(WriteScratch("elsewhere/large.jsonl", lines)).cache_folder, first.cache_folder);
-  EXPECT_EQ(fs::last_write_time(first.cache_folder + "/../0"), written);
-
-  fs::resize_file(first.cache_folder + "/../1", 8);
-  EXPECT_EQ(load(path).parts[kTestPart].view(), first.parts[kTestPart].view()) << "a damaged entry";
-
-  const auto saved = fs::last_write_time(path);
-  WriteScratch("large.jsonl", absl::StrReplaceAll(lines, {{"a\"}", "b\"}"}}));
-  fs::last_write_time(path, saved);
-  const Corpus edited = load(path);
-  EXPECT_TRUE(edited.parts[kTestPart].view().ends_with('b'));
-  EXPECT_TRUE(first.parts[kTestPart].view().ends_with('a')) << "what is mapped stays as it was";
-  EXPECT_FALSE(fs::exists(first.cache_folder));
-
-  const std::string cache = DataCacheFolder();
-  setenv("ABLATE_DATA_CACHE", (path + "/no folder").c_str(), 1);
-  EXPECT_EQ(load(path).hash, edited.hash);
-  setenv("ABLATE_DATA_CACHE", cache.c_str(), 1);
 }
 
 }  // namespace

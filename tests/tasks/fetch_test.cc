@@ -1,4 +1,4 @@
-#include "tasks/data/fetch.h"
+#include "tasks/data/sets/public_sets.h"
 
 #include <arpa/inet.h>
 #include <gtest/gtest.h>
@@ -14,8 +14,8 @@
 #include "absl/log/check.h"
 #include "absl/strings/str_cat.h"
 #include "base/sha256.h"
-#include "tasks/data/cache.h"
-#include "tasks/data/download.h"
+#include "tasks/data/cache/cache.h"
+#include "tasks/data/sets/download.h"
 #include "tests/tasks/support.h"
 
 namespace ablate {

@@ -86,8 +86,8 @@ std::string FingerprintOf(const TaskKind& kind, const Settings& settings) {
 
 TEST(TaskOptionsTest, EveryOptionChangesWhatTheModelSees) {
   WriteData();
-  ASSERT_GE(TaskKinds().size(), 16);
-  for (const TaskKind& kind : TaskKinds()) {
+  ASSERT_GE(Registry<TaskKind>::All().size(), 16);
+  for (const TaskKind& kind : Registry<TaskKind>::All()) {
     for (const OptionSpec& option : kind.options) {
       const std::string name(option.name);
       SCOPED_TRACE(absl::StrCat(kind.name, ".", name));

@@ -66,7 +66,7 @@ std::string MadeUpProse(int lines, int seed) {
 
 absl::StatusOr<std::unique_ptr<Task>> TryTask(std::string_view kind, std::string_view options,
                                               Architecture architecture, const Task* pretraining) {
-  const TaskKind* found = FindTaskKind(kind);
+  const TaskKind* found = Registry<TaskKind>::Find(kind);
   CHECK(found != nullptr) << kind;
   ABSL_ASSIGN_OR_RETURN(const Node node, ParseYaml(absl::StrCat("{", options, "}"), "suite.yaml"));
   ABSL_ASSIGN_OR_RETURN(const Options parsed, Options::Parse(node, found->options, kind));
@@ -87,7 +87,11 @@ std::string Refusal(std::string_view kind, std::string_view options, Architectur
   return status.ok() ? "loaded" : std::string(status.message());
 }
 
-std::string NotesOf(const Task& task) { return absl::StrJoin(task.info().notes, "\n"); }
+std::string NotesOf(const Task& task) {
+  return absl::StrJoin(task.info().notes, "\n", [](std::string* all, const Note& note) {
+    absl::StrAppend(all, note.code, ": ", note.text);
+  });
+}
 
 std::string Fingerprint(const Task& task) {
   const TaskInfo& info = task.info();

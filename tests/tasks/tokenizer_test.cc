@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <filesystem>
 
-#include "tasks/data/cache.h"
+#include "tasks/data/cache/cache.h"
 #include "tests/tasks/support.h"
 
 namespace ablate {
@@ -48,7 +48,7 @@ TEST(TokenizerTest, SentencePieceIsQuietRepeatableAndKnowsAllText) {
   EXPECT_EQ(fitted->Decode(fitted->Encode("Привет 😀")), "Привет 😀");
 
   EXPECT_EQ((*Tokenizer::Fit(spec, text))->Encode(text), fitted->Encode(text)) << "from the cache";
-  ASSERT_GT(std::filesystem::remove_all(DataCacheFolder() + "/sentencepiece"), 1);
+  ASSERT_GT(std::filesystem::remove_all(EntriesFolder() + "/pinned"), 1);
   EXPECT_EQ((*Tokenizer::Fit(spec, text))->Encode(text), fitted->Encode(text)) << "fitted again";
   EXPECT_SAYS(Tokenizer::Fit({.kind = "sentencepiece", .vocabulary = 100}, text).status().message(),
               "a larger `vocabulary`");

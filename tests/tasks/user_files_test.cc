@@ -12,6 +12,7 @@
 #include "harness/config/yaml.h"
 #include "tasks/data/corpus.h"
 #include "tasks/data/examples.h"
+#include "tasks/data/formats/readers.h"
 #include "tests/tasks/support.h"
 
 namespace ablate {
@@ -36,7 +37,6 @@ std::vector<std::string> Resaved(const std::string& text) {
           Replace(text, "\n", "\r\n"),
           Replace(text, "\n", "\r"),
           Utf16(Replace(text, "\n", "\r\n")),
-          Windows1252(text),
           Replace(text, "é", "e\u0301"),
           text.substr(0, text.size() - 1),
           text + "\n \n\n",
@@ -116,16 +116,26 @@ TEST(UserFilesTest, EveryFormOfATextIsItsCleanTwin) {
   const std::string text = MadeUpProse(100);
   const std::string clean = modelled(text);
   for (const std::string& twin : Resaved(text)) EXPECT_EQ(modelled(twin), clean);
-  WriteScratch("novel.txt", Windows1252(text));
-  EXPECT_SAYS(NotesOf(*MakeTask("language_model", "data: novel.txt")), "read as Windows-1252");
+}
+
+TEST(UserFilesTest, AnotherEncodingMustBeNamed) {
+  const std::string csv = CleanTable();
+  const std::string clean = Classified("old.csv", csv);
+  EXPECT_EQ(Classified("old.csv", Windows1252(csv), ", encoding: windows-1252"), clean);
+  EXPECT_EQ(Classified("old.csv", Replace(csv, "é", "\x8E"), ", encoding: macintosh"), clean);
+  EXPECT_EQ(Classified("old.csv", Utf16(csv).substr(2), ", encoding: utf-16le"), clean);
+  EXPECT_EQ(Classified("old.csv", "\xEF\xBB\xBF" + csv, ", encoding: latin1"), clean);
+  const std::string refusal = Classified("old.csv", "text,label\na,0\n\xE4\xE0,1\n");
+  EXPECT_SAYS(refusal, "old.csv:3: this line is not UTF-8");
+  EXPECT_SAYS(refusal, "`encoding: ");
+  EXPECT_SAYS(Classified("old.csv", csv, ", encoding: polish"), "suite.yaml:1: unknown encoding");
 }
 
 TEST(UserFilesTest, ALargeFileReadsTheSameMappedOrConverted) {
   std::string text = MadeUpProse(100);
   while (text.size() < 5 << 20) text += text;
   const auto read = [](const std::string& path) {
-    std::vector<std::string> notes;
-    return *TextOfBytes(*SharedText::OfFile(path), path, notes);
+    return *TextOfBytes(*SharedText::OfFile(path), path, "");
   };
   const SharedText mapped = read(WriteScratch("large.txt", text));
   const SharedText converted =

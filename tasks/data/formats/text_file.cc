@@ -1,0 +1,87 @@
+#include <algorithm>
+#include <array>
+#include <utility>
+
+#include "absl/status/status_macros.h"
+#include "absl/strings/ascii.h"
+#include "absl/strings/str_cat.h"
+#include "base/text/unicode.h"
+#include "base/text_encoding.h"
+#include "tasks/data/formats/readers.h"
+
+namespace ablate {
+namespace {
+
+// Spaces and tabs on the last line stay: in a table they are empty cells.
+SharedText WithoutClosingLines(const SharedText& text) {
+  const size_t last = text.view().find_last_not_of(" \t\n");
+  if (last == std::string_view::npos) return {};
+  return text.Part(0, std::min(text.view().find('\n', last), text.size()));
+}
+
+bool NeedsNoConversion(std::string_view bytes) {
+  return !bytes.starts_with("\xEF\xBB\xBF") && bytes.find('\r') == std::string_view::npos &&
+         bytes.find('\0') == std::string_view::npos && IsUtf8(bytes) && HasComposedAccents(bytes);
+}
+
+constexpr std::string_view kTokens =
+    "this looks like token ids, which a task on running text reads with `tokenizer: tokens`";
+
+// What to do with a file that is no text, if its kind is known.
+std::string_view BinaryAdvice(std::string_view bytes, std::string_view name) {
+  if (const std::string_view advice = AdviceOnSignature(bytes); !advice.empty()) return advice;
+  return bytes.starts_with("\x93NUMPY") || FormatOfPath(name) == DataFormat::kTokens ? kTokens : "";
+}
+
+}  // namespace
+
+std::string_view AdviceOnSignature(std::string_view bytes) {
+  constexpr std::string_view kArrow = "this is an Arrow file; save the data set with to_parquet()";
+  constexpr std::string_view kArchive = "only gzip and zstd are unpacked; unpack this file first";
+  constexpr std::array<std::pair<std::string_view, std::string_view>, 9> kSignatures = {{
+      {"PAR1", "this is Parquet; leave `format` out"},
+      {"ARROW1", kArrow},
+      {"\xff\xff\xff\xff", kArrow},
+      {"PK\x03\x04",
+       "this is a zip archive, as .npz and spreadsheets are; unpack it, or save it as CSV"},
+      {"BZh", kArchive},
+      {"\xfd\x37zXZ", kArchive},
+      {"%PDF", "this is a PDF; extract its text first"},
+      {"\x80\x04\x95", "this is a Python pickle; save its content as JSON Lines or Parquet"},
+      {"SQLite", "this is a database; save its table as CSV"},
+  }};
+  for (const auto& [signature, advice] : kSignatures) {
+    if (bytes.starts_with(signature)) return advice;
+  }
+  if (bytes.size() > 262 && bytes.substr(257, 5) == "ustar") return "this is a tar file; unpack it";
+  return "";
+}
+
+absl::StatusOr<SharedText> TextOfBytes(const SharedText& bytes, std::string_view name,
+                                       std::string_view encoding) {
+  if (encoding.empty() && NeedsNoConversion(bytes.view())) return WithoutClosingLines(bytes);
+  constexpr std::string_view kRemedy =
+      "save it as UTF-8, or name its encoding under `data`, as in `encoding: windows-1252`";
+  Spool text;
+  std::string open;  // from the last ASCII character on, which what follows may compose with
+  const absl::Status decoded =
+      DecodeInBlocks(bytes.view(), name, encoding, kRemedy, [&](std::string_view block) {
+        const auto last = std::find_if(block.rbegin(), block.rend(), absl::ascii_isascii);
+        if (last != block.rend()) {
+          const size_t closed = block.rend() - last - 1;
+          text.Append(ComposeAccents(std::exchange(open, "").append(block, 0, closed)));
+          block.remove_prefix(closed);
+        }
+        open += block;
+      });
+  const std::string_view advice = BinaryAdvice(bytes.view(), name);
+  if (!advice.empty() && (!decoded.ok() || !IsUtf8(bytes.view()))) {
+    return absl::InvalidArgumentError(absl::StrCat(name, ": ", advice));
+  }
+  ABSL_RETURN_IF_ERROR(decoded);
+  text.Append(ComposeAccents(std::move(open)));
+  ABSL_ASSIGN_OR_RETURN(const SharedText whole, text.Finish());
+  return WithoutClosingLines(whole);
+}
+
+}  // namespace ablate
