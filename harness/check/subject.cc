@@ -54,6 +54,12 @@ Subject::Subject(std::unique_ptr<Model> model) : model_(std::move(model)) {
   }
 }
 
+Subject::Subject(std::unique_ptr<Model> model, std::span<const float> weights)
+    : model_(std::move(model)) {
+  model_->Initialize(Random(0));
+  std::ranges::copy(weights, parameters().values().begin());
+}
+
 void Subject::Randomize(double amount) {
   model_->Initialize(Random(0).Fork("weights"));
   for (const ParameterStore::Entry& entry : parameters().entries()) {

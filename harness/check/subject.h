@@ -27,6 +27,7 @@ class Subject {
                                                        const TaskShape& task);
 
   explicit Subject(std::unique_ptr<Model> model);
+  Subject(std::unique_ptr<Model> model, std::span<const float> weights);  // with these, as they are
 
   // Batches of one `number` and length are the same for every model of this task.
   Batch Sample(int64_t number, int64_t max_length = kMaxSampleLength) const;

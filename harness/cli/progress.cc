@@ -18,6 +18,8 @@ constexpr double kQuietLogSeconds = 60;
 
 std::string NameOf(const RunRequest& run) {
   std::string name = run.row().Name();
+  if (run.lender != nullptr)
+    absl::StrAppend(&name, ", at the setting of ", run.lender->variant->name);
   if (run.purpose != Purpose::kTuning) return absl::StrCat(name, ", seed ", run.seed);
   name += ", tuning at";
   if (run.setting.learning_rate > 0) absl::StrAppend(&name, " ", run.setting.learning_rate);
@@ -73,7 +75,7 @@ void Progress::OnRecord(const RunRequest& run, const RunRecord& record) {
   state.seconds += record.training_seconds + record.evaluation_seconds;
   const std::string& metric = run.row().task->info.metric;
   if (const std::optional<double> score = ScoreOf(record, metric);
-      score && run.purpose != Purpose::kTuning)
+      score && run.purpose != Purpose::kTuning && run.lender == nullptr)
     state.scores[run.seed] = *score;
   if (area_.on_terminal() && record.status != RunStatus::kFailed) return Draw();
   Say(Printable(absl::StrCat("[", Count(), "] ", NameOf(run), ": ", OutcomeText(record, metric))));

@@ -30,6 +30,7 @@ std::string Fingerprint(const Row& row, Budget budget) {
   Json::Array parts;
   for (const Candidate& candidate : row.candidates)
     parts.emplace_back(RunKey(candidate, candidate.StatedSteps()));
+  // Rates are the plan's own, except that a pre-training's decide what follows it.
   if (budget != Budget::kSteps && !row.is_baseline()) {
     parts.insert(parts.end(), {static_cast<int>(budget), row.baseline->fingerprint});
   }

@@ -69,7 +69,8 @@ PlanRow Row::Stored(const Candidate& candidate) const {
                     .parameters = summary.parameters,
                     .flops_per_step = summary.flops_per_step,
                     .steps = candidate.steps,
-                    .tokens_per_step = summary.tokens_per_step};
+                    .tokens_per_step = summary.tokens_per_step,
+                    .attempt = attempt};
   const RowConfig& config = *candidate.config;
   if (config.tokens_per_parameter > 0 && candidate.StatedSteps() == config.max_steps) {
     stored.notes.push_back(Note::Inform(

@@ -86,6 +86,8 @@ struct Candidate {
 struct Setting {
   const Candidate* candidate = nullptr;
   double learning_rate = 0;
+
+  bool operator==(const Setting&) const = default;
 };
 
 // One row of a table: a variant on a task at a size.
@@ -106,13 +108,17 @@ struct Row {
   std::string failure;  // if not empty, every run fails with this
   std::vector<Note> notes;
   std::string fingerprint;
+  int64_t attempt = 1;   // as Comparison::attempt
   bool in_scope = true;  // whether this command does any of its runs
 
   const Candidate& first() const { return candidates.front(); }
   const Row& Origin() const { return pretraining != nullptr ? pretraining->Origin() : *this; }
   bool is_baseline() const { return baseline == this; }
   bool trainable() const { return status == PlanStatus::kPlanned && failure.empty(); }
-  bool tuned() const { return candidates.size() > 1 || first().config->learning_rates.size() > 1; }
+  // Without a validation split nothing can be tuned, so `auto` keeps its first rate.
+  bool searches_rate() const { return first().config->auto_rate && task->info.has_validation; }
+  bool tunes_rate() const { return searches_rate() || first().config->learning_rates.size() > 1; }
+  bool tuned() const { return candidates.size() > 1 || tunes_rate(); }
 
   // "rope on recall", with the size if there are several.
   std::string Name() const;

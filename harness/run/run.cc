@@ -32,6 +32,18 @@ Random WeightStream(const RunSpec& spec) {
   return Random(spec.seed).Fork("weights").Fork(spec.init_seed);
 }
 
+// Whether the validation loss ends clearly above its least, while the training loss went on
+// falling.
+bool Overfits(std::span<const CurvePoint> curve) {
+  constexpr double kShareOfBest = 0.005;
+  constexpr double kShareOfProgress = 0.002;  // so that wobbles of a loss near zero do not count
+  const CurvePoint best = std::ranges::min(curve.subspan(1), {}, &CurvePoint::validation_loss);
+  const double rise = curve.back().validation_loss - best.validation_loss;
+  return curve.back().training_loss < best.training_loss &&
+         rise > std::max(kShareOfBest * best.validation_loss,
+                         kShareOfProgress * (curve.front().validation_loss - best.validation_loss));
+}
+
 class Run {
  public:
   Run(const RunSpec& spec, const RunHooks& hooks, Model& model, RunRecord record)
@@ -45,7 +57,9 @@ class Run {
     if (spec.training.examples > 0) {
       training_set_.emplace(*spec.task, spec.training.examples, BatchStream(spec.seed));
     }
-    if (spec.training.score_at == ScoreAt::kBest) {
+    const bool can_choose = spec.task->info().has_validation && !curve_batches_.empty();
+    if (spec.training.score_at == ScoreAt::kBest ||
+        (spec.training.score_at == ScoreAt::kAuto && can_choose)) {
       best_parameters_.resize(model.parameters().buffer_size());
     }
   }
@@ -60,6 +74,10 @@ class Run {
       if (since_checkpoint_.seconds() >= spec_.checkpoint_seconds) Checkpoint();
     }
     if (record_.status == RunStatus::kOk && !Evaluate()) return Suspend();
+    if (record_.status == RunStatus::kOk && spec_.check) {
+      record_.message = spec_.check(model_).value_or("");
+      if (!record_.message.empty()) record_.status = RunStatus::kInvalid;
+    }
     if (record_.status == RunStatus::kOk && spec_.split == Split::kTest) {
       const absl::Status probed = Examine();
       if (absl::IsCancelled(probed)) return Suspend();
@@ -130,6 +148,26 @@ class Run {
     hooks_.on_curve(record_.curve);
   }
 
+  // Under `score_at: auto`, a run that overfits is scored at its best step, if the main metric on
+  // the whole validation split agrees: an accuracy may still rise while the loss does.
+  void ChooseStep(Predictor& model) {
+    const std::span<float> weights = model_.parameters().values();
+    if (spec_.training.score_at == ScoreAt::kAuto) {
+      if (!Overfits(record_.curve)) return;
+      const TaskInfo& task = spec_.task->info();
+      const auto merit_then_swap = [&] {
+        const double score =
+            spec_.task->Evaluate(Split::kValidation, model).metrics.at(task.metric);
+        std::ranges::swap_ranges(weights, best_parameters_);
+        return task.higher_is_better ? score : -score;
+      };
+      const double at_last = merit_then_swap();
+      record_.scored_step = merit_then_swap() > at_last ? BestStep() : record_.steps;
+    } else {
+      record_.scored_step = BestStep();
+    }
+  }
+
   // False if it was stopped.
   bool Evaluate() {
     // The last update may have broken the model, which an accuracy would not show.
@@ -137,12 +175,14 @@ class Run {
       record_.status = RunStatus::kDiverged;
       return true;
     }
-    if (!best_parameters_.empty()) {
-      std::ranges::copy(best_parameters_, model_.parameters().values().begin());
-      record_.scored_step = BestStep();
-    }
     const Stopwatch stopwatch;
     WatchedPredictor watched(inference_, [this](int64_t) { return KeepGoing(); });
+    if (!best_parameters_.empty() && !record_.scored_step) {
+      ChooseStep(watched);
+      if (!watched.status().ok()) record_.scored_step.reset();
+    }
+    if (record_.scored_step == BestStep())
+      std::ranges::copy(best_parameters_, model_.parameters().values().begin());
     Scores scores = spec_.task->Evaluate(spec_.split, watched);
     if (!watched.status().ok()) return false;
     record_.evaluation_seconds += stopwatch.seconds();
@@ -215,6 +255,7 @@ class Run {
         return false;
       record_.steps = record->steps;
       record_.curve = std::move(record->curve);
+      record_.scored_step = record->scored_step;
       record_.training_seconds = record->training_seconds;
       record_.evaluation_seconds = record->evaluation_seconds;
       loss_sum_ = std::bit_cast<double>(note["loss_sum_bits"].integer().value_or(0));

@@ -31,6 +31,8 @@ struct RunSpec {
   int64_t init_seed = 0;       // varies the initial weights alone
   Split split = Split::kTest;  // the one that is scored
   int threads = 1;
+  // Given the weights that were scored, says what makes them invalid, if anything does.
+  std::function<std::optional<std::string>(const Model&)> check;
 
   // Paths, each of which may be empty.
   std::string initial_weights;

@@ -6,10 +6,13 @@
 #include <utility>
 
 #include "harness/plan/ids.h"
+#include "harness/search/settings.h"
 #include "harness/search/tuning.h"
 #include "results/analysis/table_judge.h"
 
 namespace ablate {
+
+constexpr int64_t kUsualAutoRuns = 3;  // to tune a row's rate
 
 // One walk through the study, which notes each run that it needs and does not find.
 class Policy::Pass {
@@ -53,9 +56,74 @@ class Policy::Pass {
       if (row.pretraining == nullptr || !StateOf(*row.pretraining).tuning_failed)
         members.push_back(&row);
     }
-    if (scope.confirm.empty() && study_.suite.in_rounds) return TakeRounds(table.front(), members);
-    for (const Row* row : members)
-      TakeSeeds(*row, scope.confirm.empty() ? study_.suite.seeds : scope.confirmation_seeds);
+    std::vector<std::string> variants;
+    for (const Row* row : members) {
+      if (!row->is_baseline()) variants.push_back(row->variant->name);
+    }
+    const bool confirms = !scope.confirm.empty();
+    const PlanTask task = table.front().task->Stored();
+    TableJudge judge(task, confirms ? std::vector<int64_t>() : study_.Rounds(),
+                     confirms ? StudyDesign() : study_.suite.design, table.front().variant->name,
+                     variants, std::ssize(study_.rows) / std::ssize(table));
+    for (const Row* row : members) judge.SetAttempt(row->variant->name, row->attempt);
+    ListLoans(judge, members);
+    if (!confirms && study_.suite.in_rounds) return TakeRounds(judge, members);
+    const int64_t seeds = confirms ? scope.confirmation_seeds : study_.suite.seeds;
+    for (const Row* row : members) TakeSeeds(*row, seeds);
+    TakeLoans(judge, members, seeds);
+  }
+
+  static const Row* Named(const std::vector<const Row*>& members, const std::string& name) {
+    const auto found = std::ranges::find(
+        members, name, [](const Row* row) -> auto& { return row->variant->name; });
+    return found == members.end() ? nullptr : *found;
+  }
+
+  // The row's own setting, or what it would be with the lender's choices.
+  std::optional<Setting> SettingOf(const Row& row, const Row* lender) {
+    const std::optional<Setting>& own = StateOf(row).chosen;
+    if (!own || lender == nullptr || !StateOf(*lender).chosen) return own;
+    return Borrow(*own, *StateOf(*lender).chosen);
+  }
+
+  // Gives an entry to each pair of rows that are compared, and chose otherwise here or in
+  // pre-training.
+  void ListLoans(const TableJudge& judge, const std::vector<const Row*>& members) {
+    if (std::ranges::none_of(study_.rows, &Row::tuned)) return;
+    for (const TableJudge::Comparisons* all : {&judge.variants(), &judge.effects()}) {
+      for (const Contrast& contrast : all->contrasts) {
+        for (const auto& [name, weight] : contrast.weights) {
+          for (const auto& [other, other_weight] : contrast.weights) {
+            const Row* const borrower = Named(members, name);
+            for (const Row *row = borrower, *lender = Named(members, other);
+                 row != nullptr && lender != nullptr;
+                 row = row->pretraining, lender = lender->pretraining) {
+              if (SettingOf(*row, lender) != StateOf(*row).chosen)
+                StateOf(*borrower).borrowed[other];
+            }
+          }
+        }
+      }
+    }
+  }
+
+  std::pair<TableScores, BorrowedScores> ScoresOf(const std::vector<const Row*>& members) {
+    std::pair<TableScores, BorrowedScores> all;
+    for (const Row* row : members) {
+      all.first[row->variant->name] = StateOf(*row).scores;
+      for (const auto& [lender, loan] : StateOf(*row).borrowed)
+        all.second[{row->variant->name, lender}] = loan.scores;
+    }
+    return all;
+  }
+
+  // The runs at borrowed settings that a look at `seeds` needs. False while any has yet to be done.
+  bool TakeLoans(TableJudge& judge, const std::vector<const Row*>& members, int64_t seeds) {
+    const auto [scores, borrowed] = ScoresOf(members);
+    bool complete = true;
+    for (const auto& [name, lender] : judge.Wanted(scores, borrowed, seeds))
+      complete &= TakeSeeds(*Named(members, name), seeds, Named(members, lender));
+    return complete;
   }
 
   void Choose(const Row& row) {
@@ -64,68 +132,66 @@ class Policy::Pass {
     state.tuning_failed = source != nullptr && source->tuning_failed;
     state.chosen = row.fixed;
     if (state.tuning_failed || state.chosen) return;
-    std::vector<Setting> grid;
-    for (const Candidate& candidate : row.candidates) {
-      if (source != nullptr && !candidate.SharesModelWith(source->Shown(*row.pretraining)))
-        continue;
-      for (const double rate : candidate.config->learning_rates) grid.push_back({&candidate, rate});
+    const RowState& baseline = StateOf(*row.baseline);
+    const bool follows = row.searches_rate() && !row.is_baseline() &&
+                         row.baseline->status == PlanStatus::kPlanned && !baseline.tuning_failed;
+    if (follows && !baseline.chosen) {
+      state.remaining += policy_.Covers(row) ? kUsualAutoRuns : 0;
+      return;
     }
+    const std::vector<Setting> grid =
+        FirstSettings(row, follows ? baseline.chosen : std::nullopt,
+                      source != nullptr ? &source->Shown(*row.pretraining) : nullptr);
     if (grid.size() == 1) {
       if (source == nullptr || source->chosen || !row.tuned()) state.chosen = grid.front();
       return;
     }
-    const PlanTask task = row.task->Stored();
     const TuningResult result =
-        Tune(grid, {task.higher_is_better, task.all_or_nothing, study_.suite.max_tuning_seeds},
-             [&](const Setting& setting, int64_t seed) {
-               return Want(row, setting, seed, Purpose::kTuning, state.tuning);
-             });
+        Tune(grid, TuningRuleOf(study_, row), [&](const Setting& setting, int64_t seed) {
+          return Want(row, setting, seed, Purpose::kTuning, state.tuning);
+        });
     state.chosen = result.best;
     state.tuning_failed = result.over && !result.best;
   }
 
   // Extends the row's runs to `count` seeds. False while any has yet to be done.
-  bool TakeSeeds(const Row& row, int64_t count) {
+  bool TakeSeeds(const Row& row, int64_t count, const Row* lender = nullptr) {
     RowState& state = StateOf(row);
     if (state.tuning_failed) return true;
     const bool confirms = !policy_.scope_.confirm.empty();
     const int64_t first = confirms ? kFirstConfirmationSeed : study_.suite.first_seed;
+    auto& runs = lender != nullptr ? state.borrowed[lender->variant->name].runs : state.runs;
+    auto& scores = lender != nullptr ? state.borrowed[lender->variant->name].scores : state.scores;
+    const Setting setting = SettingOf(row, lender).value_or(Setting());
     bool complete = true;
-    for (int64_t seed = first + std::ssize(state.runs); seed < first + count; ++seed) {
-      const std::optional<Outcome> outcome =
-          Want(row, state.chosen.value_or(Setting()), seed,
-               confirms ? Purpose::kConfirming : Purpose::kReporting, state.runs);
+    for (int64_t seed = first + std::ssize(runs); seed < first + count; ++seed) {
+      const std::optional<Outcome> outcome = Want(
+          row, setting, seed, confirms ? Purpose::kConfirming : Purpose::kReporting, runs, lender);
       complete &= outcome.has_value();
-      if (outcome && outcome->status == RunStatus::kOk) state.scores[seed] = outcome->score;
+      if (outcome && outcome->status == RunStatus::kOk) scores[seed] = outcome->score;
       if (outcome && outcome->status == RunStatus::kDiverged)
-        state.scores[seed] = WorstScore(row.task->info.higher_is_better);
+        scores[seed] = WorstScore(row.task->info.higher_is_better);
     }
     return complete;
   }
 
   // The table takes each round together, so that every look sees the same scores however the runs
   // were scheduled. A row that fails leaves the rounds, as it has too few scores to be judged.
-  void TakeRounds(const Row& baseline, const std::vector<const Row*>& members) {
-    std::vector<std::string> variants;
-    for (const Row* row : members) {
-      if (row != &baseline) variants.push_back(row->variant->name);
-    }
-    const PlanTask task = baseline.task->Stored();
-    const std::vector<int64_t> rounds = study_.Rounds();
-    TableJudge judge(task, rounds, study_.suite.design, baseline.variant->name, variants);
+  void TakeRounds(TableJudge& judge, const std::vector<const Row*>& members) {
     std::vector<const Row*> open = members;
-    for (const int64_t seeds : rounds) {
+    for (const int64_t seeds : study_.Rounds()) {
       bool complete = true;
       for (const Row* row : open) complete &= TakeSeeds(*row, seeds);
+      complete &= TakeLoans(judge, members, seeds);
       if (!complete) return GuessLaterRounds(judge, seeds, open);
-      TableScores scores;
-      for (const Row* row : members) scores[row->variant->name] = StateOf(*row).scores;
-      judge.Look(scores, seeds);
+
+      const auto [scores, borrowed] = ScoresOf(members);
+      judge.Look(scores, borrowed, seeds);
       const std::set<std::string> undecided = judge.OpenRows(seeds);
       std::erase_if(open, [&](const Row* row) { return !undecided.contains(row->variant->name); });
       auto judgement = judge.variants().family.judgements().begin();
       for (const Row* row : members) {
-        if (row != &baseline) StateOf(*row).judgement = *judgement++;
+        if (!row->is_baseline()) StateOf(*row).judgement = *judgement++;
       }
     }
   }
@@ -145,9 +211,10 @@ class Policy::Pass {
   }
 
   // Absent until the setting, its steps and those of its pre-training are known.
-  std::optional<RunRequest> Name(const Setting& setting, int64_t seed, Purpose purpose) {
+  std::optional<RunRequest> Name(const Setting& setting, int64_t seed, Purpose purpose,
+                                 const Row* lender) {
     if (setting.candidate == nullptr || setting.candidate->run_key.empty()) return std::nullopt;
-    RunRequest run = {.setting = setting, .seed = seed, .purpose = purpose};
+    RunRequest run = {.setting = setting, .seed = seed, .purpose = purpose, .lender = lender};
     if (run.row().pretraining != nullptr) {
       const std::optional<RunRequest> source = PretrainingOf(run);
       if (!source) return std::nullopt;
@@ -161,15 +228,17 @@ class Policy::Pass {
   }
 
   std::optional<RunRequest> PretrainingOf(const RunRequest& run) {
-    return Name(StateOf(*run.row().pretraining).chosen.value_or(Setting()), run.seed, run.purpose);
+    const Row* const lender = run.lender != nullptr ? run.lender->pretraining : nullptr;
+    return Name(SettingOf(*run.row().pretraining, lender).value_or(Setting()), run.seed,
+                run.purpose, lender);
   }
 
   std::optional<Outcome> Want(const Row& row, const Setting& setting, int64_t seed, Purpose purpose,
-                              std::vector<RunRequest>& list) {
-    const std::optional<RunRequest> run = Name(setting, seed, purpose);
+                              std::vector<RunRequest>& list, const Row* lender = nullptr) {
+    const std::optional<RunRequest> run = Name(setting, seed, purpose, lender);
     if (run)
-      return Obtain(list.emplace_back(*run),
-                    policy_.scope_.keep_weights && purpose != Purpose::kTuning);
+      return Obtain(list.emplace_back(*run), policy_.scope_.keep_weights &&
+                                                 purpose != Purpose::kTuning && lender == nullptr);
     StateOf(row).remaining += policy_.Covers(row, seed) ? 1 : 0;
     return std::nullopt;
   }
@@ -204,19 +273,23 @@ class Policy::Pass {
 };
 
 Policy::Policy(const Study& study, Scope scope) : study_(study), scope_(std::move(scope)) {
-  std::set<const Row*> whole;  // chains whose seeds share a tuned setting
+  std::set<const Row*>
+      tuned;  // the baselines of tables whose rows need them, to start from or to borrow
   for (const Row& row : study.rows) {
-    if (row.tuned() || study.suite.budget == Budget::kTime) whole.insert(&row.Origin());
+    if (row.tuned()) tuned.insert(row.Origin().baseline);
   }
   int64_t count = 0;
   for (const Row& row : study.rows) {
     if (row.pretraining != nullptr) continue;
-    if (study.suite.in_rounds && !row.is_baseline()) {  // a table takes its rounds together
-      groups_[&row] = groups_.at(row.baseline);
+    const bool is_tuned = tuned.contains(row.baseline);
+    // A table takes its rounds together, and a design's rows borrow from each other.
+    if (!row.is_baseline() &&
+        (study.suite.in_rounds || (is_tuned && !study.suite.design.parts.empty()))) {
+      groups_[&row] = {groups_.at(row.baseline).first};
       continue;
     }
-    const bool by_seed = !study.suite.in_rounds && !whole.contains(&row);
-    groups_[&row] = {count, by_seed};
+    const bool by_seed = !study.suite.in_rounds && !is_tuned && study.suite.budget != Budget::kTime;
+    groups_[&row] = {count, by_seed, is_tuned && row.is_baseline()};
     count += by_seed ? study.suite.seeds : 1;
   }
 }
@@ -233,7 +306,14 @@ bool Policy::Covers(const Row& row) const {
 bool Policy::Covers(const Row& row, int64_t seed) const {
   if (!scope_.confirm.empty())
     return row.is_baseline() || std::ranges::count(scope_.confirm, row.variant->name) > 0;
-  const Groups& groups = groups_.at(&row.Origin());
+  const Row& origin = row.Origin();
+  if (!groups_.at(&origin).shared) return IsOwnTurn(origin, seed);
+  return std::ranges::any_of(study_.TableOf(origin),
+                             [&](const Row& other) { return IsOwnTurn(other, seed); });
+}
+
+bool Policy::IsOwnTurn(const Row& origin, int64_t seed) const {
+  const Groups& groups = groups_.at(&origin);
   return (groups.first + (groups.by_seed ? seed - study_.suite.first_seed : 0)) % scope_.shards ==
          scope_.shard - 1;
 }

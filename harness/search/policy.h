@@ -39,6 +39,12 @@ struct RowState {
   bool tuning_failed = false;    // its own or its pre-training's, so it will have no runs
   std::vector<RunRequest> runs;  // so far, with or without records
   std::map<int64_t, double> scores;
+  // As PlanRow::borrowed, by lender.
+  struct Borrowed {
+    std::vector<RunRequest> runs;
+    std::map<int64_t, double> scores;
+  };
+  std::map<std::string, Borrowed> borrowed;
   std::optional<Judgement> judgement;  // with rounds, at the latest
 
   // Runs in the scope.
@@ -78,12 +84,14 @@ class Policy {
   class Pass;
 
   bool Covers(const Row& row, int64_t seed) const;
+  bool IsOwnTurn(const Row& origin, int64_t seed) const;
 
   // Shards take turns at the smallest groups of runs that depend on no others, so they agree
   // without talking. A chain of pre-training is one group, or one for each seed.
   struct Groups {
     int64_t first = 0;
     bool by_seed = false;
+    bool shared = false;  // a baseline that each shard with a row of its table needs
   };
 
   const Study& study_;

@@ -23,6 +23,7 @@ struct RunRequest {
   std::string id;
   std::string pretraining_id;  // empty if it starts from nothing
   bool keep_weights = false;
+  const Row* lender = nullptr;  // if it is at the setting that this other row chose
 
   const Row& row() const { return *setting.candidate->row; }
 };

@@ -96,12 +96,14 @@ TuningResult Tune(std::span<const Setting> grid, const TuningRule& rule,
     broken |=
         outcome && outcome->status != RunStatus::kOk && outcome->status != RunStatus::kDiverged;
     if (!outcome || (entry.status = outcome->status) != RunStatus::kOk) return;
-    entry.merits.push_back(rule.higher_is_better ? outcome->score : -outcome->score);
+    const double bonus =
+        entry.setting == grid.front() ? rule.head_start * std::abs(outcome->score) : 0;
+    entry.merits.push_back(bonus + (rule.higher_is_better ? outcome->score : -outcome->score));
     entry.losses.push_back(std::isfinite(outcome->loss) ? outcome->loss : 0);
   };
   std::vector<Entry> entries;
   for (const Setting& setting : grid) add_seed(entries.emplace_back(Entry{setting}));
-  for (int extensions = 0; !waiting && !broken && extensions < kMaxExtensions; ++extensions) {
+  for (int extensions = 0; !waiting && !broken && extensions < rule.max_extensions; ++extensions) {
     const std::optional<Setting> next = Extension(entries);
     if (!next) break;
     add_seed(entries.emplace_back(Entry{*next}));

@@ -10,12 +10,12 @@
 
 namespace ablate {
 
-inline constexpr int kMaxExtensions = 3;
-
 struct TuningRule {
   bool higher_is_better = false;
   bool all_or_nothing = false;  // then one bad seed does not make a setting hopeless
   int64_t max_seeds = 1;
+  int max_extensions = 3;
+  double head_start = 0;  // of the first setting, as a share of its score
 };
 
 struct TuningResult {

@@ -257,8 +257,8 @@ absl::Status PrintForecast(Study& study, Workers& workers, Scheduler& scheduler)
   }
   if (std::ranges::any_of(forecast.decision().next,
                           [](const RunRequest& run) { return run.purpose == Purpose::kTuning; })) {
-    std::cout << "Tuning adds runs where the best rate is at an edge of the grid, or the choice is "
-                 "close.\n";
+    std::cout << "Tuning adds runs where the best rate is at an edge of the grid or the choice is "
+                 "close, and to compare rows that choose differently.\n";
   }
   return absl::OkStatus();
 }

@@ -4,6 +4,7 @@
 
 #include "absl/status/status_macros.h"
 #include "absl/strings/str_cat.h"
+#include "harness/plan/ids.h"
 #include "harness/sweep/suite_as_run.h"
 #include "results/store/fields.h"
 
@@ -20,6 +21,40 @@ std::vector<PlanRun> Listed(std::vector<RunRequest> runs) {
     listed.push_back(
         {run.id, run.seed, run.setting.learning_rate, run.setting.candidate->config->tuned});
   return listed;
+}
+
+bool IsConfirming(const PlanRun& run) { return run.seed >= kFirstConfirmationSeed; }
+
+// A row that differs from the baseline only in its rate has the baseline's fingerprint.
+std::string ComparisonKey(const std::string& fingerprint, const std::string& baseline_fingerprint,
+                          const std::string& variant, bool confirms) {
+  return HashOf({fingerprint, baseline_fingerprint,
+                 fingerprint == baseline_fingerprint ? variant : "", confirms});
+}
+
+std::string SeedChoice(int64_t first_seed, int64_t seeds, bool in_rounds) {
+  return absl::StrCat(in_rounds ? "up to " : "", seeds, " from ", first_seed);
+}
+
+// With the plan's own, for each row whose first two seeds have been scored.
+auto AttemptsOf(const StoredPlan& plan, const ResultStore& store) {
+  auto attempts = plan.attempts;
+  const PlanRow* baseline = nullptr;  // which comes first in its table
+  for (const PlanRow& row : plan.rows) {
+    if (row.variant == plan.baseline) baseline = &row;
+    for (const bool confirms : {false, true}) {
+      const std::vector<PlanRun>& runs = confirms ? row.confirmation : row.runs;
+      if (baseline == nullptr || baseline == &row || runs.size() < 2 ||
+          !store.LoadRecord(runs[1].id).ok())
+        continue;
+      const std::string choice = SeedChoice(runs[0].seed, confirms ? std::ssize(runs) : plan.seeds,
+                                            !confirms && !plan.rounds.empty());
+      auto& choices =
+          attempts[ComparisonKey(row.fingerprint, baseline->fingerprint, row.variant, confirms)];
+      if (std::ranges::count(choices, choice) == 0) choices.push_back(choice);
+    }
+  }
+  return attempts;
 }
 
 }  // namespace
@@ -42,6 +77,7 @@ absl::Status PlanFile::Read(Scope& scope) {
         scope.confirm.empty() ? "they are trained again" : "both sides are confirmed afresh",
         ". The old runs stay in the folder."));
   }
+  if (stored.ok()) attempts_ = AttemptsOf(*stored, options_.store());
   if (scope.confirm.empty()) return absl::OkStatus();
   ABSL_ASSIGN_OR_RETURN(screen_, std::move(stored));
   for (const PlanRow& row : screen_->rows) {
@@ -71,6 +107,19 @@ absl::Status PlanFile::AdoptScreen() {
   return absl::OkStatus();
 }
 
+void PlanFile::CountAttempts() {
+  const Suite& suite = study_.suite;
+  const std::string choice =
+      screen_ ? SeedChoice(kFirstConfirmationSeed, options_.scope.confirmation_seeds, false)
+              : SeedChoice(suite.first_seed, suite.seeds, suite.in_rounds);
+  for (Row& row : study_.rows) {
+    const auto earlier = attempts_.find(ComparisonKey(row.fingerprint, row.baseline->fingerprint,
+                                                      row.variant->name, screen_.has_value()));
+    if (earlier != attempts_.end())
+      row.attempt = 1 + (std::ranges::find(earlier->second, choice) - earlier->second.begin());
+  }
+}
+
 StoredPlan PlanFile::ScreenPlan(const Decision& decision) const {
   StoredPlan plan = study_.Outline();
   plan.engine = plan.confirmation_engine = engine_;
@@ -85,6 +134,7 @@ StoredPlan PlanFile::ScreenPlan(const Decision& decision) const {
     PlanRow& stored = plan.rows.emplace_back(row.Stored(state.Shown(row)));
     stored.tuning = Listed(state.tuning);
     stored.runs = Listed(state.runs);
+    for (const auto& [lender, loan] : state.borrowed) stored.borrowed[lender] = Listed(loan.runs);
     if (state.chosen) {
       stored.learning_rate = state.chosen->learning_rate;
       stored.tuned = state.chosen->candidate->config->tuned;
@@ -100,14 +150,25 @@ StoredPlan PlanFile::ScreenPlan(const Decision& decision) const {
 StoredPlan PlanFile::ConfirmationPlan(const Decision& decision) const {
   StoredPlan plan = *screen_;
   if (std::exchange(plan.confirmation_engine, engine_) != engine_) {
-    for (PlanRow& row : plan.rows) row.confirmation.clear();
+    for (PlanRow& row : plan.rows) {
+      row.confirmation.clear();
+      for (auto& [lender, runs] : row.borrowed) std::erase_if(runs, IsConfirming);
+    }
     for (PlanRow& row : plan.earlier_confirmations) row.confirmed_against = "another engine";
   }
   for (const Row* row : study_.RowsToTrain()) {
-    std::vector<PlanRun>& listed = plan.rows[FindRow(plan, *row) - plan.rows.data()].confirmation;
+    PlanRow& stored = plan.rows[FindRow(plan, *row) - plan.rows.data()];
+    const RowState& state = decision.rows[row->index];
+    for (const auto& [lender, loan] : state.borrowed) {
+      std::vector<PlanRun>& runs = stored.borrowed[lender];
+      if (std::ssize(loan.runs) < std::ranges::count_if(runs, IsConfirming)) continue;
+      std::erase_if(runs, IsConfirming);
+      std::ranges::move(Listed(loan.runs), std::back_inserter(runs));
+    }
     // The baseline may need more seeds for variants that were confirmed earlier.
-    const std::vector<RunRequest>& runs = decision.rows[row->index].runs;
-    if (runs.size() >= listed.size()) listed = Listed(runs);
+    if (state.runs.size() < stored.confirmation.size()) continue;
+    stored.confirmation = Listed(state.runs);
+    stored.confirmation_attempt = row->attempt;
   }
   return plan;
 }
@@ -135,6 +196,7 @@ absl::Status PlanFile::KeepIfReplaced(const absl::StatusOr<StoredPlan>& earlier,
 
 absl::Status PlanFile::Save(const Decision& decision) {
   StoredPlan plan = screen_ ? ConfirmationPlan(decision) : ScreenPlan(decision);
+  plan.attempts = attempts_;
   const absl::StatusOr<StoredPlan> earlier = options_.store().LoadPlan();
   if (earlier.ok() && !screen_) CarryConfirmations(*earlier, plan);
   ABSL_RETURN_IF_ERROR(KeepIfReplaced(earlier, plan));

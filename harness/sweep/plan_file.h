@@ -26,6 +26,9 @@ class PlanFile {
   // has changed, which changes every hash, the models and the data must be those of the screen.
   absl::Status AdoptScreen();
 
+  // Tells each row on how many choices of seeds this folder has judged it, with this command's.
+  void CountAttempts();
+
   // Writes down which runs make up the table. Every earlier confirmation stays in it.
   absl::Status Save(const Decision& decision);
 
@@ -38,7 +41,8 @@ class PlanFile {
   const SweepOptions& options_;
   SweepListener& listener_;
   std::string engine_;
-  std::optional<StoredPlan> screen_;  // that a confirmation adds to
+  std::map<std::string, std::vector<std::string>> attempts_;  // as StoredPlan::attempts
+  std::optional<StoredPlan> screen_;                          // that a confirmation adds to
 };
 
 // The plan in `folder`, and in `options` the suite that made it.

@@ -69,11 +69,12 @@ absl::StatusOr<std::unique_ptr<Sweep>> Sweep::Open(SweepOptions options, SweepLi
 
 absl::Status Sweep::Describe() {
   ABSL_RETURN_IF_ERROR(plan_.Read(options_.scope));
-  scheduler_.emplace(*study_, options_, listener_);
-  for (Row& row : study_->rows) row.in_scope = scheduler_->policy().Covers(row);
+
   const TrainerKind& trainer = TrainerOf(study_->suite);
   ABSL_RETURN_IF_ERROR(trainer.make(*study_, options_)->InspectTasks());
   malloc_trim(0);  // the workers need the room
+  scheduler_.emplace(*study_, options_, listener_);
+  for (Row& row : study_->rows) row.in_scope = scheduler_->policy().Covers(row);
 
   DeferInterrupts();
   SurviveClosedPipes();
@@ -81,6 +82,7 @@ absl::Status Sweep::Describe() {
   ABSL_RETURN_IF_ERROR(RefuseOversized(*study_, *workers_));  // for its data alone
   ABSL_RETURN_IF_ERROR(DescribeModels(*study_, *workers_));
   ABSL_RETURN_IF_ERROR(plan_.AdoptScreen());
+  plan_.CountAttempts();
   AssignSteps(*study_, options_.store());
 
   for (const StudyTask& task : study_->tasks) {

@@ -8,8 +8,8 @@
 
 namespace ablate {
 
-// Which step's weights a run is scored with.
-enum class ScoreAt : uint8_t { kLast, kBest };
+// Which step's weights a run is scored with. kAuto takes the best if it overfits, or else the last.
+enum class ScoreAt : uint8_t { kAuto, kLast, kBest };
 
 // How one run trains.
 struct TrainingConfig {
@@ -31,7 +31,7 @@ struct TrainingConfig {
   bool cautious_decay = false;
   double clip = 1;  // the gradient's greatest norm; 0 for no clipping
 
-  ScoreAt score_at = ScoreAt::kLast;
+  ScoreAt score_at = ScoreAt::kAuto;
   Precision precision = Precision::kFp32;
 };
 

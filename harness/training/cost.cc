@@ -25,7 +25,7 @@ Cost EstimateCost(const Model& model, const TrainingConfig& config, const Batch&
   const ModelOptimizer optimizer(config, parameters);
   cost.optimizer_flops = optimizer.flops();
   cost.flops_per_step += cost.optimizer_flops;
-  const int64_t copies = 1 + shards.count() + (config.score_at == ScoreAt::kBest ? 1 : 0);
+  const int64_t copies = 1 + shards.count() + (config.score_at != ScoreAt::kLast ? 1 : 0);
   const int64_t floats = copies * parameters.buffer_size() + optimizer.state_size();
   cost.peak_bytes = floats * static_cast<int64_t>(sizeof(float)) +
                     arena.bytes() * std::min<int64_t>(threads, shards.count());

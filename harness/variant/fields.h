@@ -88,7 +88,7 @@ inline constexpr auto kTrainingFields = std::to_array<ConfigField<TrainingConfig
     Field<&TrainingConfig::weight_decay>(RealSpec("weight_decay", 1e6)),
     Field<&TrainingConfig::clip>(RealSpec("clip", 1e38)),
     Field<&TrainingConfig::cautious_decay>({"cautious_decay", OptionType::kBool}),
-    Field<&TrainingConfig::score_at>(ChoiceSpec("score_at", "last|best")),
+    Field<&TrainingConfig::score_at>(ChoiceSpec("score_at", "auto|last|best")),
     Field<&TrainingConfig::precision>(ChoiceSpec("precision", "fp32|bf16")),
     {NumberSpec("tokens_per_parameter", OptionType::kReal, 1e-3, 1e6)},
 });

@@ -3,6 +3,7 @@
 #include <vector>
 
 #include "absl/status/status_macros.h"
+#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "base/names.h"
 #include "harness/variant/fields.h"
@@ -93,6 +94,11 @@ class PatchReader {
   // A variant may write it as a factor.
   absl::Status ReadScalable(const Node& map, const OptionSpec& spec, Patch::Leaves& leaves) const {
     const Node* given = map.Find(spec.name);
+    if (given != nullptr && spec.name == "learning_rate" &&
+        absl::EqualsIgnoreCase(given->text, "auto")) {
+      leaves[given->key] = {*given, variant_};
+      return absl::OkStatus();
+    }
     if (given == nullptr || !RelativeFactor(*given)) return ReadField(map, spec, leaves);
     if (variant_.empty()) {
       return given->Error(absl::StrCat("only a variant can give a ",

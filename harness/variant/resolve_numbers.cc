@@ -98,9 +98,15 @@ absl::StatusOr<ModelConfig> PlainSizes(const PatchStack& stack, const ImportedMo
   return model;
 }
 
+struct Scaled {
+  std::vector<double> values;  // none if no patch has the key
+  std::optional<double> factor;
+  bool written = false;  // whether some patch writes them out
+};
+
 // The values of a training key that a variant may give as a factor: on the last values that are
-// written out, or on `usual`. None if no patch has the key.
-std::vector<double> ScaledValues(const PatchStack& stack, std::string_view key, double usual) {
+// written out, or on `usual`.
+Scaled ScaledValues(const PatchStack& stack, std::string_view key, double usual) {
   std::vector<double> values;
   std::optional<double> factor;
   for (const Patch* patch : stack.InOrder()) {
@@ -109,14 +115,17 @@ std::vector<double> ScaledValues(const PatchStack& stack, std::string_view key, 
     factor = RelativeFactor(leaf->value);
     if (factor) continue;
     values.clear();
-    for (const Node& item : leaf->value.Items()) values.push_back(*item.AsReal());
+    for (const Node& item : leaf->value.Items()) {
+      if (item.literal) values.push_back(*item.AsReal());  // and not `auto`
+    }
   }
-  if (!factor) return values;
+  const bool written = !values.empty();
+  if (!factor) return {values, factor, written};
   if (values.empty()) values = {usual};
   for (double& value : values) {  // so that a fifth of 3e-3 is the 6e-4 that a user would write
     value = Node::Text(absl::StrFormat("%.12g", value * *factor)).AsReal().value_or(HUGE_VAL);
   }
-  return values;
+  return {values, factor, written};
 }
 
 // `steps` beside or below tokens_per_parameter is a maximum. Above it, as in a variant, it wins.
@@ -184,11 +193,14 @@ absl::Status ResolveTraining(const PatchStack& stack, const Patch& flat, RowConf
   if (const Leaf* leaf = FindLeaf(flat.training, "init_seed")) {
     config.init_seed = *leaf->value.AsInt();
   }
-  const std::vector<double> decays = ScaledValues(stack, "weight_decay", usual.weight_decay);
+  const std::vector<double> decays = ScaledValues(stack, "weight_decay", usual.weight_decay).values;
   if (!decays.empty()) training.weight_decay = decays.front();
-  const std::vector<double> written = ScaledValues(stack, "learning_rate", usual.learning_rate);
-  if (!written.empty()) training.learning_rate = written.front();
-  std::set<double> rates(written.begin(), written.end());
+  const Scaled scaled = ScaledValues(stack, "learning_rate", usual.learning_rate);
+  if (!scaled.values.empty()) training.learning_rate = scaled.values.front();
+  config.auto_rate = !scaled.written;
+  config.rate_scale = config.auto_rate ? training.learning_rate / TrainingConfig().learning_rate
+                                       : scaled.factor.value_or(1);
+  std::set<double> rates(scaled.values.begin(), scaled.values.end());
   rates.insert(training.learning_rate);
   config.learning_rates.assign(rates.begin(), rates.end());
   return absl::OkStatus();

@@ -13,7 +13,6 @@ namespace ablate {
 namespace {
 
 constexpr size_t kMaxConfigs = 50'000;
-constexpr int64_t kDefaultMaxTuningSeeds = 4;
 
 // A size holds model keys, and may hold `training`.
 absl::StatusOr<Node> PlaceModelSize(Node size) {
@@ -74,9 +73,7 @@ absl::StatusOr<TuningGrid> ReadTuning(const RowLanguage& language, ResolvedSuite
       }
     }
   }
-  // A list of rates with a fixed number of seeds keeps to one tuning seed, and so to its stored
-  // runs.
-  if (suite.in_rounds || !grid.empty()) suite.max_tuning_seeds = kDefaultMaxTuningSeeds;
+  suite.has_tune = !grid.empty();
   if (keys.Has("max_tuning_seeds")) suite.max_tuning_seeds = keys.Int("max_tuning_seeds");
   return grid;
 }

@@ -26,7 +26,8 @@ struct ResolvedSuite : Suite {
   std::vector<SuiteVariant> variants;                        // the baseline first
   StudyDesign design;                                        // whose rows are among the variants
   std::vector<std::vector<std::vector<RowConfig>>> configs;  // [task][size][variant]
-  int64_t max_tuning_seeds = 1;
+  std::optional<int64_t> max_tuning_seeds;                   // as written
+  bool has_tune = false;
   std::map<std::string, std::string> model_files;  // the texts that its `from` keys named
 };
 

@@ -94,7 +94,7 @@ Json SettingsToJson(const Node& settings) {
 
 bool TrainsTheSame(const RowConfig& a, const RowConfig& b) {
   return a.tokens_per_parameter == b.tokens_per_parameter && a.init_seed == b.init_seed &&
-         a.learning_rates == b.learning_rates &&
+         a.learning_rates == b.learning_rates && a.auto_rate == b.auto_rate &&
          SettingsToJson(a.settings) == SettingsToJson(b.settings) &&
          ToJson(a.training) == ToJson(b.training) && ToJson(a.model) == ToJson(b.model) &&
          std::ranges::equal(a.alternatives, b.alternatives, TrainsTheSame);

@@ -23,6 +23,10 @@ struct RowConfig {
   ModelConfig model;
   TrainingConfig training;             // at the first of the rates, as written
   std::vector<double> learning_rates;  // ascending and distinct; more than one means: tune
+  // `learning_rate: auto`. Its one rate is then where the baseline's search starts.
+  bool auto_rate = false;
+  // Two rows are at one setting if their rates are in the ratio of these.
+  double rate_scale = 1;
   int64_t init_seed = 0;  // if not 0, varies the initial weights and nothing else of a run
   std::shared_ptr<const ImportedModel> imported;  // what its `from` named, or null
 

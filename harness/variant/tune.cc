@@ -119,7 +119,7 @@ absl::StatusOr<RowConfig> TuningGrid::ResolveRow(PatchStack stack,
   }
   RowConfig first = std::move(configs.front());
   first.alternatives.assign(configs.begin() + 1, configs.end());
-  if (tunes_rate_ && first.learning_rates.size() == 1) {
+  if (tunes_rate_ && first.learning_rates.size() == 1 && !first.auto_rate) {
     notes.push_back(
         Note::Inform("not_tuned", "not tuned on training.learning_rate, which is fixed for it"));
   }

@@ -183,6 +183,12 @@ void AddSizeTrends(std::span<const ReportTable> sizes, Report& report) {
     for (const ReportRow* end : {small.at(variant), row}) {
       if (end->judgement) ends.insert(end->judgement->verdict);
     }
+    // Tuning's luck could make a trend of no effect at all.
+    const bool retuned = row->borrowed.contains(report.baseline) ||
+                         small.at(variant)->borrowed.contains(report.baseline);
+    if (!row->judgement || !small.at(variant)->judgement ||
+        (retuned && !ends.contains(Verdict::kBetter) && !ends.contains(Verdict::kWorse)))
+      changes.back() = {{MeanOf(changes.back().Differences())}, {0}};
     report.size_trends.push_back({.task = sizes.back().task.name,
                                   .variant = row->variant,
                                   .deltas = deltas[variant],

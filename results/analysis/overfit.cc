@@ -60,6 +60,32 @@ std::string NoteOn(const PlanTask& task, const Overfit& overfit) {
 
 }  // namespace
 
+std::optional<Note> ObjectToOverfit(const ReportTable& table, const ReportRow& row) {
+  const ReportRow& baseline = *table.Baseline();
+  if ((!row.overfit && !baseline.overfit) || row.configuration["training"]["score_at"] == "last")
+    return std::nullopt;
+  std::vector<double> at_last;
+  std::vector<double> changes;  // of the difference, had the best steps been scored
+  for (const RunResult& run : row.runs) {
+    const RunResult* const base = baseline.RunOfSeed(run.seed);
+    if (base == nullptr) continue;
+    const std::optional<Descent> ours = DescentOf(run, table.task.CurveSign());
+    const std::optional<Descent> theirs = DescentOf(*base, table.task.CurveSign());
+    if (!ours || !theirs) continue;
+    at_last.push_back(ours->last - theirs->last);
+    changes.push_back(ours->best - theirs->best - at_last.back());
+  }
+  if (changes.empty()) return std::nullopt;
+  const double last = MeanOf(at_last);
+  const double change = MeanOf(changes);
+  const bool widens = std::abs(last) > table.rule.margin && change * last > 0;
+  if (widens || std::abs(change) <= std::max(table.rule.margin, std::abs(last) / 2))
+    return std::nullopt;
+  return Note::Withhold(
+      "overfit_decides",
+      "overfitting decides how it compares with the baseline, so there is no verdict");
+}
+
 void FlagOverfit(const ReportTable& table, ReportRow& row) {
   if (!row.mean) return;
   const double sign = table.task.CurveSign();

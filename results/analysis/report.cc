@@ -138,11 +138,6 @@ std::vector<const ReportRow*> ReportTable::Ranked() const {
   return ranked;
 }
 
-bool ReportTable::OnlyBothSolve(const ReportRow& row) const {
-  return row.judgement && row.judgement->evidence == Evidence::kAllSolved &&
-         std::abs(row.judgement->delta.value_or(0)) > rule.margin;
-}
-
 bool ReportTable::NothingLearned() const {
   return Baseline() != nullptr && Baseline()->at_floor &&
          std::ranges::all_of(rows, [](const ReportRow& row) { return row.at_floor || !row.mean; });
@@ -154,8 +149,12 @@ std::string_view SizeTrend::Name() const {
 }
 
 void Analyse(Report& report) {
-  for (ReportTable& table : report.tables) AnalyseTable(table);
-  for (ReportTable& table : report.confirmations) AnalyseTable(table);
+  for (auto* tables : {&report.tables, &report.confirmations}) {
+    for (ReportTable& table : *tables) {
+      table.rule.tables = std::ssize(*tables);
+      AnalyseTable(table);
+    }
+  }
   AnalyseAcrossTables(report);
   AddWorth(report);
 }

@@ -51,6 +51,7 @@ struct Overfit {
 // What the tuning runs say, all on validation.
 struct TuningSummary {
   std::vector<RunResult> runs;  // by rate
+  bool rate_was_tuned = false;  // also for a confirmation, which has no such runs
   int64_t settings = 0;         // that were tried
   int64_t seeds = 0;            // of the chosen one
   bool at_edge = false;         // the chosen rate is the lowest or highest tried
@@ -98,7 +99,9 @@ struct ReportRow {
   std::vector<RunResult> runs;  // in seed order; with rounds, as far as the last that is complete
   bool mid_round = false;       // runs of a further round are planned
   SeedScores scores;            // those that count
-  std::optional<double> mean;   // only if every seed has a score
+  std::map<std::string, SeedScores> borrowed;  // as in PlanRow
+  int64_t attempt = 1;
+  std::optional<double> mean;  // only if every seed has a score
   std::optional<double> sd;
   std::optional<double> rank;           // from 1; diverged rows share the last
   std::optional<Judgement> judgement;   // once both it and the baseline have finished
@@ -181,9 +184,7 @@ struct ReportTable {
                                                            Severity severity) const;
   // Best first, then the rows without a score.
   std::vector<const ReportRow*> Ranked() const;
-  // Whether the row is "equivalent" only in that it and the baseline solve the task on every seed,
-  // while their scores differ by more than the margin.
-  bool OnlyBothSolve(const ReportRow& row) const;
+
   // Whether every row with a score, the baseline included, is at the floor.
   bool NothingLearned() const;
   // A difference with its sign set so that more is better.

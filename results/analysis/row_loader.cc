@@ -175,11 +175,27 @@ ReportRow RowLoader::RowWithoutRuns(const PlanRow& planned) const {
                 .tokens_per_step = planned.tokens_per_step,
                 .learning_rate = planned.learning_rate,
                 .tuned = planned.tuned};
+  row.tuning.rate_was_tuned = std::ranges::any_of(planned.tuning, [&](const PlanRun& run) {
+    return run.learning_rate != planned.learning_rate;
+  });
   if (const auto timing = timings_.find(planned.timing_id); timing != timings_.end()) {
     row.step_ms_repetitions = timing->second.step_ms;
     row.step_ms = MedianOf(row.step_ms_repetitions);
   }
   return row;
+}
+
+// On the seeds of the row's own runs.
+void RowLoader::LoadBorrowed(const PlanRow& planned, const PlanTask& task, ReportRow& row) {
+  Json unused;
+  for (const auto& [lender, runs] : planned.borrowed) {
+    SeedScores& scores = row.borrowed[lender];
+    for (const RunResult& run : LoadRuns(runs, task, &RunRecord::test, unused)) {
+      if (row.RunOfSeed(run.seed) == nullptr) continue;
+      if (run.status != RowStatus::kOk && run.status != RowStatus::kDiverged) break;
+      scores[run.seed] = run.score.value_or(WorstScore(task.higher_is_better));
+    }
+  }
 }
 
 ReportRow RowLoader::Screened(const PlanRow& planned, const PlanTask& task) {
@@ -192,8 +208,11 @@ ReportRow RowLoader::Screened(const PlanRow& planned, const PlanTask& task) {
     return row;
   }
   row.tuning.runs = LoadRuns(planned.tuning, task, &RunRecord::validation, row.configuration);
+
   std::ranges::stable_sort(row.tuning.runs, {}, &RunResult::learning_rate);
   row.runs = LoadRuns(planned.runs, task, &RunRecord::test, row.configuration);
+  row.attempt = planned.attempt;
+  LoadBorrowed(planned, task, row);
   const RunResult* invalid = FirstWith(row.tuning.runs, RowStatus::kInvalid);
   if (invalid == nullptr) invalid = FirstWith(row.runs, RowStatus::kInvalid);
   if (invalid != nullptr) {
@@ -211,6 +230,9 @@ ReportRow RowLoader::Screened(const PlanRow& planned, const PlanTask& task) {
 ReportRow RowLoader::Confirmed(const PlanRow& planned, const PlanTask& task) {
   ReportRow row = RowWithoutRuns(planned);
   row.runs = LoadRuns(planned.confirmation, task, &RunRecord::test, row.configuration);
+
+  row.attempt = planned.confirmation_attempt;
+  LoadBorrowed(planned, task, row);
   SetStatusFromRuns(row);
   return row;
 }

@@ -26,6 +26,7 @@ class RowLoader {
   std::optional<RunRecord> FindRecord(const std::string& id);
   std::vector<RunResult> LoadRuns(const std::vector<PlanRun>& runs, const PlanTask& task,
                                   SplitScores RunRecord::* split, Json& configuration);
+  void LoadBorrowed(const PlanRow& planned, const PlanTask& task, ReportRow& row);
   ReportRow RowWithoutRuns(const PlanRow& planned) const;
 
   std::vector<ResultStore> stores_;

@@ -3,29 +3,43 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <functional>
 #include <limits>
+#include <ranges>
 #include <utility>
 
+#include "absl/functional/function_ref.h"
 #include "results/stats/descriptive.h"
 
 namespace ablate {
 namespace {
 
-void LookAt(const TableScores& scores, const VerdictRule& rule, int64_t seeds,
-            TableJudge::Comparisons& all) {
+const SeedScores& ScoresOf(const TableScores& scores, const std::string& variant) {
   static const SeedScores kNone;
-  std::vector<Comparison> members;
-  members.reserve(all.contrasts.size());
-  for (const Contrast& contrast : all.contrasts) {
-    std::vector<WeightedScores> terms;
-    terms.reserve(contrast.weights.size());
-    for (const auto& [variant, weight] : contrast.weights) {
-      const auto row = scores.find(variant);
-      terms.push_back({row == scores.end() ? &kNone : &row->second, weight});
+  const auto row = scores.find(variant);
+  return row == scores.end() ? kNone : row->second;
+}
+
+Comparison CompareRows(const Contrast& contrast,
+                       absl::FunctionRef<const SeedScores&(const std::string&)> scores_of) {
+  std::vector<WeightedScores> terms;
+  terms.reserve(contrast.weights.size());
+  for (const auto& [variant, weight] : contrast.weights)
+    terms.push_back({&scores_of(variant), weight});
+  return Compare(terms);
+}
+
+// On their first `seeds`: by the runs that did not diverge, then by the sum of those.
+std::string BestRow(const Contrast& contrast, const TableScores& scores, size_t seeds,
+                    bool higher_is_better) {
+  return std::ranges::max(contrast.weights | std::views::keys, {}, [&](const std::string& variant) {
+    std::pair<int, double> merit;
+    for (const auto& [seed, score] : ScoresOf(scores, variant) | std::views::take(seeds)) {
+      if (std::isfinite(score))
+        merit = {merit.first + 1, merit.second + (higher_is_better ? score : -score)};
     }
-    members.push_back(Compare(terms));
-  }
-  all.family.Look(members, rule, seeds);
+    return merit;
+  });
 }
 
 }  // namespace
@@ -66,11 +80,12 @@ Comparison Compare(std::span<const WeightedScores> terms) {
 
 TableJudge::TableJudge(const PlanTask& task, const std::vector<int64_t>& rounds,
                        const StudyDesign& design, std::string baseline,
-                       std::span<const std::string> variants)
+                       std::span<const std::string> variants, int64_t tables)
     : task_(task),
       baseline_(std::move(baseline)),
       rule_{.higher_is_better = task.higher_is_better,
             .rounds = rounds,
+            .tables = tables,
             .all_or_nothing = task.all_or_nothing || task.solved_at.has_value(),
             .solved_at = task.solved_at,
             .distrusts_seeds = !task.trainer.uses_seeds} {
@@ -86,7 +101,8 @@ TableJudge::TableJudge(const PlanTask& task, const std::vector<int64_t>& rounds,
   for (Comparisons* all : {&variants_, &effects_}) all->family = Family(all->contrasts.size());
 }
 
-// One point of one of our scores; otherwise 1% of the baseline's. The first round settles it.
+// One point of one of our scores, or 1% of one of our losses. Another metric may have any offset
+// and direction, so it gets the baseline's standard deviation. The first round settles it.
 double TableJudge::DefaultMargin(const TableScores& scores) const {
   if (task_.higher_is_better && task_.trainer.knows_data)
     return task_.metric.starts_with("bleu") ? 1 : 0.01;
@@ -96,6 +112,7 @@ double TableJudge::DefaultMargin(const TableScores& scores) const {
   }
   if (!rule_.rounds.empty()) first.resize(std::min<size_t>(first.size(), rule_.rounds.front()));
   std::erase_if(first, [](double score) { return !std::isfinite(score); });
+  if (!task_.trainer.knows_data) return first.size() < 2 ? 0 : SampleSd(first);
   return first.empty() ? 0 : 0.01 * std::abs(MeanOf(first));
 }
 
@@ -104,7 +121,7 @@ VerdictRule TableJudge::ForSums(VerdictRule rule) {
   return rule;
 }
 
-void TableJudge::Look(const TableScores& scores, int64_t seeds) {
+void TableJudge::FitRule(const TableScores& scores) {
   rule_.margin = task_.margin.value_or(DefaultMargin(scores));
   std::vector<double> all;
   for (const auto& [variant, by_seed] : scores) {
@@ -112,13 +129,61 @@ void TableJudge::Look(const TableScores& scores, int64_t seeds) {
   }
   const std::optional<ConfidenceInterval> range = RangeOfMetric(task_.metric, all);
   rule_.max_difference = range ? std::optional(range->high - range->low) : std::nullopt;
-  LookAt(scores, rule_, seeds, variants_);
-  LookAt(scores, ForSums(rule_), seeds, effects_);
 }
 
-void TableJudge::LookAtAll(const TableScores& scores) {
-  if (rule_.rounds.empty()) Look(scores, 0);
-  for (const int64_t seeds : std::vector(rule_.rounds)) Look(scores, seeds);
+std::vector<Comparison> TableJudge::Members(const Comparisons& all, const TableScores& scores,
+                                            const BorrowedScores& borrowed, int64_t seeds,
+                                            std::set<Loan>& wanted) const {
+  const VerdictRule rule = RuleFor(all);
+  std::vector<Comparison> members;
+  for (const Contrast& contrast : all.contrasts) {
+    Comparison& member =
+        members.emplace_back(CompareRows(contrast, std::bind_front(ScoresOf, std::cref(scores))));
+    for (const auto& [variant, weight] : contrast.weights) {
+      if (attempts_.contains(variant))
+        member.attempt = std::max(member.attempt, attempts_.at(variant));
+    }
+    const int64_t count = seeds > 0 ? seeds : std::ssize(member.variant);
+    if (borrowed.empty() || std::ssize(member.variant) < count ||
+        !MayDiffer(member.First(count), rule, std::ssize(all.contrasts)))
+      continue;
+
+    const std::string lender = BestRow(contrast, scores, count, rule.higher_is_better);
+    bool borrows = false;
+    const Comparison control =
+        CompareRows(contrast, [&](const std::string& variant) -> const SeedScores& {
+          const auto loan = borrowed.find({variant, lender});
+          if (loan == borrowed.end()) return ScoresOf(scores, variant);
+          borrows = true;
+          wanted.insert(loan->first);
+          return loan->second;
+        });
+    if (borrows) member.control = {control};
+    if (std::ssize(control.variant) < count) member = {};
+  }
+  return members;
+}
+
+std::set<Loan> TableJudge::Wanted(const TableScores& scores, const BorrowedScores& borrowed,
+                                  int64_t seeds) {
+  std::set<Loan> wanted;
+  if (borrowed.empty()) return wanted;
+  FitRule(scores);
+  for (const Comparisons* all : {&variants_, &effects_})
+    Members(*all, scores, borrowed, seeds, wanted);
+  return wanted;
+}
+
+void TableJudge::Look(const TableScores& scores, const BorrowedScores& borrowed, int64_t seeds) {
+  FitRule(scores);
+  std::set<Loan> unused;
+  for (Comparisons* all : {&variants_, &effects_})
+    all->family.Look(Members(*all, scores, borrowed, seeds, unused), RuleFor(*all), seeds);
+}
+
+void TableJudge::LookAtAll(const TableScores& scores, const BorrowedScores& borrowed) {
+  if (rule_.rounds.empty()) Look(scores, borrowed, 0);
+  for (const int64_t seeds : std::vector(rule_.rounds)) Look(scores, borrowed, seeds);
 }
 
 std::set<std::string> TableJudge::OpenRows(int64_t seeds) const {
@@ -126,7 +191,9 @@ std::set<std::string> TableJudge::OpenRows(int64_t seeds) const {
   for (const Comparisons* all : {&variants_, &effects_}) {
     for (size_t i = 0; i < all->contrasts.size(); ++i) {
       const Judgement& judgement = all->family.judgements()[i];
-      if (!judgement.open() || judgement.seeds != seeds) continue;
+      const bool unproven_win =
+          all == &variants_ && judgement.verdict == Verdict::kBetter && !judgement.decisive;
+      if (!(judgement.open() || unproven_win) || judgement.seeds != seeds) continue;
       for (const auto& [variant, weight] : all->contrasts[i].weights) rows.insert(variant);
     }
   }

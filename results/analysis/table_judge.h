@@ -7,6 +7,7 @@
 #include <set>
 #include <span>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "results/stats/design.h"
@@ -18,6 +19,11 @@ namespace ablate {
 // A row's test scores by seed. A diverged run has the worst that there is.
 using SeedScores = std::map<int64_t, double>;
 using TableScores = std::map<std::string, SeedScores>;  // by variant
+
+// By row and lender: a row's scores at the setting that another chose. Where two rows that are
+// compared chose different settings there is an entry, even if it is empty.
+using Loan = std::pair<std::string, std::string>;
+using BorrowedScores = std::map<Loan, SeedScores>;
 
 double WorstScore(bool higher_is_better);
 
@@ -40,11 +46,18 @@ class TableJudge {
  public:
   // `variants` leaves out the baseline, and rows that are not trained.
   TableJudge(const PlanTask& task, const std::vector<int64_t>& rounds, const StudyDesign& design,
-             std::string baseline, std::span<const std::string> variants);
+             std::string baseline, std::span<const std::string> variants, int64_t tables = 1);
 
-  // As Family::Look.
-  void Look(const TableScores& scores, int64_t seeds);
-  void LookAtAll(const TableScores& scores);
+  // As Comparison::attempt.
+  void SetAttempt(const std::string& variant, int64_t attempt) { attempts_[variant] = attempt; }
+
+  // The borrowed scores that a look at `seeds` needs. Tuning has its luck, so a comparison that
+  // would find a difference is made again with all its rows at the setting of the best of them.
+  std::set<Loan> Wanted(const TableScores& scores, const BorrowedScores& borrowed, int64_t seeds);
+
+  // As Family::Look. A comparison that lacks such scores is left as it was.
+  void Look(const TableScores& scores, const BorrowedScores& borrowed, int64_t seeds);
+  void LookAtAll(const TableScores& scores, const BorrowedScores& borrowed = {});
 
   struct Comparisons {
     std::vector<Contrast> contrasts;
@@ -58,15 +71,24 @@ class TableJudge {
   // For contrasts of more than two rows.
   static VerdictRule ForSums(VerdictRule rule);
 
-  // The rows that take part in a comparison which was judged on `seeds` and is still open.
+  // The rows that take part in a comparison which was judged on `seeds` and is still open, or
+  // is a win that does not yet survive the study's number of tables.
   std::set<std::string> OpenRows(int64_t seeds) const;
 
  private:
   double DefaultMargin(const TableScores& scores) const;
+  void FitRule(const TableScores& scores);
+  std::vector<Comparison> Members(const Comparisons& all, const TableScores& scores,
+                                  const BorrowedScores& borrowed, int64_t seeds,
+                                  std::set<Loan>& wanted) const;
+  VerdictRule RuleFor(const Comparisons& all) const {
+    return &all == &effects_ ? ForSums(rule_) : rule_;
+  }
 
   const PlanTask& task_;
   std::string baseline_;
   VerdictRule rule_;
+  std::map<std::string, int64_t> attempts_;
   Comparisons variants_;
   Comparisons effects_;
 };

@@ -81,9 +81,10 @@ void MarkParetoFront(ReportTable& table) {
 
 std::optional<Note> EvidenceNote(const ReportTable& table, const Judgement& judgement) {
   switch (judgement.evidence) {
-    case Evidence::kAllSolved:
-      return Note::Inform("both_solve", absl::StrCat("solved on all ", judgement.seeds,
-                                                     " seeds, as by the baseline"));
+    case Evidence::kNone:
+      return Note::Withhold("control_missing",
+                            "it and the baseline chose different settings, and the runs at one "
+                            "setting are not all done; the same command trains them");
     case Evidence::kIdentical:
       return Note::Inform(
           "identical",
@@ -103,7 +104,15 @@ std::optional<Note> EvidenceNote(const ReportTable& table, const Judgement& judg
     default:
       break;
   }
-  if (judgement.awaits_exact_test) {
+  if (judgement.from_control || (judgement.controlled && judgement.stretched)) {
+    return Note::Inform("tuning_luck",
+                        judgement.from_control
+                            ? "it chose another setting than the baseline, and the difference is "
+                              "that at one setting, which is the smaller"
+                            : "it chose another setting than the baseline, and at one setting the "
+                              "difference is not yet sure");
+  }
+  if (judgement.stretched) {
     return Note::Inform("awaits_exact_test",
                         "its seeds agree, but on an all-or-nothing task so few can agree by luck");
   }
@@ -113,6 +122,15 @@ std::optional<Note> EvidenceNote(const ReportTable& table, const Judgement& judg
   return std::nullopt;
 }
 
+std::optional<Note> AttemptNote(const ReportRow& row) {
+  if (row.attempt == 1) return std::nullopt;
+  return Note::Inform(
+      "later_attempt",
+      absl::StrCat(
+          "this folder has judged it on ", row.attempt,
+          " choices of seeds, so its test is stricter; `seeds: auto` adds seeds at less cost"));
+}
+
 // Unfinished and failed rows stay in the family, so that a verdict does not depend on how far the
 // sweep has come.
 void JudgeRows(ReportTable& table) {
@@ -120,15 +138,18 @@ void JudgeRows(ReportTable& table) {
   std::vector<ReportRow*> members;
   std::vector<std::string> variants;
   TableScores scores;
+  BorrowedScores borrowed;
   for (ReportRow& row : table.rows) {
     scores[row.variant] = row.scores;
+    for (const auto& [lender, own] : row.borrowed) borrowed[{row.variant, lender}] = own;
     if (row.is_baseline || !row.in_family || baseline == nullptr) continue;
     members.push_back(&row);
     variants.push_back(row.variant);
   }
   TableJudge judge(table.task, table.rule.rounds, table.design,
-                   baseline != nullptr ? baseline->variant : "", variants);
-  judge.LookAtAll(scores);
+                   baseline != nullptr ? baseline->variant : "", variants, table.rule.tables);
+  for (const ReportRow* row : members) judge.SetAttempt(row->variant, row->attempt);
+  judge.LookAtAll(scores, borrowed);
   table.rule = judge.rule();
   table.family_size = std::ssize(members);
   if (baseline == nullptr || !baseline->finished()) return;
@@ -137,14 +158,15 @@ void JudgeRows(ReportTable& table) {
     ReportRow& row = *members[i];
     if (!row.finished()) continue;
     const Judgement& seen = judge.variants().family.judgements()[i];
-    if (const std::optional<Note> note = EvidenceNote(table, seen)) row.notes.push_back(*note);
+    // A row that diverged in tuning has no scores, and so no evidence.
+    for (const std::optional<Note>& note :
+         {row.scores.empty() || baseline->scores.empty() ? std::nullopt : EvidenceNote(table, seen),
+          ObjectToOverfit(table, row), AttemptNote(row)}) {
+      if (note) row.notes.push_back(*note);
+    }
     if (!table.NotesOn(row, Severity::kWithhold).empty()) continue;
     row.judgement = seen;
-    if (table.OnlyBothSolve(row)) {
-      row.notes.push_back(
-          Note::Inform("untested_difference",
-                       "its score differs by more than the margin, and no test was made of that"));
-    }
+
     row.seeds_needed = SeedsToSettle(seen, table.rule, table.family_size);
   }
   for (size_t i = 0; i < judge.effects().contrasts.size(); ++i) {
@@ -217,6 +239,13 @@ void AddAdditivity(const ReportRow& baseline, ReportTable& table) {
     }
     table.additivity.push_back(additivity);
     interactions.push_back(Compare(terms));
+    // The luck of tuning is in such a sum, so it gets its mean and no test. A design tests it.
+    const auto is_retuned = [&](std::string_view one) {
+      return scored.at(one)->borrowed.contains(baseline.variant);
+    };
+    if (is_retuned(name) || std::ranges::any_of(parts, is_retuned)) {
+      interactions.back() = {{MeanOf(interactions.back().Differences())}, {0}};
+    }
   }
   const std::vector<Judgement> judgements =
       JudgeFamily(interactions, TableJudge::ForSums(table.rule));
@@ -241,6 +270,7 @@ void AnalyseTable(ReportTable& table) {
   }
   JudgeRows(table);
   RankRows(table);
+
   MarkParetoFront(table);
 
   const ReportRow* baseline = table.Baseline();

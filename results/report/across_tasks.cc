@@ -34,12 +34,7 @@ DocumentSection SummarySection(const Report& report) {
        {{"Pareto", false}, [](Row row) { return TableCell{row.on_pareto_front ? "front" : ""}; }}});
   return {.title = "Across tasks",
           .paragraphs = {absl::StrCat(
-              "Verdicts are counted over the tables",
-              std::ranges::any_of(
-                  report.tables,
-                  [](const ReportTable& table) { return table.task.solved_at.has_value(); })
-                  ? ", and a task that both sides solve on every seed counts as equivalent."
-                  : ".",
+              "Verdicts are counted over the tables.",
               report.timing_machine.empty()
                   ? ""
                   : " Time is step time against the baseline's. A variant on the "

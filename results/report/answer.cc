@@ -7,6 +7,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
+#include "absl/strings/strip.h"
 #include "results/document/wording.h"
 #include "results/report/outcome.h"
 #include "results/report/sections.h"
@@ -27,14 +28,23 @@ std::string Tasks(const std::vector<Outcome>& outcomes) {
 }
 
 std::string CostClause(const Outcome& outcome) {
-  if (const auto changes = CostChanges(*outcome.row); !changes.empty()) {
-    return ", with " + ListInProse(changes);
+  if (std::vector<std::string> changes = CostChanges(*outcome.row); !changes.empty()) {
+    if (outcome.row->cost.parameters > 1) changes.pop_back();  // which Contender gives
+    return changes.empty() ? "" : ", with " + ListInProse(changes);
   }
   if (outcome.table->task.trainer.knows_costs) return ", at about the same cost";
   const double ratio = outcome.row->MeanSeconds() / outcome.table->Baseline()->MeanSeconds();
   return std::isnormal(ratio)
              ? absl::StrCat(", in runs that took ", FormatFixed(ratio, 2), " times as long")
              : "";
+}
+
+// Its name and, if it is the larger model, by how much: "wide, with 30% more parameters,"
+std::string Contender(const Outcome& outcome) {
+  const double ratio = outcome.row->cost.parameters.value_or(1);
+  return ratio <= 1 ? outcome.row->variant
+                    : absl::StrCat(outcome.row->variant, ", with ", FormatChange(ratio).substr(1),
+                                   " more parameters,");
 }
 
 // "lowers loss on text by 0.047 (95% interval 0.008 to 0.085, 4 seeds), with 16% more time"
@@ -57,7 +67,7 @@ std::string Effect(const Outcome& outcome) {
   }
   return absl::StrCat(table.task.higher_is_better ? "raises " : "lowers ", table.task.metric,
                       " on ", table.Title(), " by ", gain(*judgement.delta), " (", interval, seeds,
-                      ")", CostClause(outcome));
+                      ")", FixedRate(table, outcome.row), CostClause(outcome));
 }
 
 // The first note of that severity on any row, in the order of the standings.
@@ -79,10 +89,10 @@ Sentences OnLeader(const Standing& leader, Sentences& rest) {
   wins.erase(wins.begin());
   if (!wins.empty()) rest.push_back(absl::StrCat("It is also better on ", Tasks(wins), "."));
   const std::string opening =
-      best.Doubtful() ? leader.variant + " is ahead, with a caveat: it "
+      best.Doubtful() ? Contender(best) + " is ahead, with a caveat: it "
       : harms.empty()
-          ? leader.variant + " helps: it "
-          : absl::StrCat("No variant helps without a loss elsewhere. ", leader.variant, " ");
+          ? Contender(best) + " helps: it "
+          : absl::StrCat("No variant helps without a loss elsewhere. ", Contender(best), " ");
   Sentences sentences = {absl::StrCat(opening, Effect(best),
                                       harms.empty() ? "" : ", but hurts on " + Tasks(harms), ".")};
   if (best.Doubtful()) {
@@ -108,40 +118,55 @@ void AddRunnersUp(Standings standings, Sentences& rest) {
   const auto count = static_cast<size_t>(std::ranges::count_if(standings, helps));
   for (const Standing& standing : standings.first(std::min(count, kMaxRunnersUp))) {
     const std::vector<Outcome> harms = standing.Harms();
-    rest.push_back(absl::StrCat(standing.variant, " helps on ",
-                                Tasks(standing.With(Verdict::kBetter)),
-                                harms.empty() ? "" : " but hurts on " + Tasks(harms), "."));
+    const std::vector<Outcome> wins = standing.With(Verdict::kBetter);
+    rest.push_back(absl::StrCat(
+        Contender(wins.front()), wins.front().Decisive() ? " helps on " : " may help on ",
+        Tasks(wins), harms.empty() ? "" : " but hurts on " + Tasks(harms), "."));
   }
 }
 
 // With no winner: the open row that leans furthest the right way.
-std::string OnNoWinner(Standings standings, const std::string& baseline) {
+std::string OnNoWinner(const Report& report, Standings standings) {
+  std::string baseline = report.baseline;
   std::optional<Outcome> nearest;
   bool judged = false;
   bool open = false;
   for (const Standing& standing : standings) {
     for (const Outcome& outcome : standing.outcomes) {
       judged |= outcome.row != nullptr && outcome.row->judgement.has_value();
-      if (!outcome.Is(Verdict::kInconclusive)) continue;
+      if (!outcome.Is(Verdict::kInconclusive) && !outcome.Is(Verdict::kBetter)) continue;
       open = true;
-      if (outcome.row->at_floor || outcome.Margins() <= (nearest ? nearest->Margins() : 0))
+      const auto lean = [](const Outcome& one) {
+        return std::pair(one.Is(Verdict::kBetter), one.Margins());
+      };
+      if (outcome.row->at_floor ||
+          lean(outcome) <= (nearest ? lean(*nearest) : std::pair(false, 0.0)))
         continue;
       nearest = outcome;
     }
   }
   if (!judged) return absl::StrCat("No variant has a verdict against ", baseline, ".");
+  for (const ReportTable& table : report.tables) {
+    if (FixedRate(table, table.Baseline()).empty()) continue;
+    baseline += report.tables.size() == 1 ? FixedRate(table, table.Baseline())
+                                          : ", at learning rates that were not tuned";
+    break;
+  }
   if (!open) return absl::StrCat("No variant is better than ", baseline, ".");
   std::string opening = absl::StrCat("No variant is shown to be better than ", baseline, ".");
   if (!nearest) return opening;
-  return absl::StrCat(opening, " The nearest is ", nearest->row->variant, ", which ",
-                      Effect(*nearest), "; that may be chance.");
+  return absl::StrCat(opening, " The nearest is ", absl::StripSuffix(Contender(*nearest), ","),
+                      ", which ", Effect(*nearest),
+                      nearest->Is(Verdict::kBetter) ? absl::StrCat("; among ", report.tables.size(),
+                                                                   " tables, that may be chance.")
+                                                    : "; that may be chance.");
 }
 
 // Each variant counts once, under the first of these that holds on some task.
 std::string Tally(Standings standings) {
   // In the singular and the plural.
   const std::vector<std::pair<std::string_view, std::string_view>> kinds = {
-      {"helps on some task", "help on some task"},
+      {"is better on some task", "are better on some task"},
       {"only hurts", "only hurt"},
       {"is not settled", "are not settled"},
       {"is no better or worse", "are no better or worse"},
@@ -193,8 +218,9 @@ std::vector<std::string> AnswerOf(const Report& report) {
   bool warned = false;
   if (learned && variants.empty()) {
     first = {OnBaselineAlone(all.front())};
-  } else if (learned && variants.front().With(Verdict::kBetter).empty()) {
-    first = {OnNoWinner(variants, report.baseline)};
+  } else if (learned &&
+             std::ranges::none_of(variants.front().With(Verdict::kBetter), &Outcome::Decisive)) {
+    first = {OnNoWinner(report, variants)};
   } else if (learned) {
     first = OnLeader(variants.front(), rest);
     warned = variants.front().With(Verdict::kBetter).front().Doubtful();
@@ -209,7 +235,7 @@ std::vector<std::string> AnswerOf(const Report& report) {
                                 "variants cannot be compared there."));
   }
   for (const Severity severity : {Severity::kWithhold, Severity::kWarn}) {
-    if (severity == Severity::kWarn && warned) continue;
+    if (!learned || (severity == Severity::kWarn && warned)) continue;
     for (const std::string& note : FirstNote(all, severity)) first.push_back(note);
   }
   if (pending > 0) {

@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_format.h"
 #include "results/document/wording.h"
 #include "results/report/sections.h"
 
@@ -45,12 +46,15 @@ std::string_view VerdictOf(const ReportRow& row) {
   return row.judgement ? VerdictName(row.judgement->verdict) : "";
 }
 
-std::string_view ShownVerdict(const ReportTable& table, const ReportRow& row) {
-  return table.OnlyBothSolve(row) ? "both solve" : VerdictOf(row);
-}
-
 bool HasWarning(const ReportRow& row) {
   return std::ranges::count(row.notes, Severity::kWarn, &Note::severity) > 0;
+}
+
+std::string FixedRate(const ReportTable& table, const ReportRow* row) {
+  if (!table.task.trainer.knows_schedule || row == nullptr || !row->learning_rate ||
+      row->tuning.rate_was_tuned)
+    return "";
+  return absl::StrFormat(" at a learning rate of %.3g that was not tuned", *row->learning_rate);
 }
 
 std::string SeedText(const RunResult& run, int decimals) {

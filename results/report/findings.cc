@@ -163,7 +163,9 @@ void AddTableFindings(const ReportTable& table, const std::string& opening,
     findings.push_back(absl::StrCat(opening, baseline, " reaches a test ", table.task.metric,
                                     " of ", FormatFixed(*base->mean, DecimalsOf(table)), "."));
   }
-  AddSentence(opening, VerdictClauses(table, baseline), findings);
+  const std::string rate = FixedRate(table, base);
+  AddSentence(rate.empty() ? opening : absl::StrCat(opening, rate.substr(1), ", "),
+              VerdictClauses(table, baseline), findings);
   AddSentence(opening, SolvedClauses(table), findings);
   AddSentence(opening, TroubleClauses(table), findings);
   AddSentence(opening, table.effects.empty() ? AdditivityClauses(table) : DesignClauses(table),

@@ -86,6 +86,8 @@ std::string Caption(const ReportTable& table) {
     absl::StrAppend(&caption, " Floor: ", FormatFixed(*task.floor, decimals), " (", task.floor_rule,
                     ").");
   }
+  if (const std::string rate = FixedRate(table, table.Baseline()); !rate.empty())
+    absl::StrAppend(&caption, " Trained", rate, ".");
   if (task.solved_at) absl::StrAppend(&caption, " Solved at ", *task.solved_at, ".");
   if (table.family_size > 0) {
     absl::StrAppend(&caption, " Differences are paired by seed",
@@ -100,10 +102,7 @@ std::string Caption(const ReportTable& table) {
   }
   if (table.family_size > 0 && table.rule.margin > 0) {
     absl::StrAppend(&caption, " Equivalent means within ±",
-                    FormatFixed(table.rule.margin, decimals),
-                    task.solved_at ? "; beyond that, a row that solves it on every seed as the "
-                                     "baseline does reads \"both solve\"."
-                                   : ".");
+                    FormatFixed(table.rule.margin, decimals), ".");
   }
   return caption;
 }

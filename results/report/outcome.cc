@@ -23,7 +23,7 @@ struct Look {
 constexpr auto kLooks = std::to_array<Look>({{"better", "▲", Tone::kGood},
                                              {"worse", "▼", Tone::kBad},
                                              {"equivalent", "≈", Tone::kNeutral},
-                                             {"both solve", "✓", Tone::kNeutral},
+
                                              {"inconclusive", "?", Tone::kMuted},
                                              {"diverged", "×", Tone::kBad},
                                              {"failed", "×", Tone::kBad},
@@ -44,7 +44,8 @@ auto PlaceOf(const Standing& standing, const std::string& baseline) {
   for (const Outcome& outcome : standing.outcomes) margins += outcome.Margins();
   const bool scored = std::ranges::any_of(
       standing.outcomes, [](const Outcome& outcome) { return outcome.delta().has_value(); });
-  return std::tuple(standing.variant != baseline, wins.empty(), harms > 0,
+  return std::tuple(standing.variant != baseline, wins.empty(),
+                    std::ranges::none_of(wins, &Outcome::Decisive), harms > 0,
                     std::ranges::count_if(wins, &Outcome::Doubtful) - std::ssize(wins), harms,
                     !scored, -margins);
 }
@@ -79,7 +80,7 @@ std::string Outcome::Scope() const {
 
 std::string Outcome::Word() const {
   if (!row->mean) return std::string(RowStatusName(row->status));
-  const std::string_view verdict = ShownVerdict(*table, *row);
+  const std::string_view verdict = VerdictOf(*row);
   return verdict.empty() ? "no verdict" : std::string(verdict);
 }
 
@@ -131,7 +132,7 @@ std::vector<Outcome> Standing::With(Verdict verdict) const {
   std::vector<Outcome> found = outcomes;
   std::erase_if(found, [&](const Outcome& outcome) { return !outcome.Is(verdict); });
   std::ranges::stable_sort(found, {}, [](const Outcome& one) {
-    return std::pair(one.Doubtful(), -std::abs(one.Margins()));
+    return std::tuple(!one.Decisive(), one.Doubtful(), -std::abs(one.Margins()));
   });
   return found;
 }

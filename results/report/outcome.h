@@ -17,6 +17,7 @@ struct Outcome {
   bool confirmation = false;  // whether the table is one of fresh seeds
 
   bool Is(Verdict verdict) const;  // never where nothing learned the task
+  bool Decisive() const { return row->judgement->decisive; }
   std::optional<double> delta() const;
   double Margins() const;  // its gain over the baseline, in margins
   // A sentence for each note of that severity which bears on its verdict.
@@ -24,7 +25,7 @@ struct Outcome {
   bool Doubtful() const { return !Notes(Severity::kWarn).empty(); }
 
   std::string Scope() const;  // of its subject on the page
-  // Its verdict, or "baseline", "both solve", "no verdict", or a status such as "diverged".
+  // Its verdict, or "baseline",  "no verdict", or a status such as "diverged".
   std::string Word() const;
   std::string Symbol() const;
   Tone tone() const;

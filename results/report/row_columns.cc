@@ -42,8 +42,8 @@ TableCell NameCell(const ReportRow& row) {
           .subject = row.variant};
 }
 
-TableCell VerdictCell(const ReportTable& table, const ReportRow& row) {
-  TableCell cell{.text = std::string(ShownVerdict(table, row))};
+TableCell VerdictCell(const ReportRow& row) {
+  TableCell cell{.text = std::string(VerdictOf(row))};
   if (!row.judgement) return cell;
   constexpr std::array<Tone, 4> kTones = {Tone::kGood, Tone::kBad, Tone::kNeutral, Tone::kMuted};
   cell.tone = row.promising ? Tone::kPlain : kTones[static_cast<size_t>(row.judgement->verdict)];
@@ -205,7 +205,7 @@ constexpr RowColumn kRowColumns[] = {
     {"verdict",
      kBoth,
      [](At at) -> Json { return VerdictOf(at.row).empty() ? Json() : Json(VerdictOf(at.row)); },
-     {6, "verdict", "verdict", [](At at) { return VerdictCell(at.table, at.row); }, false}},
+     {6, "verdict", "verdict", [](At at) { return VerdictCell(at.row); }, false}},
     {"seeds_needed",
      kBoth,
      [](At at) -> Json { return at.row.seeds_needed; },

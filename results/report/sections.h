@@ -30,10 +30,11 @@ std::string CorrelationText(const TaskCorrelation& pair);
 std::string_view VerdictOf(const DesignEffect& effect);
 // "baseline", a verdict, or empty for a row that has none.
 std::string_view VerdictOf(const ReportRow& row);
-// The same for people, to whom "equivalent" would claim too much if only both solve the task.
-std::string_view ShownVerdict(const ReportTable& table, const ReportRow& row);
+
 // Whether a note of its own warns of its verdict. It then bears a §.
 bool HasWarning(const ReportRow& row);
+// " at a learning rate of 0.02 that was not tuned", if the row has such a one.
+std::string FixedRate(const ReportTable& table, const ReportRow* row);
 // Its score, or else its status.
 std::string SeedText(const RunResult& run, int decimals);
 // Whether the table has too few seeds to settle any but large differences.

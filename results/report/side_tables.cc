@@ -113,8 +113,7 @@ DocumentSection TuningSection(const ReportTable& table) {
   note([](const TuningSummary& tuning) { return tuning.at_edge; },
        "the best rate is at the edge of those tried.");
   note([](const TuningSummary& tuning) { return tuning.close_call; },
-       "a close call. More seeds (max_tuning_seeds) might choose otherwise, and the intervals do "
-       "not allow for that.");
+       "a close call. More seeds (max_tuning_seeds) might choose otherwise.");
   if (!table.task.trainer.knows_data && !rows.empty()) {
     section.notes.emplace_back(
         "If the trainer ignores ABLATE_SPLIT, these were chosen on its test data. The verdicts' "

@@ -16,6 +16,14 @@ constexpr double kPower = 0.8;
 // A spread this far below the difference is rounding, as between 0.9 - 0.8 and 0.8 - 0.7.
 constexpr double kRounding = 1e-9;
 
+// What all attempts after the first may add to its error rate.
+constexpr double kLaterAlpha = 0.03;
+
+// By how much the p-values of an attempt are multiplied. The shares 1/(k(k-1)) add up to one.
+double Penalty(int64_t attempt) {
+  return attempt == 1 ? 1 : kAlpha / kLaterAlpha * static_cast<double>(attempt * (attempt - 1));
+}
+
 // One member at one look, before the correction.
 struct Test {
   size_t member = 0;
@@ -23,6 +31,7 @@ struct Test {
   TEstimate estimate;  // if it has an interval
   double p_equivalent = 1;
   bool positive = false;
+  double penalty = 1;
 };
 
 bool IsConstant(std::span<const double> scores) {
@@ -52,17 +61,17 @@ Evidence Weigh(const Comparison& scores, std::span<const double> differences,
   if (!std::isfinite(delta)) return Evidence::kDiverged;
   if (differences.size() == 1) return Evidence::kOneSeed;
   const auto solves = [&](double score) { return Solves(score, rule); };
-  if (std::ranges::all_of(scores.variant, solves) && std::ranges::all_of(scores.baseline, solves)) {
-    return Evidence::kAllSolved;
-  }
-  if (rule.distrusts_seeds && IsConstant(scores.variant) && IsConstant(scores.baseline)) {
+  const bool solved =
+      std::ranges::all_of(scores.variant, solves) && std::ranges::all_of(scores.baseline, solves);
+  if (rule.distrusts_seeds && !solved && IsConstant(scores.variant) &&
+      IsConstant(scores.baseline)) {
     return Evidence::kUnseeded;
   }
   if (SampleSd(differences) > kRounding * std::abs(delta)) return Evidence::kTTest;
   return delta == 0 ? Evidence::kIdentical : Evidence::kConstant;
 }
 
-Test TestMember(const Comparison& scores, const VerdictRule& rule) {
+Test TestSides(const Comparison& scores, const VerdictRule& rule) {
   const std::vector<double> differences = scores.Differences();
   Test test = {.judgement = {.evidence = Weigh(scores, differences, rule),
                              .seeds = std::ssize(differences)}};
@@ -77,6 +86,7 @@ Test TestMember(const Comparison& scores, const VerdictRule& rule) {
   if (differences.size() > 1) judgement.sd = SampleSd(differences);
   if (judgement.evidence == Evidence::kConstant) {
     judgement.p = rule.all_or_nothing ? RanksP(scores) : SignsP(differences, test);
+    if (std::abs(*judgement.delta) < rule.margin) test.p_equivalent = 0;
   }
   if (judgement.evidence != Evidence::kTTest && judgement.evidence != Evidence::kIdentical)
     return test;
@@ -93,6 +103,28 @@ Test TestMember(const Comparison& scores, const VerdictRule& rule) {
   return test;
 }
 
+// Both it and its control must reject, which needs no correction (an intersection-union test).
+Test TestMember(const Comparison& scores, const VerdictRule& rule) {
+  Test test = TestSides(scores, rule);
+  if (!scores.control.empty()) {
+    const Test control = TestSides(scores.control.front(), rule);
+    const bool agrees = control.positive == test.positive;
+    const double p =
+        agrees ? std::max(test.judgement.p.value_or(1), control.judgement.p.value_or(1)) : 1;
+    const auto size = [](const Test& of) {
+      return std::abs(of.judgement.delta.value_or(HUGE_VAL));
+    };
+    if (control.judgement.delta && (!agrees || size(control) < size(test))) {
+      test = control;
+      test.judgement.from_control = true;
+    }
+    test.judgement.p = p;
+    test.judgement.controlled = true;
+  }
+  test.penalty = Penalty(scores.attempt);
+  return test;
+}
+
 struct Correction {
   double p = 1;           // adjusted
   double error_rate = 0;  // that the test was held to
@@ -101,8 +133,9 @@ struct Correction {
 // Holm's method at one look, with that look's even share of kAlpha. What an earlier look `rejected`
 // has left the family (Maurer and Bretz 2013).
 std::vector<Correction> StepDown(std::span<const Test> tests,
-                                 absl::FunctionRef<double(const Test&)> p_of, double looks,
+                                 absl::FunctionRef<double(const Test&)> plain_p, double looks,
                                  std::vector<bool>& rejected) {
+  const auto p_of = [&](const Test& test) { return test.penalty * plain_p(test); };
   std::vector<size_t> order(tests.size());
   std::iota(order.begin(), order.end(), 0);
   std::ranges::sort(order, {}, [&](size_t i) { return std::pair(p_of(tests[i]), i); });
@@ -112,10 +145,10 @@ std::vector<Correction> StepDown(std::span<const Test> tests,
   double error_rate = 0;
   double highest = 0;
   for (const size_t i : order) {
-    const double shares = looks * std::max(remaining, 1.0);
+    const double shares = looks * (remaining + (rejected[tests[i].member] ? 1 : 0));
     if (highest < kAlpha) error_rate = kAlpha / shares;
     highest = std::max(highest, std::min(1.0, shares * p_of(tests[i])));
-    corrections[i] = {highest, error_rate};
+    corrections[i] = {highest, error_rate / tests[i].penalty};
     if (rejected[tests[i].member]) continue;
     --remaining;
     rejected[tests[i].member] = highest < kAlpha;
@@ -130,8 +163,11 @@ Judgement Decide(const Test& test, Correction difference, Correction equivalence
   const bool differs = difference.p < kAlpha;
   if (differs)
     judgement.verdict = test.positive == rule.higher_is_better ? Verdict::kBetter : Verdict::kWorse;
-  if (judgement.evidence == Evidence::kAllSolved) judgement.verdict = Verdict::kEquivalent;
-  if (!judgement.unadjusted_interval) return judgement;
+  judgement.decisive = difference.p * static_cast<double>(rule.tables) < kAlpha;
+  if (!judgement.unadjusted_interval) {
+    if (equivalence.p < kAlpha) judgement.verdict = Verdict::kEquivalent;
+    return judgement;
+  }
 
   // The interval is that of the test for a difference, unless it would misstate the other's
   // outcome.
@@ -147,7 +183,7 @@ Judgement Decide(const Test& test, Correction difference, Correction equivalence
   judgement.confidence = 1 - error_rate;
   ConfidenceInterval& interval = judgement.interval.emplace(test.estimate.Interval(error_rate));
   if (judgement.open() && (interval.low > 0 || interval.high < 0)) {
-    judgement.awaits_exact_test = true;
+    judgement.stretched = true;
     interval = {std::min(interval.low, 0.0), std::max(interval.high, 0.0)};
   }
   if (const std::optional<double> reach = rule.max_difference) {
@@ -176,6 +212,14 @@ std::vector<double> Comparison::Differences() const {
   return differences;
 }
 
+Comparison Comparison::First(int64_t seeds) const {
+  Comparison first = *this;
+  for (std::vector<double>* side : {&first.variant, &first.baseline})
+    side->resize(std::min(seeds, std::ssize(*side)));
+  for (Comparison& inner : first.control) inner = inner.First(seeds);
+  return first;
+}
+
 std::string_view VerdictName(Verdict verdict) {
   constexpr std::array<std::string_view, 4> kNames = {"better", "worse", "equivalent",
                                                       "inconclusive"};
@@ -194,12 +238,8 @@ void Family::Look(std::span<const Comparison> members, const VerdictRule& rule, 
   std::vector<Test> tests;
   for (size_t member = 0; member < members.size(); ++member) {
     if (std::ssize(members[member].variant) < seeds) continue;
-    Comparison scores = members[member];
-    if (seeds > 0) {
-      scores.variant.resize(seeds);
-      scores.baseline.resize(seeds);
-    }
-    tests.emplace_back(TestMember(scores, rule)).member = member;
+    tests.emplace_back(TestMember(seeds > 0 ? members[member].First(seeds) : members[member], rule))
+        .member = member;
   }
   const auto looks = static_cast<double>(CountLooks(rule));
   const std::vector<Correction> difference = StepDown(
@@ -209,6 +249,13 @@ void Family::Look(std::span<const Comparison> members, const VerdictRule& rule, 
   for (size_t i = 0; i < tests.size(); ++i) {
     judgements_[tests[i].member] = Decide(tests[i], difference[i], equivalence[i], rule);
   }
+}
+
+bool MayDiffer(const Comparison& scores, const VerdictRule& rule, int64_t members) {
+  const Test test = TestSides(scores, rule);
+  const double level = kAlpha / Penalty(scores.attempt) / static_cast<double>(CountLooks(rule));
+  return test.judgement.p.value_or(1) < level &&
+         test.p_equivalent * static_cast<double>(members) >= level;
 }
 
 std::vector<Judgement> JudgeFamily(std::span<const Comparison> members, const VerdictRule& rule) {

@@ -24,8 +24,8 @@ enum class Evidence : uint8_t {
   kIdentical,  // zero on every seed
   kConstant,   // the same non-zero difference on every seed: an exact test
   kDiverged,   // a run diverged and counts as the worst score: the sign test
-  kAllSolved,  // every seed of both sides solves the task
-  kUnseeded,   // each side has one score whatever the seed, so its seeds are one run repeated
+
+  kUnseeded,  // each side has one score whatever the seed, so its seeds are one run repeated
 };
 
 inline constexpr int64_t kMaxSeedsNeeded = 1000;
@@ -35,7 +35,13 @@ struct Comparison {
   std::vector<double> variant;
   std::vector<double> baseline;
 
+  // If the sides were tuned to different settings: one element, the same sides at one setting. A
+  // difference counts only if it shows there too.
+  std::vector<Comparison> control;
+  int64_t attempt = 1;  // how many choices of seeds it has been judged on, with this one
+
   std::vector<double> Differences() const;
+  Comparison First(int64_t seeds) const;
 };
 
 struct Judgement {
@@ -53,7 +59,10 @@ struct Judgement {
   std::optional<double> p;  // against "no difference"
   std::optional<double> p_adjusted;
   std::optional<double> p_equivalent;  // against "outside the margin", adjusted
-  bool awaits_exact_test = false;      // the t-test alone would have found a difference
+  bool stretched = false;              // to zero: the t-test alone would have found a difference
+  bool controlled = false;             // whether a control was tested too
+  bool from_control = false;           // whether the figures are the control's, as the weaker
+  bool decisive = false;               // whether a difference survives the number of tables too
 
   // Whether more seeds could give it a verdict that it lacks.
   bool open() const { return verdict == Verdict::kInconclusive && evidence != Evidence::kUnseeded; }
@@ -64,6 +73,7 @@ struct VerdictRule {
   double margin = 0;            // differences smaller than this do not matter
   std::vector<int64_t> rounds;  // the seeds at each look; empty for one look at them all
 
+  int64_t tables = 1;           // in the study
   bool all_or_nothing = false;  // a difference must pass the rank-sum test too
   std::optional<double> solved_at;
   std::optional<double> max_difference;  // if the scores are bounded
@@ -91,6 +101,9 @@ class Family {
   std::vector<bool> different_;  // whether any look has rejected "no difference"
   std::vector<bool> equivalent_;
 };
+
+// Whether a look at all of `scores` could call them different, in a family of `members`.
+bool MayDiffer(const Comparison& scores, const VerdictRule& rule, int64_t members);
 
 // Takes every look at once.
 std::vector<Judgement> JudgeFamily(std::span<const Comparison> members, const VerdictRule& rule);

@@ -53,6 +53,11 @@ absl::Status MergeRow(PlanRow& row, const PlanRow& other) {
       !MergeRuns(row.runs, other.runs) || !MergeRuns(row.confirmation, other.confirmation)) {
     return Conflict(absl::StrCat("the settings or the code of ", name));
   }
+  for (const auto& [lender, runs] : other.borrowed) {
+    if (!MergeRuns(row.borrowed[lender], runs))
+      return Conflict(absl::StrCat("the tuned settings beside ", name));
+  }
+  row.attempt = std::max(row.attempt, other.attempt);
   if (!row.learning_rate && other.learning_rate) {  // the choice decides the model and its cost
     std::tie(row.learning_rate, row.tuned, row.timing_id, row.parameters, row.flops_per_step,
              row.steps) = std::tie(other.learning_rate, other.tuned, other.timing_id,
@@ -134,6 +139,13 @@ void CarryConfirmations(const StoredPlan& previous, StoredPlan& plan) {
       plan.earlier_confirmations.push_back(std::move(old));
     } else if (auto& runs = plan.rows[same->second].confirmation;
                runs.size() < old.confirmation.size()) {
+      PlanRow& row = plan.rows[same->second];
+      row.confirmation_attempt = old.confirmation_attempt;
+      for (auto& [lender, borrowed] : old.borrowed) {
+        std::erase_if(borrowed,
+                      [&](const PlanRun& run) { return run.seed < old.confirmation.front().seed; });
+        MergeRuns(row.borrowed[lender], borrowed);
+      }
       runs = std::move(old.confirmation);
     }
   }

@@ -14,6 +14,7 @@ namespace {
 constexpr int64_t kPlanVersion = 3;
 
 // Up to version 2, notes were text and a task was `external` or not. All ids had the engine "1".
+// Data was read by other rules.
 Json MigrateToVersion3(Json plan) {
   for (const char* list : {"tasks", "cells", "earlier_confirmations"}) {
     if (plan[list].array() == nullptr) continue;
@@ -32,11 +33,18 @@ Json MigrateToVersion3(Json plan) {
     }
     plan.Set(list, std::move(items));
   }
+  if (Json request = plan["request"]; request.object() != nullptr) {
+    request.Set("old_data_rules", true);
+    plan.Set("request", std::move(request));
+  }
   return plan;
 }
 
 absl::Status CheckRuns(const PlanRow& row) {
   for (const PlanRun& run : row.tuning) ABSL_RETURN_IF_ERROR(CheckIdField(run.id));
+  for (const auto& [lender, runs] : row.borrowed) {
+    for (const PlanRun& run : runs) ABSL_RETURN_IF_ERROR(CheckIdField(run.id));
+  }
   std::set<int64_t> seeds;  // one that counted twice would narrow the interval
   for (const auto* runs : {&row.runs, &row.confirmation}) {
     for (const PlanRun& run : *runs) {

@@ -116,6 +116,12 @@ struct PlanRow {
   std::vector<PlanRun> confirmation;  // on fresh seeds; the baseline's row needs them too
   std::string confirmed_against;      // of an earlier confirmation: its baseline's Identity()
 
+  // By the name of a row that it is compared with and that chose another setting: its runs at that
+  // setting, on either kind of seeds. They are made only where a verdict would rest on them.
+  std::map<std::string, std::vector<PlanRun>> borrowed;
+  // As Comparison::attempt.
+  int64_t attempt = 1, confirmation_attempt = 1;
+
   // Equal for rows that train the same models.
   std::string Identity() const;
 
@@ -139,6 +145,9 @@ struct PlanRow {
     field("runs", runs);
     field("confirmation", confirmation);
     field.Optional("confirmed_against", confirmed_against);
+    field.Optional("borrowed", borrowed);
+    field.Optional("attempt", attempt);
+    field.Optional("confirmation_attempt", confirmation_attempt);
   }
 };
 
@@ -161,6 +170,9 @@ struct StoredPlan {
   std::vector<PlanRow> rows;                   // every shard lists them all
   std::vector<PlanRow> earlier_confirmations;  // of rows that this plan lacks
 
+  // The choices of seeds on which earlier commands judged each comparison, in their order.
+  std::map<std::string, std::vector<std::string>> attempts;
+
   // For the reader alone. Older plans lack them.
   std::string resolved_suite;                   // as YAML, with the command line applied
   std::map<std::string, PlanVariant> variants;  // by name
@@ -181,6 +193,7 @@ struct StoredPlan {
     field("tasks", tasks);
     field("cells", rows);
     field.Optional("earlier_confirmations", earlier_confirmations);
+    field.Optional("attempts", attempts);
     field.Optional("resolved_suite", resolved_suite);
     field.Optional("variants", variants);
   }

@@ -26,7 +26,7 @@ tasks:
     weight_variance: 1/5
     held_out: 4096
     vary: {points: [6, 10, 20, 30]}
-    training: {examples: 2000, batch: 64, shards: 1, steps: 1000, learning_rate: 3e-3, weight_decay: 0}
+    training: {score_at: last, examples: 2000, batch: 64, shards: 1, steps: 1000, learning_rate: 3e-3, weight_decay: 0}
     probes:
       # Each x moves, and no y.
       attack: {methods: pgd, l2: [0.05, 0.1, 0.3], channels: 5, steps: 40, stride: 0.1, examples: 256}
@@ -35,6 +35,6 @@ tasks:
     kind: classification
     data: trec
     length: 24
-    training: {examples: 1000, batch: 32, shards: 1, steps: 400, learning_rate: 3e-3}
+    training: {score_at: last, examples: 1000, batch: 32, shards: 1, steps: 400, learning_rate: 3e-3}
     probes:
       attack: {l2: [0.5, 2], linf: [0.02, 0.1], examples: 500}

@@ -8,7 +8,7 @@ baseline: learned_position
 variants: [no_position]
 seeds: 5
 model: {architecture: encoder, layers: 1, width: 32, heads: 4, ffn_width: 128}
-training: {steps: 1000, batch: 32, shards: 1, learning_rate: 3e-3}
+training: {score_at: last, steps: 1000, batch: 32, shards: 1, learning_rate: 3e-3}
 
 x-curve: &curve {examples: [1, 2, 8, 32, 128, 512, 2048], metrics: learnability, above: 0.5}
 x-polynomial: &polynomial

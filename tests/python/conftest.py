@@ -38,7 +38,7 @@ def tiny_suite():
         "variants": ["rope"],
         "seeds": 2,
         "model": {"layers": 1, "width": 16, "heads": 2},
-        "training": {"steps": 6, "batch": 4},
+        "training": {"steps": 6, "batch": 4, "learning_rate": 3e-3},
         "tasks": [{"kind": "recall", "held_out": 32}],
     }
 

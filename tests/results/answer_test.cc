@@ -38,7 +38,8 @@ TEST(Answer, SaysWhatHelpsByHowMuchAtWhatCostAndHowSurely) {
   study.AddRow("gated", {1.89, 1.90, 1.91}, 12);
   const std::string answer =
       "gated helps: it lowers loss on text by 0.100 (95% interval 0.075 to 0.125, 3 seeds)";
-  EXPECT_EQ(Answer(study), answer + ", with 20% more time.");
+  EXPECT_EQ(Answer(study),
+            answer + " at a learning rate of 0.003 that was not tuned, with 20% more time.");
   for (const char* format : {"text", "md", "html", "json"}) {
     const std::string text = RenderReport(study.Load(), format).value();
     EXPECT_LT(text.find(answer),
@@ -75,17 +76,15 @@ TEST(Answer, SaysThatNothingLearnedATask) {
   EXPECT_FALSE(Holds(findings, "rope"));
 }
 
-TEST(Verdict, BothSolveIsEquivalentOnlyInTheData) {
+TEST(Verdict, BothSolvingTheTaskDoesNotMakeThemEquivalent) {
   FakeStudy study(ScratchPath());
   study.AddTask("recall", "accuracy").solved_at = 0.9;
   study.AddRow("base", {1, 1, 1});
   study.AddRow("near", {1, 0.999, 1});
   study.AddRow("far", {0.92, 0.93, 0.91});
   const Report report = study.Load();
-  EXPECT_EQ(ShownVerdict(report.tables[0], report.tables[0].rows[1]), "equivalent");
-  EXPECT_TRUE(Holds(RenderReport(report, "md").value(), "| -0.080 | both solve |"));
-  EXPECT_EQ(Json::Parse(ReportAsJson(report)).value()["rows"].array()->back()["verdict"],
-            Json("equivalent"));
+  EXPECT_EQ(VerdictOf(report.tables[0].rows[1]), "equivalent");
+  EXPECT_EQ(VerdictOf(report.tables[0].rows[2]), "inconclusive");
 }
 
 TEST(Overfit, IsNotedInEveryFormatAndWeighsOnTheAnswer) {
@@ -93,7 +92,8 @@ TEST(Overfit, IsNotedInEveryFormatAndWeighsOnTheAnswer) {
   study.AddTask("t");
   study.AddRow("base", {1.13, 1.19, 1.16});
   SetCurves(study, {4, 0.9, 0.73, 0.8, 0.95, 1.1, 1.16});
-  study.AddRow("narrow", {0.83, 0.88, 0.85});
+  study.AddRow("narrow", {0.13, 0.18, 0.15});
+  study.AddRow("shallow", {0.83, 0.88, 0.85});
   for (const char* format : {"text", "md", "csv", "json", "latex", "html"}) {
     const std::string text = RenderReport(study.Load(), format).value();
     EXPECT_TRUE(Holds(text, "ends at 1.16, well above its minimum of 0.73 at step 140")) << format;
@@ -101,6 +101,38 @@ TEST(Overfit, IsNotedInEveryFormatAndWeighsOnTheAnswer) {
   const std::string first = AnswerOf(study.Load()).front();
   EXPECT_TRUE(first.starts_with("narrow is ahead, with a caveat")) << first;
   EXPECT_TRUE(Holds(first, "training.score_at: best"));
+  // At its best step the baseline would beat this one.
+  EXPECT_FALSE(study.Load().tables[0].rows[2].judgement.has_value());
+}
+
+TEST(Notes, OneThatWithholdsTakesTheVerdictFromEveryFormat) {
+  FakeStudy study(ScratchPath());
+  study.AddTask("t", "loss");
+  study.AddRow("base", {2, 2.01, 2.02});
+  study.AddRow("idea", {1, 1.02, 1.01});
+  Report report = study.Load();
+  ASSERT_EQ(VerdictOf(report.tables[0].rows[1]), "better");
+  report.tables[0].rows[1].judgement.reset();
+  report.tables[0].rows[0].notes.push_back(Note::Withhold("doubt", "its data is in doubt"));
+  Analyse(report);
+  const Json row = Json::Parse(ReportAsJson(report)).value()["rows"].array()->back();
+  EXPECT_TRUE(row["verdict"].is_null());
+  EXPECT_EQ(row["flags"], Json(Json::Array{"doubt"}));
+  EXPECT_EQ(AnswerOf(report).front(),
+            "No variant has a verdict against base. base on t: its data is in doubt.");
+}
+
+TEST(Margin, OfAnUnknownMetricIgnoresItsOffsetAndDirection) {
+  const auto margin = [](double offset, double sign) {
+    const PlanTask task = {.metric = "loss", .higher_is_better = sign < 0, .trainer = {}};
+    TableJudge judge(task, {}, {}, "base", {});
+    judge.LookAtAll(
+        {{"base", {{1, offset + sign}, {2, offset + 2 * sign}, {3, offset + 3 * sign}}}});
+    return judge.rule().margin;
+  };
+  EXPECT_EQ(margin(0, 1), 1);
+  EXPECT_EQ(margin(1000, 1), 1);
+  EXPECT_EQ(margin(100, -1), 1);
 }
 
 TEST(Overfit, NeedsARealRiseAndTheLastStepScored) {

@@ -56,7 +56,8 @@ TEST(Text, ATieOnEverySeedIsNotFoundEquivalent) {
   study.AddRow("base", {1, 1, 1});
   study.AddRow("same", {1, 1, 1});
   EXPECT_TRUE(Holds(RenderReport(study.Load(), "text", false).value(),
-                    "On easy, the task cannot tell same from base."));
+                    "On easy, at a learning rate of 0.003 that was not tuned, the task cannot tell "
+                    "same from base."));
 }
 
 TEST(Markdown, SaysHowToRepeatAConfirmation) {

@@ -179,7 +179,7 @@ TEST(Verdicts, AllOrNothingScoresNeedMoreThanThreeLuckySeeds) {
   EXPECT_EQ(lucky.verdict, Verdict::kInconclusive);
   EXPECT_EQ(lucky.interval.value_or(ConfidenceInterval{1, 1}).low, 0);
   EXPECT_EQ(judge({1, 1, 1, 1}, {0.26, 0.25, 0.27, 0.24}).verdict, Verdict::kBetter);
-  EXPECT_EQ(judge({1, 0.995, 1}, {1, 1, 0.999}).evidence, Evidence::kAllSolved);
+  EXPECT_EQ(judge({1, 0.999, 1}, {1, 1, 0.999}).verdict, Verdict::kEquivalent);
   EXPECT_EQ(judge({1, 0.2, 1}, {0.2, 1, 0.3}).interval.value_or(ConfidenceInterval()).high, 1);
 }
 

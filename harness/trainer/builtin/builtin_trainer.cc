@@ -14,6 +14,7 @@
 #include "base/process/stopwatch.h"
 #include "harness/bench/step_time.h"
 #include "harness/check/check.h"
+#include "harness/check/trained.h"
 #include "harness/provenance/provenance.h"
 #include "harness/run/pace.h"
 #include "harness/trainer/builtin/identity.h"
@@ -113,6 +114,9 @@ absl::StatusOr<RunRecord> BuiltInTrainer::Train(const Candidate& candidate, Trai
   spec.training.steps = job.steps;
   spec.training.learning_rate = job.record.learning_rate;
   spec.seed = job.record.seed;
+  spec.check = [&](const Model& model) {
+    return FindTrainedLeak(model, SampleBatches(*spec.task, 2, 1).front());
+  };
   spec.split = job.scores_validation ? Split::kValidation : Split::kTest;
   job.record.configuration.Set("training", ToJson(spec.training));
   const ResultStore store = options_.store();

@@ -160,10 +160,10 @@ absl::Status MatchParameters(const SizedModel& baseline, SizedModel& sized) {
   const double ratio = static_cast<double>(nearest.parameters) / static_cast<double>(target);
   if (std::abs(ratio - 1) > kMatchTolerance) {
     sized.notes.push_back(
-        Note::Inform("unmatched", absl::StrFormat("cannot match the baseline's parameters: the "
-                                                  "nearest ffn_width, %d, gives %.2f times as "
-                                                  "many, so it stays %d",
-                                                  nearest.ffn_width, ratio, written.ffn_width)));
+        Note::Warn("unmatched", absl::StrFormat("cannot match the baseline's parameters: the "
+                                                "nearest ffn_width, %d, gives %.2f times as "
+                                                "many, so it stays %d",
+                                                nearest.ffn_width, ratio, written.ffn_width)));
   } else if (nearest.ffn_width != written.ffn_width) {
     sized.model.ffn_width = nearest.ffn_width;
     sized.notes.push_back(Note::Inform(

@@ -65,8 +65,7 @@ TEST(Policy, TheRunsDoNotDependOnTheirOrderOrOnOtherRecords) {
 }
 
 TEST(Policy, ShardsDivideTheRunsWithNoOverlap) {
-  for (const char* keys :
-       {"seeds: 4", "seeds: 4\ntune: {x: [1, 2]}", "seeds: auto\nsizes: {a: {x: 1}, b: {x: 2}}"}) {
+  for (const char* keys : {"seeds: 4", "seeds: auto\nsizes: {a: {x: 1}, b: {x: 2}}"}) {
     MadeUpStudy made_up(2, keys);
     made_up.TrainAll(ThreeFates);
     std::set<std::string> remaining = Ids(made_up);
@@ -77,6 +76,40 @@ TEST(Policy, ShardsDivideTheRunsWithNoOverlap) {
     }
     EXPECT_TRUE(remaining.empty()) << keys;
   }
+}
+
+TEST(Policy, ShardsOfATunedTableShareOnlyTheBaseline) {
+  MadeUpStudy made_up(2, "seeds: 4\ntune: {x: [1, 2]}");
+  for (const int64_t shard : {1, 2}) {
+    std::set<std::string> trained;
+    made_up.TrainAll(
+        [&](const RunRequest& run) {
+          trained.insert(run.row().variant->name);
+          return ThreeFates(run);
+        },
+        SIZE_MAX, {.shard = shard, .shards = 2});
+    EXPECT_EQ(trained, (std::set<std::string>{"baseline", shard == 1 ? "v2" : "v1"}));
+  }
+}
+
+// On validation each variant prefers x = 1 and the baseline x = 0. On test, x = 1 costs 0.5.
+TEST(Policy, ADifferenceMustAlsoShowAtOneSetting) {
+  MadeUpStudy made_up(3, "seeds: auto\ntune: {x: [0, 1]}", "margin: 0.05");
+  const Decision decision = made_up.TrainAll([](const RunRequest& run) {
+    const double x = SettingOf(run, "x");
+    if (run.purpose == Purpose::kTuning)
+      return Outcome{.score = 2 + (run.row().is_baseline() ? x : -x)};
+    return Outcome{.score = 2 + x / 2 + SettingOf(run, "v2") - SettingOf(run, "v3") +
+                            0.005 * Noise(run)};
+  });
+  const std::vector<Judgement> verdicts = made_up.Verdicts(decision);
+  EXPECT_EQ(verdicts[0].verdict, Verdict::kEquivalent);
+  EXPECT_EQ(verdicts[1].verdict, Verdict::kWorse);
+  EXPECT_NEAR(verdicts[1].delta.value_or(0), 1, 0.02);
+  EXPECT_EQ(verdicts[2].verdict, Verdict::kBetter);
+  EXPECT_NEAR(verdicts[2].delta.value_or(0), -0.5, 0.02);
+  EXPECT_TRUE(decision.rows[0].borrowed.at("v2").runs.empty());
+  EXPECT_FALSE(decision.rows[0].borrowed.at("v3").runs.empty());
 }
 
 TEST(Policy, AConfirmationTakesFreshSeedsOfItsRowsAlone) {
@@ -98,8 +131,7 @@ TEST(Policy, JointTuningDropsTheHopelessAndSpendsOnCloseCalls) {
   for (const RowState& row : made_up.TrainAll(trainer).rows) {
     std::map<double, int> runs_by_x;
     for (const RunRequest& run : row.tuning) ++runs_by_x[SettingOf(run, "x")];
-    EXPECT_EQ(runs_by_x,
-              (std::map<double, int>{{0, 2 * made_up.study.suite.max_tuning_seeds}, {1, 2}}));
+    EXPECT_EQ(runs_by_x, (std::map<double, int>{{0, 8}, {1, 2}}));
     EXPECT_EQ(SettingOf(row.runs.at(0), "x"), 0);
     for (const RunRequest& run : row.tuning) EXPECT_NE(run.seed, row.runs[0].seed);
   }

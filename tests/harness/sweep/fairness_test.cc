@@ -159,8 +159,9 @@ TEST_F(FairnessTest, ShardsKeepTuningAndPretrainingTogether) {
   ASSERT_TRUE(Sweep().Is(0));
   ASSERT_TRUE(Sweep("--shard 1/2 --out one").Is(0));
   ASSERT_TRUE(Sweep("--shard 2/2 --out two").Is(0));
+  // Each trains the baseline, and one of them the variant.
   EXPECT_EQ(FilesIn("one/records").size() + FilesIn("two/records").size(),
-            FilesIn("runs/suite/records").size());
+            FilesIn("runs/suite/records").size() * 3 / 2);
   const Outcome merged = Ablate("report one two --format json");
   ASSERT_TRUE(merged.Is(0));
   Write("merged/report.json", merged.output);

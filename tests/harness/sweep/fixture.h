@@ -21,7 +21,7 @@ namespace ablate {
 inline constexpr std::string_view kTinySuite = R"(
 seeds: 2
 model: {layers: 1, width: 16, heads: 2, ffn_width: 32, dropout: 0.1}
-training: {steps: 12, batch: 4}
+training: {steps: 12, batch: 4, learning_rate: 3e-3}
 tasks: [{kind: language_model, name: text, data: {path: text.txt}, length: 8, held_out_bytes: 256}]
 )";
 
@@ -29,7 +29,7 @@ tasks: [{kind: language_model, name: text, data: {path: text.txt}, length: 8, he
 inline constexpr std::string_view kTransferSuite = R"(
 seeds: 2
 model: {layers: 1, width: 16, heads: 2, ffn_width: 32, dropout: 0.1}
-training: {steps: 12, batch: 4}
+training: {steps: 12, batch: 4, learning_rate: 3e-3}
 variants: [{name: slow, model: {position: learned, feed_forward: {kind: faulty, fault: slow}}}]
 tasks:
   - {kind: language_model, name: text, data: {path: text.txt}, length: 8, held_out_bytes: 256}
@@ -43,7 +43,7 @@ seeds: auto
 max_seeds: 5
 max_tuning_seeds: 2
 model: {layers: 1, width: 16, heads: 2, ffn_width: 32, dropout: 0.1}
-training: {steps: 12, batch: 4}
+training: {steps: 12, batch: 4, learning_rate: 3e-3}
 tune: {training.learning_rate: 1e-2, training.weight_decay: [0, 0.5]}
 variants: [{name: slow, model: {feed_forward: {kind: faulty, fault: slow}}}, {name: stuck, training: {learning_rate: 1e-5}}]
 tasks: [{kind: language_model, name: text, data: {path: text.txt}, length: 8, held_out_bytes: 256, margin: 1e-6}]

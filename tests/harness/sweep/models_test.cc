@@ -14,7 +14,7 @@ using ModelsTest = ProgramTest;
 
 constexpr const char* kTextTask = R"(
 seeds: 1
-training: {steps: 12, batch: 4}
+training: {steps: 12, batch: 4, learning_rate: 3e-3}
 tasks: [{kind: language_model, name: text, data: {path: text.txt}, length: 8, held_out_bytes: 256}]
 )";
 
@@ -63,7 +63,7 @@ TEST_F(ModelsTest, AnExportReplacesOnlyAnEarlierExport) {
 
 TEST_F(ModelsTest, TheBestStepIsNeverChosenOnTestData) {
   Write("suite.yaml", R"(
-training: {steps: 12, batch: 4, score_at: best}
+training: {steps: 12, batch: 4, score_at: best, learning_rate: 3e-3}
 tasks: [{kind: language_model, data: {path: text.txt}, length: 8, validation_share: 0}])");
   EXPECT_TRUE(Sweep().Is(2, "no validation loss by which to choose the best step"));
 }

@@ -17,7 +17,7 @@ std::string SuiteWith(std::string_view task_keys) {
   return absl::StrCat(R"(seeds: 2
 variants: [learned_position]
 model: {architecture: encoder, layers: 1, width: 16, heads: 2}
-training: {steps: 6, batch: 4}
+training: {steps: 6, batch: 4, learning_rate: 3e-3}
 tasks:
   - kind: polynomial
     held_out: 16

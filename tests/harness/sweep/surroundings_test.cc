@@ -140,9 +140,10 @@ TEST_F(SurroundingsTest, AWorkerDoesNotGrowWithEachNewShape) {
   std::string lengths;
   for (int length = 16; length < 76; ++length) absl::StrAppend(&lengths, length, ",");
   Write("suite.yaml",
-        absl::StrCat(
-            "seeds: 1\nmodel: {layers: 1, width: 64, heads: 4}\ntraining: {steps: 2, batch: 16}\n",
-            "tasks: [{kind: recall, held_out: 16, pairs: 4, vary: {length: [", lengths, "]}}]"));
+        absl::StrCat("seeds: 1\nmodel: {layers: 1, width: 64, heads: 4}\ntraining: {steps: 2, "
+                     "batch: 16, learning_rate: 3e-3}\n",
+                     "tasks: [{kind: recall, held_out: 16, pairs: 4, vary: {length: [", lengths,
+                     "]}}]"));
   EXPECT_TRUE(Sweep("--jobs 1 --memory-gb 0.09 --time 1h").Is(0, "60 runs to train"));
 }
 
