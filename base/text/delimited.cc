@@ -245,6 +245,12 @@ absl::StatusOr<std::vector<DataRow>> ReadDelimited(std::string_view text, std::s
   return rows;
 }
 
+std::vector<std::string> DelimitedHeader(std::string_view text,
+                                         std::span<const std::string> columns) {
+  std::string copy;
+  return FindHeader(WithLineFeeds(text, copy), "", columns).value_or(Head()).fields;
+}
+
 bool HasDelimitedHeader(std::string_view text, std::span<const std::string> columns) {
   std::string copy;
   const std::optional<Head> head = FindHeader(WithLineFeeds(text, copy), "", columns);

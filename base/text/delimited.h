@@ -23,6 +23,11 @@ absl::Status ForEachDelimitedRow(std::string_view text, std::string_view file,
                                  std::span<const std::string> columns, TableStyle style,
                                  RowSink sink);
 
+// The names in the row that names the most of `columns`; none if no table starts in the first
+// lines.
+std::vector<std::string> DelimitedHeader(std::string_view text,
+                                         std::span<const std::string> columns);
+
 // Whether ReadDelimited would find a header.
 bool HasDelimitedHeader(std::string_view text, std::span<const std::string> columns);
 

@@ -25,6 +25,7 @@ struct TableStyle {
 struct DataRow {
   int64_t line = 0;
   std::vector<std::vector<std::string>> cells;  // each one value, or in JSON any number
+  std::vector<size_t> chats;                    // the cells whose values are the turns of a chat
 };
 
 // Takes each row as it is read, and may use it up. An error ends the reading.

@@ -4,6 +4,7 @@
 #include <unicode/casemap.h>
 #include <unicode/normalizer2.h>
 #include <unicode/uchar.h>
+#include <unicode/utf8.h>
 
 #include <algorithm>
 #include <cstdint>
@@ -62,6 +63,31 @@ std::string LowerCase(std::string_view text) {
   while (!text.empty()) icu::CaseMap::utf8ToLower("", 0, TakeBlock(text), sink, nullptr, error);
   CHECK(U_SUCCESS(error)) << u_errorName(error);
   return lower;
+}
+
+int32_t FoldCharacter(int32_t code) {
+  if (code < 0 || u_isspace(code) || code == U'\u200B' || code == U'\uFEFF') return 0;
+  if (code == U'‘' || code == U'’') return '\'';
+  if (code == U'“' || code == U'”') return '"';
+  return u_foldCase(code, U_FOLD_CASE_DEFAULT);
+}
+
+std::string FoldText(std::string_view text) {
+  std::string folded(2 * text.size(), '\0');  // no character grows by more
+  char* bytes = folded.data();
+  size_t size = 0;
+  while (!text.empty()) {
+    if (const char c = text.front(); c >= ' ') {  // most characters, and far faster
+      bytes[size] = absl::ascii_tolower(c);
+      size += c == ' ' ? 0 : 1;
+      text.remove_prefix(1);
+    } else if (const int32_t code = FoldCharacter(TakeCodePoint(text))) {
+      // NOLINTNEXTLINE(bugprone-inc-dec-in-conditions): inside ICU's macro
+      U8_APPEND_UNSAFE(bytes, size, code);
+    }
+  }
+  folded.resize(size);
+  return folded;
 }
 
 bool StartsWithWordCharacter(std::string_view text) {

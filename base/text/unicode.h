@@ -22,6 +22,11 @@ std::string ComposeAccents(std::string text);
 
 std::string LowerCase(std::string_view text);
 
+// One code point for those that differ only in letter case or in the curl of a quote; 0 for white
+// space. Two texts that are the same but for those, and for their spacing, fold alike.
+int32_t FoldCharacter(int32_t code);
+std::string FoldText(std::string_view text);
+
 // Whether `text` starts with a letter, a digit, a combining mark or an underscore. Ideographs do
 // not count, as they are written without spaces.
 bool StartsWithWordCharacter(std::string_view text);

@@ -43,6 +43,7 @@ struct SuiteOverrides {
   std::optional<int64_t> seeds;
   std::vector<std::string> sets;                   // "training.steps=200", "tasks.recall.length=32"
   std::map<std::string, std::string> model_files;  // texts to use in place of `from`'s files
+  bool old_data_rules = false;                     // see TaskSetting
 };
 
 // A suite file with the command line applied. The keys that configure rows, such as `model`,

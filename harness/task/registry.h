@@ -22,6 +22,9 @@ struct TaskSetting {
   // For transfer: the task whose weights this one starts from, and whose tokenizer it must use.
   // It outlives this task.
   const Task* pretraining = nullptr;
+  // For the runs of a plan of version 1 or 2, whose weights fit only the data as it was read then:
+  // with its overlap and padding, and with no guess refused.
+  bool old_data_rules = false;
 };
 
 struct TaskKind {

@@ -56,8 +56,8 @@ def _anchor_task(task: object) -> object:
     data = task.get("data")
     if isinstance(data, Mapping):
         anchored["data"] = {k: _absolute(v) if k in _DATA_FILES else v for k, v in data.items()}
-    elif isinstance(data, str) and ("." in data or "/" in data):  # else a public set's name
-        anchored["data"] = _absolute(data)
+    elif isinstance(data, str) and ("." in data or "/" in data or os.path.exists(data)):
+        anchored["data"] = _absolute(data)  # anything else is a public set's name
     return anchored
 
 

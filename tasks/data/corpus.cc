@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <optional>
 #include <utility>
 
 #include "absl/status/status_macros.h"
@@ -11,32 +12,33 @@
 #include "base/text/unicode.h"
 #include "tasks/data/documents.h"
 #include "tasks/data/guards/guards.h"
+#include "tasks/data/guards/overlap.h"
 
 namespace ablate {
 namespace {
 
-// Its sections are the text and the starts of each part.
-absl::StatusOr<Converted> ReadParts(const DataSource& source, const CorpusRequest& request) {
-  Converted converted;
-  int64_t largest_id = 0;
+using Splits = std::array<Documents, 3>;
+
+absl::StatusOr<Splits> ReadParts(const DataSource& source, const CorpusRequest& request,
+                                 std::vector<Note>& notes) {
+  Splits parts;
+  std::optional<int32_t> pad;
   for (const DataPart part : kDataParts) {
-    Documents documents;
-    if (part == kTrainPart || !source.files[part].empty()) {
-      std::vector<Note> own;
-      ABSL_ASSIGN_OR_RETURN(documents, request.id_limit > 0
-                                           ? ReadTokenFiles(source, part, request.fields,
-                                                            request.id_limit, largest_id, own)
-                                           : ReadDocuments(source, part, request.fields, own));
-      if (documents.text.size() == 0) {
-        return source.written.Error(absl::StrCat(source.files[part][0].path, " holds no text"));
-      }
-      converted.notes.insert(converted.notes.end(), own.begin(), own.end());
+    if (part != kTrainPart && source.files[part].empty()) continue;
+    std::vector<Note> own;
+    if (request.id_limit > 0) {
+      ABSL_ASSIGN_OR_RETURN(parts[part],
+                            ReadTokenFiles(source, part, request.fields, request.id_limit, own));
+      ABSL_RETURN_IF_ERROR(RemovePadding(source, part, pad, parts[part], own));
+    } else {
+      ABSL_ASSIGN_OR_RETURN(parts[part], ReadDocuments(source, part, request.fields, own));
     }
-    converted.sections.push_back(documents.text);
-    converted.sections.push_back(documents.starts);
+    if (parts[part].text.size() == 0) {
+      return source.written.Error(absl::StrCat(source.files[part][0].path, " holds no text"));
+    }
+    notes.insert(notes.end(), own.begin(), own.end());
   }
-  converted.facts = Json::Object{{"largest_id", largest_id}};
-  return converted;
+  return parts;
 }
 
 // Where to cut `share` of the documents off before `end`: at the nearest start of one, unless that
@@ -56,34 +58,82 @@ size_t CutPoint(const Documents& documents, size_t end, double share, bool ids) 
   return ids ? offset - offset % sizeof(int32_t) : CharacterBoundary(documents.text.view(), offset);
 }
 
-void CutMissingParts(const Documents& documents, const DataSource& source, bool ids,
-                     Corpus& corpus) {
-  const std::span<const uint64_t> starts = documents.starts.As<uint64_t>();
-  size_t end = documents.text.size();
-  for (const DataPart part : {kTestPart, kValidationPart}) {
+// Moves the end of train to each of `missing` that has a share, which is of the size of `whole`.
+absl::Status CutFromTrain(const Documents& whole, std::initializer_list<DataPart> missing,
+                          const DataSource& source, bool ids, Splits& parts,
+                          std::vector<Note>& notes) {
+  const std::span<const uint64_t> starts = whole.starts.As<uint64_t>();
+  size_t end = whole.text.size();
+  for (const DataPart part : missing) {
     if (source.shares[part] == 0) continue;
-    const size_t cut = CutPoint(documents, end, source.shares[part], ids);
-    corpus.parts[part] = documents.text.Part(cut, end);
+    const size_t cut = CutPoint(whole, end, source.shares[part], ids);
+    ABSL_ASSIGN_OR_RETURN(parts[part], whole.Part(cut, end));
     end = cut;
     if (starts.size() > 1 && !std::ranges::binary_search(starts, cut)) {
       const std::string_view unit =
           starts.size() > source.files[kTrainPart].size() ? "record" : "file";
-      corpus.notes.push_back(
+      notes.push_back(
           Note::Inform("split_within_document",
                        absl::StrCat("the ", unit, "s are too few to hold out whole ones, so the ",
                                     kDataPartNames[part], " split starts within a ", unit)));
     }
   }
-  corpus.parts[kTrainPart] = documents.text.Part(0, end);
+  ABSL_ASSIGN_OR_RETURN(parts[kTrainPart], whole.Part(0, end));
+  return absl::OkStatus();
 }
 
-// What takes a pass over all the splits: their hash, and notes on what any two share.
-Converted Examine(const Corpus& corpus, bool may_overlap, bool ids) {
+// Cuts the splits that are missing, and leaves no two with a passage in common.
+absl::StatusOr<Splits> MakeSplits(const Splits& read, const DataSource& source, bool ids,
+                                  std::vector<Note>& notes) {
+  const std::vector<Note> earlier = notes;
+  Splits parts = read;
+  const auto separate = [&](DataPart from, std::initializer_list<DataPart> others) {
+    return SeparateTexts(source, ids, from, others, parts, notes);
+  };
+  ABSL_RETURN_IF_ERROR(
+      CutFromTrain(read[kTrainPart], {kTestPart, kValidationPart}, source, ids, parts, notes));
+  ABSL_RETURN_IF_ERROR(separate(kTrainPart, {kValidationPart, kTestPart}));
+  const size_t validation = parts[kValidationPart].text.size();
+  absl::Status apart = separate(kValidationPart, {kTestPart});
+  const bool is_cut = source.shares[kValidationPart] > 0;
+  if (!apart.ok() && !is_cut) return apart;
+  if (apart.ok() && (!is_cut || 2 * parts[kValidationPart].text.size() >= validation)) return parts;
+
+  // The end of train was mostly the test text. This order is sure, and takes twice as long.
+  notes = earlier;
+  parts = read;
+  ABSL_RETURN_IF_ERROR(CutFromTrain(read[kTrainPart], {kTestPart}, source, ids, parts, notes));
+  ABSL_RETURN_IF_ERROR(separate(kTrainPart, {kTestPart}));
+  ABSL_RETURN_IF_ERROR(
+      CutFromTrain(Documents(parts[kTrainPart]), {kValidationPart}, source, ids, parts, notes));
+  ABSL_RETURN_IF_ERROR(separate(kTrainPart, {kValidationPart}));
+  return parts;
+}
+
+// Its sections are the splits.
+absl::StatusOr<Converted> ConvertCorpus(const DataSource& source, const CorpusRequest& request) {
+  const bool ids = request.id_limit > 0;
+  Converted converted;
+  ABSL_ASSIGN_OR_RETURN(const Splits read, ReadParts(source, request, converted.notes));
+  ABSL_ASSIGN_OR_RETURN(const Splits parts, MakeSplits(read, source, ids, converted.notes));
+  // Slices of what was read would keep all of that on the disk, beside a train that was rewritten.
+  const bool is_rewritten =
+      parts[kTrainPart].text.view().data() != read[kTrainPart].text.view().data();
   std::string hashes = ids ? "ids" : "";
-  for (const SharedText& part : corpus.parts) hashes += Sha256(part.view());
-  std::vector<Note> notes;
-  if (may_overlap) NoteOverlap(corpus.parts, ids, notes);
-  return {.facts = Json::Object{{"hash", Sha256(hashes)}}, .notes = notes};
+  int32_t largest_id = 0;
+  for (const DataPart part : kDataParts) {
+    SharedText& text = converted.sections.emplace_back(parts[part].text);
+    if (parts[part].is_borrowed || (is_rewritten && source.shares[part] > 0)) {
+      Spool copy;
+      copy.Append(text.view());
+      ABSL_ASSIGN_OR_RETURN(text, copy.Finish());
+    }
+    hashes += Sha256(text.view());
+    if (ids && text.size() > 0)
+      largest_id = std::max(largest_id, std::ranges::max(text.As<int32_t>()));
+  }
+  converted.facts = Json::Object{{"hash", Sha256(hashes)}, {"largest_id", largest_id}};
+  return converted;
 }
 
 bool IsUsers(const DataSource& source) {
@@ -104,7 +154,7 @@ absl::Status CheckRequest(const DataSource& source, const CorpusRequest& request
     return source.written.Error(
         "this `format` is that of token ids, which need `tokenizer: tokens`");
   }
-  if (source.held_out_in_train.empty()) return absl::OkStatus();
+  if (source.held_out_in_train.empty() || source.keeps_overlap) return absl::OkStatus();
   return source.written.Error(absl::StrCat(
       source.held_out_in_train,
       " is both trained on and held out, so its score would measure memorising; name it once, or "
@@ -115,26 +165,16 @@ absl::Status CheckRequest(const DataSource& source, const CorpusRequest& request
 
 absl::StatusOr<Corpus> LoadCorpus(const DataSource& source, const CorpusRequest& request) {
   ABSL_RETURN_IF_ERROR(CheckRequest(source, request));
-  const bool ids = request.id_limit > 0;
   ABSL_ASSIGN_OR_RETURN(const Converted read,
                         source.Convert(absl::StrCat("corpus ", request.id_limit, " ",
                                                     absl::StrJoin(request.fields, "\t")),
-                                       [&] { return ReadParts(source, request); }));
-  Corpus corpus{.parts = {read.sections[0], read.sections[2], read.sections[4]},
+                                       [&] { return ConvertCorpus(source, request); }));
+  Corpus corpus{.parts = {read.sections[0], read.sections[1], read.sections[2]},
+                .hash = *read.facts["hash"].string(),
                 .notes = source.notes,
+                .cache_folder = read.folder,
                 .largest_id = *read.facts["largest_id"].integer()};
   corpus.notes.insert(corpus.notes.end(), read.notes.begin(), read.notes.end());
-  CutMissingParts({read.sections[0], read.sections[1]}, source, ids, corpus);
-
-  ABSL_ASSIGN_OR_RETURN(const Converted examined,
-                        DeriveOnce(read.folder,
-                                   absl::StrCat("splits ", corpus.parts[kTrainPart].size(), " ",
-                                                corpus.parts[kValidationPart].size(), " ",
-                                                corpus.parts[kTestPart].size()),
-                                   [&] { return Examine(corpus, IsUsers(source), ids); }));
-  corpus.notes.insert(corpus.notes.end(), examined.notes.begin(), examined.notes.end());
-  corpus.hash = *examined.facts["hash"].string();
-  corpus.cache_folder = examined.folder;
   return corpus;
 }
 

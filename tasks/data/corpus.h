@@ -28,6 +28,7 @@ struct CorpusRequest {
 };
 
 // A missing split is cut from the end of train, between documents if there are enough of them.
+// Then what is held out leaves train (guards/overlap.h).
 absl::StatusOr<Corpus> LoadCorpus(const DataSource& source, const CorpusRequest& request = {});
 
 // The first start of a word at or soon after `offset`, or failing that of a character.

@@ -6,47 +6,21 @@
 #include "absl/status/status_macros.h"
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
-#include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_replace.h"
-#include "absl/strings/str_split.h"
 #include "base/text/unicode.h"
 #include "tasks/data/guards/guards.h"
 
 namespace ablate {
 namespace {
 
-struct DocumentWriter {
-  Spool text;
-  Spool starts;
-
-  void Start() { starts.Write<uint64_t>(text.size()); }
-  void Add(std::string_view document, char separator = '\n') {
-    if (document.empty()) return;
-    if (text.size() > 0) text.Write(separator);
-    Start();
-    text.Append(document);
-  }
-  absl::StatusOr<Documents> Finish() {
-    Documents documents;
-    ABSL_ASSIGN_OR_RETURN(documents.text, text.Finish());
-    ABSL_ASSIGN_OR_RETURN(documents.starts, starts.Finish());
-    return documents;
-  }
-};
-
-Fields FieldsOr(std::span<const std::string> given, const char* fallback,
-                const DataSource& source) {
-  if (given.empty()) return {{fallback}, 1, source.records};
-  return {{given.begin(), given.end()}, given.size(), source.records};
-}
-
 // Its values on lines of their own, in the one spelling that every format can hold.
-std::string TextOfRecord(const DataRow& row) {
+std::string TextOfRecord(const DataRow& row, const DataSource& source) {
   std::string text;
   for (const std::vector<std::string>& cell : row.cells) {
     for (const std::string& value : cell) {
-      const std::string_view kept = absl::StripAsciiWhitespace(value);
+      const std::string_view kept =
+          absl::StripAsciiWhitespace(source.removes_padding ? WithoutPadTokens(value) : value);
       if (!kept.empty()) absl::StrAppend(&text, text.empty() ? "" : "\n", kept);
     }
   }
@@ -80,13 +54,16 @@ absl::StatusOr<Documents> ReadDocuments(const DataSource& source, DataPart part,
     for (const std::string& document : source.built_in(part)) writer.Add(document);
     return writer.Finish();
   }
-  const Fields wanted = FieldsOr(fields, "text", source);
+  const Fields wanted = source.FieldsOr(fields, "text");
   const Reading::Use use = fields.empty() ? Reading::Use::kText : Reading::Use::kTextFields;
   const bool found_texts = source.reading.format == DataFormat::kDetect && fields.empty() &&
                            std::ranges::any_of(source.files[part], IsUnnamedText);
   int64_t records = 0;
   int64_t dropped = 0;
+  int64_t fieldless = 0;
   std::string first_dropped;
+  size_t doubted_bytes = 0;
+  std::string first_doubt;
   for (const DataFile& listed : source.files[part]) {
     const std::string_view name = FileName(listed.path);
     // As the package.json in a folder of source code is.
@@ -99,14 +76,22 @@ absl::StatusOr<Documents> ReadDocuments(const DataSource& source, DataPart part,
         const OpenedFile file,
         among_texts ? source.OpenText(listed.path) : source.Open(listed.path, use, wanted, notes));
     if (file.reading.format == DataFormat::kText) {
+      if (source.files[part].size() == 1 && file.doubt.empty()) {
+        return Documents{file.content, SharedText(std::string(sizeof(uint64_t), '\0')),
+                         /*is_borrowed=*/true};
+      }
       writer.Add(file.content.view());
+      if (file.doubt.empty()) continue;
+      doubted_bytes += file.content.size();
+      if (first_doubt.empty()) first_doubt = absl::StrCat(file.path, ": ", file.doubt);
       continue;
     }
-    OddFields odd(wanted.paths);
+    OddFields odd(wanted, /*running_text=*/true);
     const absl::Status read = file.ForEachRow([&](const DataRow& row) {
       odd.Add(row);
-      const std::string text = TextOfRecord(row);
+      const std::string text = TextOfRecord(row, source);
       ++records;
+      fieldless += text.empty() && row.cells[0].empty() ? 1 : 0;
       if (text.empty() && dropped++ == 0) {
         first_dropped = absl::StrCat(file.place().Name(row.line), " of ", name);
       }
@@ -115,7 +100,10 @@ absl::StatusOr<Documents> ReadDocuments(const DataSource& source, DataPart part,
     });
     if (!read.ok())
       return fields.empty() && records == dropped ? WithAdvice(read, file.reading.format) : read;
-    odd.AddNotes(name, notes);
+    ABSL_RETURN_IF_ERROR(odd.Judge(file.path, source.is_insisted(), notes));
+  }
+  if (2 * doubted_bytes > writer.text.size() && !source.reading.old_rules) {
+    return absl::InvalidArgumentError(first_doubt + ", or `format: text` to model it as it stands");
   }
   Abridge(notes);
   if (dropped > 0) {
@@ -123,48 +111,9 @@ absl::StatusOr<Documents> ReadDocuments(const DataSource& source, DataPart part,
         Note::Inform("dropped_rows",
                      absl::StrCat("dropped ", dropped, " of ", records, " ", kDataPartNames[part],
                                   " records for lack of a text, the first at ", first_dropped)));
+    if (5 * fieldless > records) notes.back().severity = Severity::kWarn;
   }
   return writer.Finish();
-}
-
-absl::StatusOr<Documents> ReadTokenFiles(const DataSource& source, DataPart part,
-                                         std::span<const std::string> fields, int64_t vocabulary,
-                                         int64_t& largest, std::vector<Note>& notes) {
-  const std::string out_of_range =
-      absl::StrCat(" is not an id from 0 to ", vocabulary - 1,
-                   vocabulary < kMaxVocabulary ? ", which is what `vocabulary` allows" : "");
-  DocumentWriter writer;
-  const auto add_block = [&](std::span<const int32_t> ids, bool starts_document) {
-    if (starts_document) writer.Start();
-    for (const int32_t id : ids) largest = std::max<int64_t>(largest, id);
-    writer.text.Append({reinterpret_cast<const char*>(ids.data()), ids.size_bytes()});
-  };
-  const Fields wanted = FieldsOr(fields, "input_ids", source);
-  for (const DataFile& listed : source.files[part]) {
-    ABSL_ASSIGN_OR_RETURN(const OpenedFile file,
-                          source.Open(listed.path, Reading::Use::kIds, wanted, notes));
-    const auto add_record = [&](const DataRow& row) {
-      std::vector<int32_t> ids;
-      for (const std::vector<std::string>& cell : row.cells) {
-        for (const std::string& value : cell) {  // in a table, "1 2 3" or "[1, 2, 3]"
-          for (const std::string_view word :
-               absl::StrSplit(value, absl::ByAnyChar("[], \n"), absl::SkipEmpty())) {
-            int32_t& id = ids.emplace_back();
-            if (absl::SimpleAtoi(word, &id) && id >= 0 && id < vocabulary) continue;
-            return file.place().Error(row.line, absl::StrCat("'", word, "'", out_of_range));
-          }
-        }
-      }
-      add_block(ids, /*starts_document=*/true);
-      return absl::OkStatus();
-    };
-    ABSL_RETURN_IF_ERROR(ContentOf(file.reading.format) == Content::kIds
-                             ? ForEachIdBlock(file, vocabulary, out_of_range, add_block)
-                             : file.ForEachRow(add_record));
-  }
-  ABSL_ASSIGN_OR_RETURN(Documents documents, writer.Finish());
-  NotePadding(documents.text.As<int32_t>(), documents.starts.As<uint64_t>(), part, notes);
-  return documents;
 }
 
 }  // namespace ablate

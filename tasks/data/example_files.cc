@@ -1,5 +1,5 @@
 #include <algorithm>
-#include <map>
+#include <ranges>
 #include <set>
 #include <span>
 #include <utility>
@@ -44,7 +44,21 @@ TextExample ToExample(const DataRow& row, size_t texts, bool labels) {
       example.answers.push_back(labels ? CanonicalLabel(std::move(answer)) : std::move(answer));
     }
   }
+  for (const size_t chat : row.chats | std::views::reverse) {
+    if (chat >= std::min<size_t>(texts, 32) || row.cells[chat].empty()) continue;
+    example.chats |= 1U << chat;
+    example.last_turn_bytes = CleanValue(row.cells[chat].back()).size();
+  }
   return example;
+}
+
+void RemovePadTokens(std::span<std::vector<std::string>> cells) {
+  for (std::vector<std::string>& cell : cells) {
+    for (std::string& value : cell) {
+      if (const std::string_view kept = WithoutPadTokens(value); kept.size() < value.size())
+        value = std::string(kept);
+    }
+  }
 }
 
 // The folders that set the training files apart, if these are texts.
@@ -61,7 +75,7 @@ class ExampleReader {
   ExampleReader(const DataSource& source, DataPart part, const ExampleColumns& columns,
                 std::vector<Note>& notes)
       : source_(source), part_(part), columns_(columns), notes_(notes), writer_(columns.labels) {
-    fields_ = {columns.texts, columns.texts.size(), source.records};
+    fields_ = source.FieldsOr(columns.texts, "text");
     fields_.paths.insert(fields_.paths.end(), columns.answers.begin(), columns.answers.end());
     if (source.set != nullptr) fields_ = {source.set->columns, 1};
   }
@@ -104,6 +118,7 @@ class ExampleReader {
     }
     std::vector<Note> none;
     bool json_lines = true;
+    bool tables = !source_.reading.old_rules;
     for (const DataFile* listed_file : {&files.back(), &files.front()}) {
       ABSL_ASSIGN_OR_RETURN(
           const OpenedFile file,
@@ -112,8 +127,13 @@ class ExampleReader {
       if (file.reading.format == DataFormat::kParquet) return false;
       if (listed_file == &files.front() && HasDelimitedHeader(text, fields_.paths)) return false;
       json_lines = json_lines && IsJsonLines(text);
+      tables = tables && std::ranges::count(text, '\t') > std::ranges::count(text, '\n');
     }
-    return !json_lines;
+    if (json_lines || !tables) return !json_lines;
+    return LineError(
+        files[0].path, 1,
+        "these files have a tab on each line and no header; put `header: false` under `data` if "
+        "they are tables, or `format: aligned` if line n of each makes example n");
   }
 
   absl::Status AddFile(const std::string& path) {
@@ -128,12 +148,14 @@ class ExampleReader {
     int64_t dropped = 0;
     int64_t first_dropped = 0;
     const PublicSet* set = source_.set;
-    OddFields odd(fields_.paths);
+    OddFields odd(fields_, /*running_text=*/false);
     ABSL_RETURN_IF_ERROR(for_each([&](DataRow& row) {
       if (set == nullptr) odd.Add(row);
       if (set != nullptr && set->rearrange != nullptr) set->rearrange(row);
       size_t texts = row.cells.size() - 1;
       if (!columns_.labels && set == nullptr) texts = std::min(texts, columns_.texts.size());
+      if (source_.removes_padding)
+        RemovePadTokens(std::span(row.cells).first(columns_.labels ? texts : row.cells.size()));
       const TextExample example = ToExample(row, texts, columns_.labels);
       if (columns_.labels && example.answers.size() > 1) {
         return place.Error(row.line, "this row has several labels, where a class is one");
@@ -147,28 +169,19 @@ class ExampleReader {
       return absl::OkStatus();
     }));
     if (rows > 0 && dropped == rows) return place.Error(1, NothingIn());
-    odd.AddNotes(FileName(place.file), notes_);
+    ABSL_RETURN_IF_ERROR(odd.Judge(place.file, source_.is_insisted(), notes_));
     if (dropped > 0) {
       notes_.push_back(Note::Inform(
           "dropped_rows", absl::StrCat(FileName(place.file), ": dropped ", dropped, " of ", rows,
                                        " rows for lack of a text or a ", Answer(),
                                        ", the first at ", place.Name(first_dropped))));
+      if (5 * dropped > rows) notes_.back().severity = Severity::kWarn;
     }
     return absl::OkStatus();
   }
 
   // Each file is a text, and its folder's name is its label.
   absl::Status AddClassFolders(std::span<const DataFile> files) {
-    std::map<DataPart, std::string> splits;
-    for (const std::string& name : ClassNames(source_)) {
-      if (const std::optional<DataPart> part = PartOfName(name)) splits[*part] = name;
-    }
-    if (splits.size() > 1 && splits.contains(kTrainPart)) {
-      const auto& [other, name] = *splits.rbegin();
-      return source_.written.Error(absl::StrCat(
-          "the folders ", splits[kTrainPart], " and ", name,
-          " are splits, not classes; give them as `train` and `", kDataPartNames[other], "`"));
-    }
     std::vector<std::string_view> dropped;
     for (const DataFile& file : files) {
       TextExample example{{""}, {CanonicalLabel(CleanValue(file.class_name))}};

@@ -33,7 +33,8 @@ void WriteLines(const std::vector<std::string>& values, Spool& spool) {
 }  // namespace
 
 TextExample ExampleList::operator[](int64_t index) const {
-  return {Values(Texts(index)), Values(Answers(index))};
+  const Entry& entry = entries()[index];
+  return {Values(Texts(index)), Values(Answers(index)), entry.chats, entry.last_turn_bytes};
 }
 
 std::string_view ExampleList::Texts(int64_t index) const {
@@ -73,6 +74,9 @@ absl::StatusOr<std::string> ExampleList::ContentHash() const {
   Spool lines;
   for (int64_t i = 0; i < size(); ++i) {
     lines.Append(absl::StrCat(OnOneLine(Texts(i)), "\n", OnOneLine(Answers(i)), "\n"));
+    const Entry& entry = entries()[i];
+    if (entry.chats != 0)
+      lines.Append(absl::StrCat("\t", entry.chats, " ", entry.last_turn_bytes, "\n"));
   }
   ABSL_ASSIGN_OR_RETURN(const SharedText content, lines.Finish());
   return Sha256(content.view());
@@ -84,7 +88,7 @@ void ExampleList::Writer::Add(const TextExample& example) {
   Spool& answers = has_labels_ ? labels_ : prose_;
   WriteLines(example.answers, answers);
   answers_ += std::ssize(example.answers);
-  index_.Write(Entry{texts_end, answers.size(), answers_});
+  index_.Write(Entry{texts_end, answers.size(), answers_, example.chats, example.last_turn_bytes});
 }
 
 absl::StatusOr<ExampleList> ExampleList::Writer::Finish() {

@@ -16,6 +16,8 @@ namespace ablate {
 struct TextExample {
   std::vector<std::string> texts;    // one, or the members of a pair
   std::vector<std::string> answers;  // a label, or one or more references
+  uint32_t chats = 0;                // bit i: whether text i is a chat
+  uint32_t last_turn_bytes = 0;      // of the first chat
 
   bool operator==(const TextExample&) const = default;
 };
@@ -70,6 +72,8 @@ class ExampleList {
     uint64_t texts_end;    // in `prose_`
     uint64_t answers_end;  // in `labels_` if there are any, or else in `prose_`
     int64_t answers_so_far;
+    uint32_t chats;
+    uint32_t last_turn_bytes;
   };
   std::span<const Entry> entries() const { return index_.As<Entry>(); }
 

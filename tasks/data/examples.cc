@@ -11,7 +11,7 @@
 #include "absl/strings/str_join.h"
 #include "base/random.h"
 #include "base/sha256.h"
-#include "tasks/data/guards/guards.h"
+#include "tasks/data/guards/overlap.h"
 
 namespace ablate {
 namespace {
@@ -121,6 +121,9 @@ absl::StatusOr<Converted> ReadSplits(const DataSource& source, const ExampleColu
     Abridge(notes);
     splits.notes.insert(splits.notes.end(), notes.begin(), notes.end());
   }
+  if (!source.keeps_overlap) {
+    ABSL_RETURN_IF_ERROR(SeparateExamples(source, columns.labels, splits.parts, splits.notes));
+  }
   const int64_t rows = splits.parts[kTrainPart].size();
   ABSL_RETURN_IF_ERROR(CutMissingParts(source, columns.labels, splits));
   if (splits.parts[kTrainPart].empty()) {
@@ -128,7 +131,9 @@ absl::StatusOr<Converted> ReadSplits(const DataSource& source, const ExampleColu
         absl::StrCat("the data has ", rows,
                      " examples, with too few distinct texts to hold some out and train"));
   }
-  NoteOverlap(splits.parts, splits.notes);
+  if (source.keeps_overlap || splits.parts[kTrainPart].size() < rows) {
+    ABSL_RETURN_IF_ERROR(SeparateExamples(source, columns.labels, splits.parts, splits.notes));
+  }
   Converted converted;
   std::string hashes;
   for (const DataPart part : kDataParts) {
@@ -158,8 +163,7 @@ absl::StatusOr<ExampleSplits> LoadExamples(const DataSource& source, const Examp
     return source.written.Error("this set has texts for answers, not labels; use seq2seq");
   }
   const std::string recipe =
-      absl::StrFormat("examples %d %a %a\n%s\n%s", columns.labels, source.shares[kValidationPart],
-                      source.shares[kTestPart], absl::StrJoin(columns.texts, "\t"),
+      absl::StrFormat("examples %d\n%s\n%s", columns.labels, absl::StrJoin(columns.texts, "\t"),
                       absl::StrJoin(columns.answers, "\t"));
   ABSL_ASSIGN_OR_RETURN(const Converted read,
                         source.Convert(recipe, [&] { return ReadSplits(source, columns); }));

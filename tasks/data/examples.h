@@ -27,8 +27,9 @@ struct ExampleSplits {
 };
 
 // Reads examples in any format. A missing split is cut from train by a hash of the texts, so equal
-// texts stay together. Held-out rows that give one source several references become one example.
-// Each held-out split is then thinned to a fixed `most_held_out` examples.
+// texts stay together. What is held out leaves train (guards/overlap.h). Held-out rows that give
+// one source several references become one example. Each held-out split is then thinned to a fixed
+// `most_held_out` examples.
 absl::StatusOr<ExampleSplits> LoadExamples(const DataSource& source, const ExampleColumns& columns,
                                            int64_t most_held_out);
 

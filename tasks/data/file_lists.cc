@@ -15,6 +15,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_replace.h"
 #include "absl/strings/str_split.h"
+#include "absl/strings/strip.h"
 #include "base/random.h"
 #include "tasks/data/formats/formats.h"
 
@@ -63,11 +64,6 @@ std::set<std::string> Matches(const std::string& pattern) {
   return matches;
 }
 
-bool IsPaperwork(const DataFile& file) {
-  const std::string name = absl::AsciiStrToLower(fs::path(file.path).stem().string());
-  return name == "readme" || name == "license" || name == "licence";
-}
-
 // False, with `files` unchanged, if they are mostly texts.
 bool KeepShards(Files& files, std::vector<Note>& notes) {
   std::map<std::string, uintmax_t> bytes = {{"", 0}};  // by extension; texts have none
@@ -97,6 +93,11 @@ bool KeepShards(Files& files, std::vector<Note>& notes) {
 }
 
 }  // namespace
+
+bool IsPaperwork(const DataFile& file) {
+  const std::string name = absl::AsciiStrToLower(fs::path(file.path).stem().string());
+  return name == "readme" || name == "license" || name == "licence";
+}
 
 bool IsUnnamedText(const DataFile& file) {
   return !file.named && FormatOfPath(file.path) == DataFormat::kDetect;
@@ -144,10 +145,13 @@ void NameClassesAlike(Files& files) {
 
 std::optional<DataPart> PartOfName(std::string_view name) {
   const std::string lower = absl::AsciiStrToLower(name);
-  for (const std::string_view word : absl::StrSplit(lower, absl::ByAnyChar("-_. =0123456789"))) {
+  for (std::string_view word : absl::StrSplit(lower, absl::ByAnyChar("-_. =0123456789"))) {
+    absl::ConsumeSuffix(&word, "set");
     if (word == "train" || word == "training") return kTrainPart;
-    if (word == "test" || word == "testing") return kTestPart;
-    if (word == "val" || word == "valid" || word == "validation" || word == "dev") {
+    if (word == "test" || word == "testing" || word == "heldout" || word == "holdout")
+      return kTestPart;
+    if (word == "val" || word == "valid" || word == "validation" || word == "dev" ||
+        word == "eval" || word == "evaluation") {
       return kValidationPart;
     }
   }

@@ -19,6 +19,9 @@ struct DataFile {
   std::string listed_as;   // if found in a folder: that folder's name
 };
 
+// A README or a licence.
+bool IsPaperwork(const DataFile& file);
+
 // Whether it was found, and its name speaks of no format.
 bool IsUnnamedText(const DataFile& file);
 

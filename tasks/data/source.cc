@@ -6,7 +6,10 @@
 #include <utility>
 
 #include "absl/status/status_macros.h"
+#include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_format.h"
+#include "base/embedded.h"
 #include "base/names.h"
 #include "base/text_encoding.h"
 #include "tasks/data/guards/guards.h"
@@ -28,8 +31,78 @@ absl::Status AddFiles(const std::string& path, DataPart part, DataSource& source
   return absl::OkStatus();
 }
 
+std::vector<std::string> SetNames() {
+  std::vector<std::string> names = {"abseil", "austen"};
+  for (const PublicSet& set : PublicSets()) names.emplace_back(set.name);
+  return names;
+}
+
+absl::Status AdoptSet(const std::string& name, DataSource& source) {
+  if (name == "abseil" || name == "austen") {
+    source.built_in = name == "abseil" ? AbseilHeaders : AustenNovels;
+    source.reading.format = DataFormat::kText;
+    if (name == "austen") source.files.fill({{name}});
+    return absl::OkStatus();
+  }
+  source.set = FindPublicSet(name);
+  if (source.set == nullptr) return source.written.Error(UnknownName("data set", name, SetNames()));
+  source.reading.format = source.set->format;
+  source.reading.encoding = source.set->encoding;
+  source.keeps_overlap = source.set->keeps_overlap;
+  for (const PublicFile& file : source.set->files) {
+    source.files[file.part].push_back({source.set->MirrorPath(file)});
+  }
+  if (source.set->non_commercial) {
+    source.notes.push_back(Note::Inform(
+        "non_commercial", absl::StrCat(name, " is for non-commercial use only (licence: ",
+                                       source.set->licence, ")")));
+  }
+  return absl::OkStatus();
+}
+
+// Such a suite has no folder of its own, so what lies in the working folder must not sway it.
+bool IsInBuiltInSuite(const Node& node) {
+  std::error_code error;
+  const std::string ending = absl::StrCat("suites/", node.file, ".yaml");
+  return !std::filesystem::is_regular_file(node.file, error) &&
+         std::ranges::any_of(EmbeddedFiles(""),
+                             [&](const EmbeddedFile& file) { return file.path.ends_with(ending); });
+}
+
+// A path, or else a set's name.
+absl::Status ReadName(const std::string& folder, DataSource& source) {
+  const std::string& name = source.written.text;
+  const bool is_set = std::ranges::count(SetNames(), name) > 0;
+  const bool is_taken = source.reading.old_rules ? is_set && name != "novels" && name != "austen"
+                                                 : is_set && IsInBuiltInSuite(source.written);
+  if (std::error_code error;
+      name.find_first_of("./*") == std::string::npos &&
+      (name.empty() || is_taken || !std::filesystem::exists(Resolve(name, folder), error))) {
+    return AdoptSet(name, source);
+  }
+  if (is_set) {
+    source.notes.push_back(Note::Inform(
+        "own_data",
+        absl::StrCat("read your own ", name, "; `data: {name: ", name, "}` is the public set")));
+  }
+  absl::Status status = AddFiles(Resolve(name, folder), kTrainPart, source);
+  if (status.ok() && !source.reading.old_rules)
+    status = SortIntoSplits(source.files, /*even_if_named=*/true, source.notes);
+  return status.ok() ? status : source.written.Error(status.message());
+}
+
+absl::Status ReadPadding(const Options& keys, DataSource& source) {
+  const std::string& padding = keys.Text("padding");
+  source.removes_padding = padding != "none";
+  if (padding == "auto" || padding == "none" ||
+      (absl::SimpleAtoi(padding, &source.padding_id.emplace()) && source.padding_id >= 0))
+    return absl::OkStatus();
+  return keys.Error("padding", "padding must be auto, none or the id that pads");
+}
+
 absl::Status ReadMapping(const std::string& folder, DataSource& source) {
   const std::vector<OptionSpec> specs = {
+      {"name", OptionType::kText, "", "A public set, in place of files."},
       {"path", OptionType::kTextList, "", "All the data."},
       {"train", OptionType::kTextList, "", "The training split."},
       {"validation", OptionType::kTextList, "", "The validation split."},
@@ -41,8 +114,21 @@ absl::Status ReadMapping(const std::string& folder, DataSource& source) {
       {"encoding", OptionType::kText, "", "That of files with no byte order mark, if not UTF-8."},
       {"records", OptionType::kText, "", "The path to nested records, as in data.paragraphs.qas."},
       {"header", OptionType::kBool, "true", "Whether a table names its columns."},
-      {"quotes", OptionType::kBool, "", "Whether quotes enclose a table's fields."}};
+      {"quotes", OptionType::kBool, "", "Whether quotes enclose a table's fields."},
+      {.name = "overlap",
+       .type = OptionType::kText,
+       .doc = "What becomes of training data that is also held out.",
+       .choices = "remove|keep"},
+      {"padding", OptionType::kText, "auto", "The token id that pads, or none."}};
   ABSL_ASSIGN_OR_RETURN(const Options keys, Options::Parse(source.written, specs, "data"));
+  if (keys.Has("name")) {
+    ABSL_RETURN_IF_ERROR(source.written.CheckKeys(std::vector<std::string>{"name", "overlap"},
+                                                  "key of a public set"));
+    ABSL_RETURN_IF_ERROR(AdoptSet(keys.Text("name"), source));
+  }
+  if (keys.Has("overlap")) source.keeps_overlap = keys.Text("overlap") == "keep";
+  if (keys.Has("name")) return absl::OkStatus();
+  ABSL_RETURN_IF_ERROR(ReadPadding(keys, source));
   if (keys.Has("format")) source.reading.format = FormatNamed(keys.Text("format"));
   if (keys.Has("records")) source.records = keys.Text("records");
   if (keys.Has("encoding")) source.reading.encoding = keys.Text("encoding");
@@ -65,40 +151,11 @@ absl::Status ReadMapping(const std::string& folder, DataSource& source) {
   if (keys.Has("path") == keys.Has("train") || source.files[kTrainPart].empty()) {
     return source.written.Error("data needs one of `path` and `train`");
   }
-  source.held_out_in_train = SeparateSplits(source.files, source.notes);
-  return absl::OkStatus();
-}
-
-// A path, or else a registered name.
-absl::Status ReadName(const std::string& folder, DataSource& source) {
-  const std::string& name = source.written.text;
-  // Built-in suites look in the working folder, where an `abseil` or an `sst2` must not sway them.
-  const bool is_taken = name == "abseil" || (name != "novels" && FindPublicSet(name) != nullptr);
-  std::error_code error;
-  if (name.find_first_of("./*") != std::string::npos ||
-      (!name.empty() && !is_taken && std::filesystem::exists(Resolve(name, folder), error))) {
-    const absl::Status added = AddFiles(Resolve(name, folder), kTrainPart, source);
-    if (!added.ok()) return source.written.Error(added.message());
-  } else if (name == "abseil" || name == "austen") {
-    source.built_in = name == "abseil" ? AbseilHeaders : AustenNovels;
-    source.reading.format = DataFormat::kText;
-    if (name == "austen") source.files.fill({{name}});
-  } else if (source.set = FindPublicSet(name); source.set != nullptr) {
-    source.reading.format = source.set->format;
-    source.reading.encoding = source.set->encoding;
-    for (const PublicFile& file : source.set->files) {
-      source.files[file.part].push_back({source.set->MirrorPath(file)});
-    }
-    if (source.set->non_commercial) {
-      source.notes.push_back(Note::Inform(
-          "non_commercial", absl::StrCat(name, " is for non-commercial use only (licence: ",
-                                         source.set->licence, ")")));
-    }
-  } else {
-    std::vector<std::string> names = {"abseil", "austen"};
-    for (const PublicSet& set : PublicSets()) names.emplace_back(set.name);
-    return source.written.Error(UnknownName("data set", name, names));
+  if (!source.reading.old_rules) {
+    const absl::Status sorted = SortIntoSplits(source.files, keys.Has("path"), source.notes);
+    if (!sorted.ok()) return source.written.Error(sorted.message());
   }
+  source.held_out_in_train = SeparateSplits(source.files, source.notes);
   return absl::OkStatus();
 }
 
@@ -113,11 +170,11 @@ absl::StatusOr<SharedText> StoredBytes(const PublicSet* set, const std::string& 
 }  // namespace
 
 absl::StatusOr<DataSource> DataSource::FromOptions(const Options& options,
-                                                   const std::string& folder) {
+                                                   const std::string& folder, bool old_rules) {
   if (!options.Has("data")) {
     return options.Error("data", "this task needs `data`: a data set's name, or {path: FILE}");
   }
-  DataSource source{.written = options.Tree("data")};
+  DataSource source{.written = options.Tree("data"), .reading = {.old_rules = old_rules}};
   for (const Node& entry : source.written.children) {
     if (options.values().Find(entry.key) == nullptr) continue;
     return entry.Error(absl::StrCat("`", entry.key, "` is a key of the task, not of its `data`"));
@@ -125,7 +182,10 @@ absl::StatusOr<DataSource> DataSource::FromOptions(const Options& options,
   ABSL_RETURN_IF_ERROR(source.written.kind == Node::Kind::kScalar ? ReadName(folder, source)
                                                                   : ReadMapping(folder, source));
   Abridge(source.notes);
-  NotePooledSplits(source.files[kTrainPart], source.notes);
+  if (old_rules) {
+    source.keeps_overlap = true;
+    source.removes_padding = false;
+  }
   for (const DataPart part : {kValidationPart, kTestPart}) {
     if (!source.files[part].empty()) continue;
     source.shares[part] = options.Real(absl::StrCat(kDataPartNames[part], "_share"));
@@ -136,12 +196,22 @@ absl::StatusOr<DataSource> DataSource::FromOptions(const Options& options,
   return source;
 }
 
+Fields DataSource::FieldsOr(std::span<const std::string> given, const char* fallback) const {
+  Fields fields = {
+      .paths = {given.begin(), given.end()}, .records = records, .old_rules = reading.old_rules};
+  if (given.empty()) fields.paths = {fallback};
+  fields.texts = fields.paths.size();
+  return fields;
+}
+
 absl::StatusOr<OpenedFile> DataSource::Open(const std::string& file, Reading::Use use,
                                             const Fields& fields,
                                             std::vector<Note>& file_notes) const {
   ABSL_ASSIGN_OR_RETURN(const SharedText stored, StoredBytes(set, file));
   return OpenedFile::Open(
-      file, stored, {reading.format, reading.encoding, reading.style, use, fields}, file_notes);
+      file, stored,
+      {reading.format, reading.encoding, reading.style, use, fields, reading.old_rules},
+      file_notes);
 }
 
 absl::StatusOr<OpenedFile> DataSource::OpenText(const std::string& file) const {
@@ -152,6 +222,8 @@ absl::StatusOr<OpenedFile> DataSource::OpenText(const std::string& file) const {
 
 absl::StatusOr<Converted> DataSource::Convert(std::string recipe, Conversion convert) const {
   if (built_in != nullptr) return convert();
+  absl::StrAppend(&recipe, absl::StrFormat("\n%a %a ", shares[kValidationPart], shares[kTestPart]),
+                  keeps_overlap, reading.old_rules, removes_padding, padding_id.value_or(-1));
   if (set != nullptr) {
     constexpr int64_t kMinKeptBytes = 8 << 20;
     int64_t bytes = 0;
@@ -176,10 +248,13 @@ absl::StatusOr<Converted> DataSource::Convert(std::string recipe, Conversion con
 
 void Abridge(std::vector<Note>& notes) {
   constexpr size_t kMaxNotes = 5;
-  if (notes.size() <= kMaxNotes + 1) return;
-  notes[kMaxNotes] = Note::Inform(
-      "more_notes", absl::StrCat(notes.size() - kMaxNotes, " more notes on files are like these"));
-  notes.resize(kMaxNotes + 1);
+  const auto informs = [](const Note& note) { return note.severity == Severity::kInform; };
+  const size_t count = std::ranges::count_if(notes, informs);
+  if (count <= kMaxNotes + 1) return;
+  size_t seen = 0;
+  std::erase_if(notes, [&](const Note& note) { return informs(note) && ++seen > kMaxNotes; });
+  notes.push_back(Note::Inform(
+      "more_notes", absl::StrCat(count - kMaxNotes, " more notes on files are like these")));
 }
 
 std::vector<OptionSpec> DataOptions(std::string_view share) {

@@ -10,6 +10,7 @@ namespace {
 
 // As shares of a perfect score.
 constexpr double kNotedCeiling = 0.95;
+constexpr double kWithheldCeiling = 0.25;
 constexpr double kRefusedCeiling = 0.05;
 
 constexpr size_t kMinTextsToRefuse = 10;  // fewer may score nothing by chance
@@ -64,6 +65,7 @@ std::optional<LowCeiling> FindLowCeiling(std::span<const JudgedText> texts, std:
       absl::StrFormat(
           "a model that knew the test references would score only %.3g of %g in %s, because %s",
           ceiling, perfect, metric, cause),
+      ceiling < kWithheldCeiling * perfect ? Severity::kWithhold : Severity::kInform,
       ceiling < kRefusedCeiling * perfect && texts.size() >= kMinTextsToRefuse};
 }
 

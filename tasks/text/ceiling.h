@@ -7,6 +7,7 @@
 #include <string>
 #include <string_view>
 
+#include "base/note.h"
 #include "tasks/metrics/text_metrics.h"
 #include "tasks/tokenizers/tokenizer.h"
 
@@ -15,6 +16,7 @@ namespace ablate {
 struct LowCeiling {
   std::string_view option;  // that is most to blame
   std::string message;
+  Severity severity = Severity::kInform;
   bool is_hopeless = false;  // whether no model could score much above 0
 };
 

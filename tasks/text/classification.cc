@@ -6,6 +6,7 @@
 #include "absl/container/flat_hash_map.h"
 #include "absl/status/status_macros.h"
 #include "absl/strings/str_cat.h"
+#include "base/text/unicode.h"
 #include "tasks/common/sampling.h"
 #include "tasks/data/documents.h"
 #include "tasks/metrics/class_metrics.h"
@@ -56,7 +57,7 @@ class ClassificationTask final : public ExampleTask {
   EncodedExample Encode(const TextExample& example) const override {
     const int32_t label = ids_.at(example.answers[0]);
     EncodedExample encoded;
-    encoded.rows = {{.source = EncodeTexts(example.texts, length_ - 1, encoded.text_cut),
+    encoded.rows = {{.source = EncodeTexts(example, length_ - 1, encoded.text_cut),
                      .input = {kSeparatorToken},
                      .targets = {IsTrained(label) ? label : kUnscored}}};
     return encoded;
@@ -67,8 +68,12 @@ class ClassificationTask final : public ExampleTask {
     return line.substr(0, line.size() - 1);
   }
 
+  // "Spam" and "spam" are one class, but "A" and "a" may be two.
   int32_t Number(std::string_view label) {
-    return ids_.try_emplace(label, ids_.size()).first->second;
+    if (const auto known = ids_.find(label); known != ids_.end()) return known->second;
+    const std::string name =
+        label.size() > 2 && !old_rules_ ? LowerCase(label) : std::string(label);
+    return ids_[label] = classes_.try_emplace(name, classes_.size()).first->second;
   }
 
   // In order of appearance, so labels that training lacks come last. Returns why they cannot be
@@ -103,6 +108,8 @@ class ClassificationTask final : public ExampleTask {
           absl::StrCat(unseen.size(), " of ", labels_[part].size(), " ", kDataPartNames[part],
                        " rows have a label that train lacks, such as '", unseen[0],
                        "', and count as wrong")));
+      if (3 * unseen.size() > labels_[part].size())
+        info_.notes.back().severity = Severity::kWithhold;
     }
     NoteUntestedClasses(counts);
     return "";
@@ -116,7 +123,7 @@ class ClassificationTask final : public ExampleTask {
           std::ranges::count(tested, ids_.at(label)) > 0) {
         continue;
       }
-      info_.notes.push_back(Note::Inform(
+      info_.notes.push_back(Note::Warn(
           "untested_class",
           absl::StrCat("the class '", label, "' has ", rows, " training rows and no test row")));
     }
@@ -137,7 +144,8 @@ class ClassificationTask final : public ExampleTask {
 
   int64_t length_;
   absl::flat_hash_map<std::string_view, int32_t> ids_;  // of labels, which lie in `texts_`
-  std::array<Tokens, 3> labels_;                        // by DataPart; none for train
+  absl::flat_hash_map<std::string, int32_t> classes_;
+  std::array<Tokens, 3> labels_;  // by DataPart; none for train
 };
 
 absl::StatusOr<std::unique_ptr<Task>> LoadClassification(const Options& options,

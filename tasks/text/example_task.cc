@@ -7,19 +7,26 @@
 #include "absl/status/status_macros.h"
 #include "absl/strings/str_cat.h"
 #include "base/epochs.h"
+#include "base/text/unicode.h"
 
 namespace ablate {
 namespace {
 
 constexpr size_t kMaxHeldBytes = 8 << 20;  // of training text whose tokens are kept
 
-// Whether anything had to go.
-bool CutLongestFirst(std::vector<Tokens>& texts, int64_t most) {
+// The sizes that are left when the longest is cut first.
+std::vector<int64_t> SizesWithin(std::span<const Tokens> texts, int64_t most) {
+  std::vector<int64_t> sizes;
   int64_t excess = -most;
-  for (const Tokens& text : texts) excess += std::ssize(text);
-  for (int64_t i = 0; i < excess; ++i)
-    std::ranges::max_element(texts, {}, &Tokens::size)->pop_back();
-  return excess > 0;
+  for (const Tokens& text : texts) excess += sizes.emplace_back(std::ssize(text));
+  for (; excess > 0; --excess) --*std::ranges::max_element(sizes);
+  return sizes;
+}
+
+// A question may stand at either end of a long turn.
+void CutChat(int64_t size, int64_t last_turn, Tokens& chat) {
+  chat.erase(chat.begin(), chat.end() - std::clamp(last_turn, size, std::ssize(chat)));
+  chat.erase(chat.begin() + size / 2, chat.end() - (size - size / 2));
 }
 
 }  // namespace
@@ -34,7 +41,8 @@ std::vector<OptionSpec> ExampleOptions(std::vector<OptionSpec> own, std::string_
 absl::StatusOr<TokenizedSplits> LoadTokenizedSplits(const ExampleColumns& columns,
                                                     const Options& options,
                                                     const TaskSetting& setting) {
-  ABSL_ASSIGN_OR_RETURN(const DataSource source, DataSource::FromOptions(options, setting.folder));
+  ABSL_ASSIGN_OR_RETURN(const DataSource source,
+                        DataSource::FromOptions(options, setting.folder, setting.old_data_rules));
   if (columns.texts.empty() || columns.answers.empty()) {
     return options.values().Error("a list of columns needs at least one");
   }
@@ -43,7 +51,7 @@ absl::StatusOr<TokenizedSplits> LoadTokenizedSplits(const ExampleColumns& column
     return options.Error("tokenizer",
                          "this task reads texts; token ids are for tasks on running text");
   }
-  TokenizedSplits splits;
+  TokenizedSplits splits = {.old_rules = setting.old_data_rules};
   ABSL_ASSIGN_OR_RETURN(splits.texts, LoadExamples(source, columns, options.Int("held_out")));
   for (const ExampleList& part : splits.texts.parts) {
     if (!part.empty() && std::ssize(part[0].texts) >= options.Int("length")) {
@@ -56,7 +64,11 @@ absl::StatusOr<TokenizedSplits> LoadTokenizedSplits(const ExampleColumns& column
 }
 
 ExampleTask::ExampleTask(const TokenizedSplits& splits, const Options& options, Batcher batcher)
-    : TextTask(splits.tokenizer), texts_(splits.texts), testing_(batcher), training_(batcher) {
+    : TextTask(splits.tokenizer),
+      texts_(splits.texts),
+      testing_(batcher),
+      old_rules_(splits.old_rules),
+      training_(batcher) {
   info_.shape.prediction = batcher.prediction;
   info_.metric = options.Text("metric");
   info_.higher_is_better = info_.metric != "loss";
@@ -82,15 +94,22 @@ std::vector<Batch> ExampleTask::CurveBatches() const {
   return testing_.PackSample(examples_[info_.has_validation ? kValidationPart : kTestPart]);
 }
 
-Tokens ExampleTask::EncodeTexts(const std::vector<std::string>& texts, int64_t most,
-                                bool& cut) const {
+Tokens ExampleTask::EncodeTexts(const TextExample& example, int64_t most, bool& cut) const {
   std::vector<Tokens> encoded;
-  encoded.reserve(texts.size());
-  for (const std::string& text : texts) encoded.push_back(tokenizer()->Encode(text));
-  cut = CutLongestFirst(encoded, most - (std::ssize(texts) - 1));
+  encoded.reserve(example.texts.size());
+  for (const std::string& text : example.texts) encoded.push_back(tokenizer()->Encode(text));
+  const std::vector<int64_t> sizes = SizesWithin(encoded, most - (std::ssize(encoded) - 1));
   Tokens joined;
   for (size_t i = 0; i < encoded.size(); ++i) {
     if (i > 0) joined.push_back(kSeparatorToken);
+    cut |= sizes[i] < std::ssize(encoded[i]);
+    if (sizes[i] < std::ssize(encoded[i]) && i < 32 && (example.chats >> i & 1) != 0) {
+      const std::string_view chat = example.texts[i];
+      const size_t last_turn = CharacterBoundary(
+          chat, chat.size() - std::min<size_t>(chat.size(), example.last_turn_bytes));
+      CutChat(sizes[i], std::ssize(tokenizer()->Encode(chat.substr(last_turn))), encoded[i]);
+    }
+    encoded[i].resize(sizes[i]);
     joined.insert(joined.end(), encoded[i].begin(), encoded[i].end());
   }
   return joined;
@@ -137,7 +156,7 @@ absl::Status ExampleTask::EncodeSplits(const Options& options, std::string_view 
   int64_t unknown = 0;
   int64_t all = 0;
   std::set<std::string_view> test_texts;
-  std::set<Tokens> test_sources;
+  std::set<std::pair<Tokens, std::string_view>> test_sources;  // with the text, unless it is cut
   const auto add = [&](DataPart part, int64_t index) {
     EncodedExample encoded = Encode(texts_.parts[part][index]);
     Count(encoded, tallies_[part]);
@@ -145,7 +164,8 @@ absl::Status ExampleTask::EncodeSplits(const Options& options, std::string_view 
       unknown += std::ranges::count(encoded.rows[0].source, kUnknownToken);
       all += std::ssize(encoded.rows[0].source);
       test_texts.insert(texts_.parts[part].Texts(index));
-      test_sources.insert(encoded.rows[0].source);
+      test_sources.insert(
+          {encoded.rows[0].source, encoded.text_cut ? "" : texts_.parts[part].Texts(index)});
     }
     std::ranges::move(encoded.rows, std::back_inserter(examples_[part]));
   };
@@ -158,15 +178,22 @@ absl::Status ExampleTask::EncodeSplits(const Options& options, std::string_view 
     for (int64_t i = 0; i < texts_.parts[part].size(); ++i) add(part, i);
   }
   NoteCuts(&Tally::texts_cut, "texts", "length");
-  if (tallies_[kTestPart].texts_cut > 0 && 2 * test_sources.size() <= test_texts.size()) {
-    info_.notes.push_back(Note::Inform(
-        "cut_texts_alike", absl::StrCat("once cut, the ", test_texts.size(),
-                                        " different test texts are only ", test_sources.size(),
-                                        ", as when a long prompt opens each; raise `length`, or "
-                                        "name a field without the prompt")));
-  }
+  ABSL_RETURN_IF_ERROR(CheckCutTexts(test_texts.size(), test_sources.size(), options));
   ABSL_RETURN_IF_ERROR(CheckUnknownTokens(unknown, all, "tokens", options));
   NoteCuts(&Tally::targets_cut, "targets", "target_length");
+  return absl::OkStatus();
+}
+
+// Of the different test `texts`, so many `sources` remain different once they are cut.
+absl::Status ExampleTask::CheckCutTexts(size_t texts, size_t sources, const Options& options) {
+  constexpr size_t kMinTextsToRefuse = 10;
+  if (10 * (texts - sources) < texts) return absl::OkStatus();
+  const std::string message = absl::StrCat(
+      "once cut, the ", texts, " different test texts are only ", sources,
+      ", as when a long prompt opens each; raise `length`, or name a field without the prompt");
+  if (2 * sources <= texts && texts >= kMinTextsToRefuse && !old_rules_)
+    return options.Error("length", message);
+  info_.notes.push_back(Note::Withhold("cut_texts_alike", message));
   return absl::OkStatus();
 }
 
@@ -188,6 +215,8 @@ void ExampleTask::NoteCuts(int64_t Tally::* cuts, std::string_view what, std::st
       Note::Inform(absl::StrCat("cut_", what),
                    absl::StrCat(what, " longer than `", option, "` were cut in ", share(kTrainPart),
                                 ", ", share(kValidationPart), " and ", share(kTestPart), " rows")));
+  if (2 * (tallies_[kTestPart].*cuts) > texts_.parts[kTestPart].size())
+    info_.notes.back().severity = Severity::kWarn;
 }
 
 }  // namespace ablate

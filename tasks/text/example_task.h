@@ -18,6 +18,7 @@ namespace ablate {
 struct TokenizedSplits {
   ExampleSplits texts;
   std::shared_ptr<const Tokenizer> tokenizer;
+  bool old_rules = false;  // see TaskSetting
 };
 
 // `own`, and the options that LoadTokenizedSplits and ExampleTask read. `held_out` is that option's
@@ -64,8 +65,9 @@ class ExampleTask : public TextTask {
   // options on which Encode depends.
   absl::Status EncodeSplits(const Options& options, std::string_view recipe);
 
-  // `texts` with separators between them, in at most `most` tokens. The longest is cut first.
-  Tokens EncodeTexts(const std::vector<std::string>& texts, int64_t most, bool& cut) const;
+  // Its texts with separators between them, in at most `most` tokens. The longest is cut first. A
+  // chat loses its oldest turns, and then the middle of its last.
+  Tokens EncodeTexts(const TextExample& example, int64_t most, bool& cut) const;
 
   // Call after EncodeSplits. In decoding, a sequence may grow to `longest_decoded`.
   void FitLengths(int64_t longest_decoded = 0);
@@ -77,10 +79,12 @@ class ExampleTask : public TextTask {
   std::array<std::vector<TokenExample>, 3> examples_;  // by DataPart; of train, TrainingSample's
   std::array<Tally, 3> tallies_;                       // of whole splits
   Batcher testing_;
+  bool old_rules_;
 
  private:
   void Count(const EncodedExample& encoded, Tally& tally) const;
   absl::StatusOr<Tally> CountTraining(std::string_view recipe) const;
+  absl::Status CheckCutTexts(size_t texts, size_t sources, const Options& options);
   void NoteCuts(int64_t Tally::* cuts, std::string_view what, std::string_view option);
 
   Batcher training_;

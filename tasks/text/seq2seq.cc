@@ -60,7 +60,7 @@ class Seq2SeqTask final : public ExampleTask {
   // A target that is cut has no end token.
   EncodedExample Encode(const TextExample& example) const override {
     EncodedExample encoded;
-    const Tokens source = EncodeTexts(example.texts, length_, encoded.text_cut);
+    const Tokens source = EncodeTexts(example, length_, encoded.text_cut);
     for (const std::string& reference : example.answers) {
       Tokens target = tokenizer()->Encode(reference);
       if (std::ssize(target) > target_length_) {
@@ -95,7 +95,9 @@ class Seq2SeqTask final : public ExampleTask {
     const std::optional<LowCeiling> low =
         FindLowCeiling(judged_[kTestPart], info_.metric, script_, *tokenizer(), target_length_);
     if (low && low->is_hopeless) return options.Error(low->option, low->message);
-    if (low) info_.notes.push_back(Note::Inform("low_ceiling", low->message));
+    if (low)
+      info_.notes.push_back(
+          {.code = "low_ceiling", .severity = low->severity, .text = low->message});
     return absl::OkStatus();
   }
 

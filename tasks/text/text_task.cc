@@ -63,6 +63,8 @@ absl::Status TextTask::CheckUnknownTokens(int64_t unknown, int64_t all, std::str
   }
   if (all >= kMinTokensToRefuse && 10 * unknown > 9 * all) return options.Error("tokenizer", note);
   info_.notes.push_back(Note::Inform("unknown_tokens", std::move(note)));
+  if (3 * unknown > all)
+    info_.notes.back().severity = 2 * unknown > all ? Severity::kWithhold : Severity::kWarn;
   return absl::OkStatus();
 }
 

@@ -97,7 +97,7 @@ class WindowTask final : public TextTask {
     Scores scores{.metrics = {{"loss", loss},
                               {"perplexity", std::exp(loss)},
                               {"accuracy", tally.Accuracy()}}};
-    if (rule_.scores_bytes && train_.has_text()) {
+    if (rule_.scores_bytes && train_.has_text() && windows.unknown_tokens == 0) {
       scores.metrics["bits_per_byte"] = loss / std::numbers::ln2 *
                                         static_cast<double>(windows.tokens) /
                                         static_cast<double>(windows.bytes);
@@ -204,7 +204,8 @@ std::vector<OptionSpec> WindowOptions(std::vector<OptionSpec> own) {
 
 absl::StatusOr<std::unique_ptr<Task>> LoadWindowTask(WindowRule rule, const Options& options,
                                                      const TaskSetting& setting) {
-  ABSL_ASSIGN_OR_RETURN(const DataSource source, DataSource::FromOptions(options, setting.folder));
+  ABSL_ASSIGN_OR_RETURN(const DataSource source,
+                        DataSource::FromOptions(options, setting.folder, setting.old_data_rules));
   ABSL_ASSIGN_OR_RETURN(const std::string kind, TokenizerKind(options, setting, "bytes"));
   CorpusRequest request;
   if (options.Has("text")) request.fields = options.Texts("text");

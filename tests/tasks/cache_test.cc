@@ -45,8 +45,8 @@ class CacheTest : public testing::Test {
   }
 
   static absl::StatusOr<Corpus> Load(const std::string& path) {
-    const Options options =
-        *Options::Parse(*ParseYaml("data: " + path, ""), DataOptions("0.1"), "");
+    const Options options = *Options::Parse(
+        *ParseYaml("data: {overlap: keep, path: " + path + "}", ""), DataOptions("0.1"), "");
     return LoadCorpus(*DataSource::FromOptions(options, ""));
   }
 
@@ -103,10 +103,10 @@ TEST_F(CacheTest, IsKeyedByContentAndGivesWhatConvertingGives) {
   const std::string path = WriteScratch("large.jsonl", lines);
   const Corpus first = Load(path).value();
   ASSERT_FALSE(first.cache_folder.empty());
-  const auto written = fs::last_write_time(first.cache_folder + "/../0");
+  const auto written = fs::last_write_time(first.cache_folder + "/0");
   const Corpus moved = Load(WriteScratch("elsewhere/large.jsonl", lines)).value();
   EXPECT_EQ(moved.cache_folder, first.cache_folder);
-  EXPECT_EQ(fs::last_write_time(first.cache_folder + "/../0"), written);
+  EXPECT_EQ(fs::last_write_time(first.cache_folder + "/0"), written);
   EXPECT_EQ(moved.notes.at(0).code, "dropped_rows");
 
   const auto saved = fs::last_write_time(path);
@@ -132,7 +132,7 @@ TEST_F(CacheTest, DamageToAnyFileIsNoticedAndMended) {
     return Fingerprint(*task) + task->info().data_hash + NotesOf(*task);
   };
   const std::string clean = seen();
-  ASSERT_GE(Files().size(), 7) << "a text, its starts, a model and four indexes";
+  ASSERT_GE(Files().size(), 7) << "three splits, a model and three indexes";
   for (const fs::path& file : Files()) {
     FlipABit(file, fs::file_size(file) * 9 / 10);
     const std::string damaged = *ReadFile(file);
@@ -224,7 +224,8 @@ TEST_F(CacheTest, AFullCacheOrDiskIsAnErrorThatNamesTheCache) {
   setenv("ABLATE_DATA_CACHE_GB", "0.002", 1);
   for (const std::string& path : {packed, plain})
     ExpectFull(Load(path).status(), "raise ABLATE_DATA_CACHE_GB");
-  ExpectFull(TryTask("classification", "data: plain.jsonl").status(), "ABLATE_DATA_CACHE_GB");
+  ExpectFull(TryTask("classification", "data: {path: plain.jsonl, overlap: keep}").status(),
+             "ABLATE_DATA_CACHE_GB");
   unsetenv("ABLATE_DATA_CACHE_GB");
 
   rlimit before{};

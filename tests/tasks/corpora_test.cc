@@ -3,7 +3,6 @@
 #include <gtest/gtest.h>
 
 #include <algorithm>
-#include <filesystem>
 #include <map>
 
 #include "absl/strings/str_cat.h"
@@ -17,8 +16,6 @@
 namespace ablate {
 namespace {
 
-namespace fs = std::filesystem;
-
 std::string Fixture(std::string_view name) { return TestFile(absl::StrCat("fixtures/", name)); }
 std::string Content(std::string_view name) { return *ReadFile(Fixture(name)); }
 
@@ -30,10 +27,8 @@ std::string Seen(std::string_view kind, std::string_view path, std::string_view 
 }
 
 DataSource SourceOf(std::string_view data, std::string_view share = "0.1") {
-  const Node node = *ParseYaml(absl::StrCat("data: ", data), "suite.yaml");
-  return DataSource::FromOptions(*Options::Parse(node, DataOptions(share), "task"),
-                                 fs::path(WriteScratch("here", "")).parent_path())
-      .value();
+  return DataSourceOf(
+      absl::StrCat("data: ", data, ", validation_share: ", share, ", test_share: ", share));
 }
 
 TEST(CorporaTest, TheSameRecordsGiveTheSameBitsInEveryForm) {
@@ -62,6 +57,25 @@ TEST(CorporaTest, TheSameRecordsGiveTheSameBitsInEveryForm) {
                    absl::StrCat(", label: meta.label, text: ", text)),
               clean);
   }
+}
+
+TEST(CorporaTest, OddValuesInOrBesideTheTextAreRead) {
+  for (const char* kind : {"language_model", "classification"}) {
+    for (const char* name : {"odd.jsonl", "odd.parquet"}) {
+      EXPECT_EQ(Seen(kind, Fixture(name), ", text: doc.text").substr(0, 64),
+                Seen(kind, Fixture("records.jsonl")).substr(0, 64))
+          << name;
+    }
+  }
+  WriteScratch("odd.txt",
+               "{\"text\": \"a\\n\u0301b \\ud83d \\ud83d\\ude00 \\\\udc00 e\u0301\", \"x\": "
+               "NaN}\n{\"text\": NaN}\n{\"text\": 123456789012345678901}");
+  WriteScratch("odd.csv", "text;id\nwhy\u037E;1");
+  const Corpus corpus = LoadCorpus(SourceOf("{train: odd.txt, test: odd.csv}", "0")).value();
+  EXPECT_EQ(corpus.parts[kTrainPart].view(),
+            "a\n\u0301b \uFFFD 😀 \\udc00 é\xFF"
+            "123456789012345678901");
+  EXPECT_EQ(corpus.parts[kTestPart].view(), "why;");
 }
 
 TEST(CorporaTest, RowsMayEndWithCrWhereCellsHoldLf) {
@@ -103,7 +117,7 @@ TEST(CorporaTest, DamageGetsFilePlaceAndCause) {
   EXPECT_SAYS(refusal("lfs.parquet", "version https://git-lfs.github.com/spec/v1\n"),
               "git lfs pull");
   EXPECT_SAYS(Seen("language_model", Fixture("types.parquet"), ", text: image"),
-              "row 1: a column holds bytes");
+              "row 1: 'image' holds bytes");
   EXPECT_SAYS(refusal("cut.jsonl.zst", Content("records.jsonl.zst").substr(0, 99)),
               "cut.jsonl.zst: damaged zstd data near byte 99: it ends early");
   EXPECT_SAYS(refusal("cut.jsonl", "{\"text\": \"a\"}\n{\"text\": \"b\n{\"text\": \"c\"}"),
@@ -119,14 +133,14 @@ TEST(CorporaTest, ChatsAndNestedRecordsAreTakenApart) {
   const auto first = [](const std::string& file, const std::string& more,
                         const ExampleColumns& columns) {
     const DataSource source =
-        SourceOf(absl::StrCat("{train: ", file, ", test: ", file, more, "}"), "0");
+        SourceOf(absl::StrCat("{train: ", file, ", overlap: keep, test: ", file, more, "}"), "0");
     return LoadExamples(source, columns, 9).value().parts[kTrainPart][0];
   };
   const std::string chat = WriteScratch("chat.jsonl", R"({"m": [{"from": "human", "value": "Hi"},
       {"from": "gpt", "value": "Yes?"}, {"role": "user", "content": [{"text": "Two?"}]},
       {"role": "assistant", "content": "2"}]})");
   EXPECT_EQ(first(chat, "", {{"m"}, {"m"}}),
-            (TextExample{{"human: Hi gpt: Yes? user: Two?"}, {"2"}}));
+            (TextExample{{"human: Hi gpt: Yes? user: Two?"}, {"2"}, 1, 10}));
   EXPECT_EQ(first(chat, "", {{"m.0"}, {"m.1.value"}}), (TextExample{{"Hi"}, {"Yes?"}}));
   EXPECT_EQ(
       first(TestFile("cases/misleading_refusals/nested.json"), ", records: data.paragraphs.qas",
@@ -159,7 +173,8 @@ TEST(TokenIdsTest, EveryFormGivesTheFilesOwnIds) {
   };
   const std::string clean = seen(Fixture("ids.bin"));
   ASSERT_EQ(clean.size(), 128) << clean;
-  for (const char* name : {"ids.npy", "rows.npy", "gpt2.bin", "llama.bin", "ids.parquet"}) {
+  for (const char* name : {"ids.npy", "rows.npy", "gpt2.bin", "llama.bin", "ids.parquet",
+                           "padded.npy", "padded.parquet"}) {
     EXPECT_EQ(seen(Fixture(name)), clean) << name;
   }
   EXPECT_EQ(seen(WriteScratch("ids.bin.gz", Gzip(Content("ids.bin")))), clean);
@@ -195,7 +210,8 @@ TEST(TokenIdsTest, ABadIdOrACutFileIsAnError) {
               "not an integer");
   EXPECT_SAYS(refusal("a.bin", Content("ids32.bin")), "format: uint32");
   EXPECT_SAYS(refusal("a.txt", MadeUpProse(50)), "this is text");
-  EXPECT_SAYS(refusal("a.jsonl", R"({"input_ids": [1, -100]})"), "a.jsonl:1: '-100' is not an id");
+  EXPECT_SAYS(refusal("a.jsonl", R"({"input_ids": [1, -100, 2]})"),
+              "a.jsonl:1: '-100' is not an id");
   EXPECT_SAYS(Refusal("language_model", "data: abseil, tokenizer: my.json"),
               "Tokenizer.from_file(\"my.json\")");
 }

@@ -93,7 +93,7 @@ TEST(TaskOptionsTest, EveryOptionChangesWhatTheModelSees) {
       SCOPED_TRACE(absl::StrCat(kind.name, ".", name));
       Settings settings = BaseSettings(kind);
       if (name == "special_tokens") settings["tokenizer"] = "bytes";
-      if (name == "text") settings["data"] = "0.csv";
+      if (name == "text") settings["data"] = "{path: 0.csv, overlap: keep}";
       const std::string before = FingerprintOf(kind, settings);
       ASSERT_EQ(FingerprintOf(kind, settings), before);
       ASSERT_TRUE(OtherValues(kind).contains(name));

@@ -58,7 +58,7 @@ TEST_F(PublicSetsTest, OddFormatsAreTakenApart) {
 TEST_F(PublicSetsTest, TasksTellOfOverlapAndLicences) {
   const auto trec = MakeTask("classification", "data: trec, validation_share: 0");
   EXPECT_EQ(trec->info().shape.outputs, 6);
-  EXPECT_SAYS(NotesOf(*trec), "10 of 500 test rows also occur in train");
+  EXPECT_SAYS(NotesOf(*trec), "11 of 500 test rows also occur in train");
   EXPECT_SAYS(NotesOf(*MakeTask("classification", "data: wic")), "non-commercial");
 }
 

@@ -64,6 +64,13 @@ std::string MadeUpProse(int lines, int seed) {
   return text;
 }
 
+DataSource DataSourceOf(std::string_view options, std::string_view suite, bool old_rules) {
+  const Node node = ParseYaml(absl::StrCat("{", options, "}"), suite).value();
+  return DataSource::FromOptions(Options::Parse(node, DataOptions("0.1"), "task").value(),
+                                 ScratchFolder(), old_rules)
+      .value();
+}
+
 absl::StatusOr<std::unique_ptr<Task>> TryTask(std::string_view kind, std::string_view options,
                                               Architecture architecture, const Task* pretraining) {
   const TaskKind* found = Registry<TaskKind>::Find(kind);

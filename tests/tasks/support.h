@@ -12,6 +12,7 @@
 #include "absl/status/statusor.h"
 #include "harness/task/task.h"
 #include "tasks/common/tokens.h"
+#include "tasks/data/source.h"
 
 #define EXPECT_SAYS(message, words) \
   EXPECT_PRED_FORMAT2(testing::IsSubstring, words, std::string(message))
@@ -31,6 +32,10 @@ std::string Gzip(std::string_view bytes);
 
 // Sentences of a few dozen words with very unequal frequencies.
 std::string MadeUpProse(int lines, int seed = 0);
+
+// Of a task with these options, in a suite of that name. Each share is 0.1 unless given.
+DataSource DataSourceOf(std::string_view options, std::string_view suite = "suite.yaml",
+                        bool old_rules = false);
 
 // `options` are the inside of a YAML flow mapping.
 absl::StatusOr<std::unique_ptr<Task>> TryTask(std::string_view kind, std::string_view options,

@@ -63,6 +63,12 @@ TEST(LanguageModelTest, ScoresEveryTestTokenOnceAndConvertsToBitsPerByte) {
     const double tokens = std::ssize(TokenizerOf(*task).Encode(test));
     EXPECT_NEAR(scored, tokens - 1.5, 0.5);  // not the first, nor a last one left alone
     EXPECT_DOUBLE_EQ(scores.metrics.at("perplexity"), std::numbers::e);
+    const Tokenizer& own = TokenizerOf(*task);
+    const bool all_known = std::ranges::count(own.Encode(test), own.unknown()) == 0;
+    ASSERT_EQ(all_known, tokenizer == "bytes" || tokenizer == "sentencepiece");
+    ASSERT_EQ(scores.metrics.contains("bits_per_byte"), all_known)
+        << "an unknown word costs too little";
+    if (!all_known) continue;
     EXPECT_DOUBLE_EQ(scores.metrics.at("bits_per_byte"),
                      tokens * std::numbers::log2e / test.size());
   }
@@ -136,10 +142,10 @@ TEST(ClassificationTest, ScoresAndCountsWhatItCannotUse) {
   WriteScratch("pets_test.csv",
                "text,label\nwoof a,dog\nmew x,cat\nmew mew mew mew mew,cat\nwoof z,fox\n");
   for (const Architecture architecture : kAllArchitectures) {
-    const auto task =
-        MakeTask("classification",
-                 "data: {train: pets.csv, test: pets_test.csv}, length: 4, validation_share: 0",
-                 architecture);
+    const auto task = MakeTask("classification",
+                               "data: {train: pets.csv, test: pets_test.csv, overlap: keep}, "
+                               "length: 4, validation_share: 0",
+                               architecture);
     EXPECT_EQ(task->info().shape.outputs, 2);
     EXPECT_FALSE(task->info().has_validation);
     EXPECT_EQ(task->info().floor.score, 0.5);
@@ -161,9 +167,10 @@ TEST(ClassificationTest, ScoresAndCountsWhatItCannotUse) {
 
 TEST(ClassificationTest, APairLosesItsLongerTextFirst) {
   WriteScratch("pairs.csv", "a,b,label\nabcdefgh,xy,1\nab,stuvwxyz,0\n");
-  const auto task = MakeTask("classification",
-                             "data: {train: pairs.csv, test: pairs.csv}, text: [a, b], length: 8, "
-                             "tokenizer: bytes, validation_share: 0");
+  const auto task =
+      MakeTask("classification",
+               "data: {train: pairs.csv, test: pairs.csv, overlap: keep}, text: [a, b], length: 8, "
+               "tokenizer: bytes, validation_share: 0");
   std::set<std::string> rows;
   for (const SeenRow& row : RowsOf(task->TrainingBatch(Random(0), 0, 2), Prediction::kClass)) {
     rows.insert(TokenizerOf(*task).Decode(row.tokens));

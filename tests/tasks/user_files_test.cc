@@ -135,7 +135,7 @@ TEST(UserFilesTest, ALargeFileReadsTheSameMappedOrConverted) {
   std::string text = MadeUpProse(100);
   while (text.size() < 5 << 20) text += text;
   const auto read = [](const std::string& path) {
-    return *TextOfBytes(*SharedText::OfFile(path), path, "");
+    return *WithComposedAccents(*TextOfBytes(*SharedText::OfFile(path), path, ""));
   };
   const SharedText mapped = read(WriteScratch("large.txt", text));
   const SharedText converted =
@@ -160,7 +160,7 @@ TEST(UserFilesTest, AmbiguityNamesFileLineAndCause) {
   EXPECT_SAYS(refusal(Gzip(csv).substr(0, 100)), "bad.csv: damaged gzip data");
 
   const std::string record = "{\"text\": \"a\", \"label\": 1}\n";
-  EXPECT_SAYS(Classified("bad.jsonl", record + "{\"text\": NaN}"), "bad.jsonl:2: in the record");
+  EXPECT_SAYS(Classified("bad.jsonl", record + "{\"text\": None}"), "bad.jsonl:2: in the record");
   EXPECT_SAYS(Classified("bad.json", "[\n" + record), "bad.json:2: the array never closes");
   EXPECT_SAYS(Classified("bad.json", Replace(record, "text", "txt")), "did you mean 'txt'");
   EXPECT_SAYS(Classified("bad.json", R"({"text": {"0": "a"}, "label": {"0": 1}})"), "orient=");
@@ -177,16 +177,10 @@ TEST(UserFilesTest, AmbiguityNamesFileLineAndCause) {
   EXPECT_SAYS(Refusal("seq2seq", ""), "needs `data`");
 }
 
-DataSource SourceOf(std::string_view options) {
-  const Node node = *ParseYaml(options, "suite.yaml");
-  return *DataSource::FromOptions(*Options::Parse(node, DataOptions("0.1"), "task"),
-                                  std::filesystem::path(WriteScratch("here", "")).parent_path());
-}
-
 TEST(UserFilesTest, EqualTextsStayInOneSplit) {
   WriteScratch("twice.csv", CleanTable() + Rows("$0,other\n"));
   const ExampleSplits splits =
-      *LoadExamples(SourceOf("data: twice.csv"), {{"text"}, {"label"}, true}, 99);
+      *LoadExamples(DataSourceOf("data: twice.csv"), {{"text"}, {"label"}, true}, 99);
   EXPECT_EQ(splits.parts[kTrainPart].size(), 64);
   for (const auto& part : splits.parts) {
     std::set<std::string> texts;
@@ -200,7 +194,7 @@ TEST(UserFilesTest, AFolderIsSplitBetweenItsFiles) {
     WriteScratch(absl::StrCat("books/", i % 3, "/", i, ".txt"), "<" + MadeUpProse(9, i) + ">");
   }
   WriteScratch("books/.git/index", std::string(9, '\0'));
-  const Corpus corpus = *LoadCorpus(SourceOf("data: {path: books}"));
+  const Corpus corpus = *LoadCorpus(DataSourceOf("data: {path: books}"));
   int64_t files = 0;
   for (const SharedText& part : corpus.parts) {
     EXPECT_TRUE(part.view().starts_with('<'));
@@ -211,13 +205,13 @@ TEST(UserFilesTest, AFolderIsSplitBetweenItsFiles) {
 }
 
 TEST(BuiltInCorpusTest, HasNoLicenceBannersAndIsSplitBetweenFiles) {
-  const Corpus corpus =
-      *LoadCorpus(SourceOf("{data: abseil, test_share: 0.05, validation_share: 0.05}"));
+  const Corpus corpus = *LoadCorpus(DataSourceOf(
+      "data: {name: abseil, overlap: keep}, test_share: 0.05, validation_share: 0.05"));
   for (const SharedText& part : corpus.parts) {
     EXPECT_GT(part.view().size(), 100000);
     EXPECT_EQ(part.view().find("Apache License"), std::string_view::npos);
   }
-  EXPECT_TRUE(corpus.notes.empty()) << "a cut within a file is noted";
+  EXPECT_EQ(std::ranges::count(corpus.notes, "split_within_document", &Note::code), 0);
 }
 
 }  // namespace

@@ -38,36 +38,6 @@ TEST(OverlapTest, AHeldOutFileIsNeverTrainedOn) {
   }
 }
 
-TEST(OverlapTest, SharedContentIsMeasuredInAnyPairOfSplits) {
-  const auto notes = [](const std::string& train, const std::string& validation,
-                        const std::string& test) {
-    return NotesOf(*MakeTask("language_model",
-                             absl::StrCat("data: {train: ", WriteScratch("o1.txt", train),
-                                          ", validation: ", WriteScratch("o2.txt", validation),
-                                          ", test: ", WriteScratch("o3.txt", test), "}")));
-  };
-  const std::string a = MadeUpProse(900, 1);
-  const std::string b = MadeUpProse(900, 2);
-  const std::string c = MadeUpProse(900, 3);
-  EXPECT_EQ(notes(a, b, c), "");
-  EXPECT_SAYS(notes(a + "x" + c, b, c),
-              "about 100% of the test text also occurs word for word in train");
-  EXPECT_THAT(notes(a + b.substr(0, b.size() / 2), b, c),
-              testing::ContainsRegex("about (49|50|51)% of the validation text"));
-  EXPECT_SAYS(notes(a, b, b), "100% of the test text also occurs word for word in validation");
-
-  WriteScratch(
-      "o1.jsonl",
-      R"({"text": "one one", "label": 0} {"text": "two two", "label": 1} {"text": "six one", "label": 1})");
-  WriteScratch("o2.jsonl", R"({"text": "one two", "label": 0} {"text": "two two", "label": 1})");
-  const std::string records =
-      "length: 4, data: {train: o1.jsonl, validation: o2.jsonl, test: o2.jsonl}";
-  EXPECT_SAYS(NotesOf(*MakeTask("language_model", records)),
-              "% of the test text also occurs word for word in train");
-  EXPECT_SAYS(NotesOf(*MakeTask("classification", records)),
-              "2 of 2 test rows also occur in validation");
-}
-
 TEST(ReferencesTest, RowsWithOneSourceAreOneExample) {
   const auto load = [](std::string_view test) {
     return MakeTask(
@@ -143,9 +113,10 @@ TEST(GuessedFormatTest, RecordsAreReadByField) {
   WriteScratch("code/package.json", R"({"name": "code"})");
   EXPECT_SAYS(NotesOf(*MakeTask("language_model", "data: code")), "package.json lies among texts");
   WriteScratch("table.txt", "id,text\n" + MadeUpProse(99));
-  EXPECT_SAYS(NotesOf(*MakeTask("language_model", "data: table.txt")), "looks like a table");
-  WriteScratch("prose.txt",
-               MadeUpProse(30, 4) + absl::StrReplaceAll(MadeUpProse(30), {{" ", ""}, {".", " a"}}));
+  EXPECT_SAYS(Refusal("language_model", "data: table.txt"), "looks like a table");
+  EXPECT_EQ(Refusal("language_model", "data: {path: table.txt, format: text}"), "loaded");
+  WriteScratch("prose.txt", MadeUpProse(30, 4) +
+                                absl::StrReplaceAll(MadeUpProse(30), {{"a ", "a"}, {"o ", "o"}}));
   EXPECT_SAYS(Refusal("classification", "data: prose.txt"), "too various for labels");
 }
 
@@ -166,10 +137,10 @@ TEST(GuessedFormatTest, RefusalsPointTheRightWay) {
   EXPECT_EQ(refusal("language_model", "data: @train.bin, tokenizer: tokens"), "loaded");
   EXPECT_SAYS(refusal("classification", "text: 2, label: 1, data: @noheader.csv"),
               "`header: false`");
-  EXPECT_EQ(
-      refusal("classification",
-              "validation_share: 0, tokenizer: bytes, data: {train: @reviews, test: @reviews}"),
-      "loaded");
+  EXPECT_EQ(refusal("classification",
+                    "validation_share: 0, tokenizer: bytes, data: {train: @reviews, test: "
+                    "@reviews, overlap: keep}"),
+            "loaded");
   WriteScratch("book.xlsx", {"PK\3\4\0\0", 6});
   EXPECT_SAYS(Refusal("classification", "data: book.xlsx"), "save it as CSV");
 }
@@ -184,38 +155,74 @@ std::string Notes(std::string_view kind, std::string_view data, std::string_view
   return NotesOf(*MakeTask(kind, absl::StrCat("length: 8, data: ", data, more)));
 }
 
-TEST(OddFieldsTest, WhatIsReadAsTextButIsNoneGetsANote) {
-  EXPECT_SAYS(Notes("language_model", Rows("lists.csv", "text\n", "\"['one #', 'two']\"")),
-              "in 100 of 100 rows 'text' is a list or an object in print");
+TEST(OddFieldsTest, WhatIsNoTextIsRefusedUnlessTheFormatIsStated) {
+  const auto refusal = [](std::string_view kind, const std::string& data) {
+    return Refusal(kind, "length: 8, data: " + data);
+  };
+  const std::string lists = Rows("lists.csv", "text\n", "\"['one #', 'two']\"");
+  EXPECT_SAYS(refusal("language_model", lists),
+              "in 100 of 100 rows 'text' is a list, an object or a chat in print");
+  EXPECT_SAYS(Notes("language_model", "{format: csv, path: " + lists + "}"), "in print");
   const std::string ids = Rows("padded.jsonl", "", R"({"input_ids": [3, 1#, 5, 0, 0, 0, 0, 0]})");
-  EXPECT_SAYS(Notes("language_model", ids, ", text: input_ids"), "`tokenizer: tokens` reads ids");
-  EXPECT_SAYS(Refusal("language_model", "data: " + ids), "`tokenizer: tokens` reads the ids");
-  EXPECT_SAYS(Notes("language_model", ids, ", tokenizer: tokens"), "50% of the train ids are runs");
+  EXPECT_SAYS(refusal("language_model", ids + ", text: input_ids"),
+              "`tokenizer: tokens` reads ids");
+  EXPECT_SAYS(refusal("language_model", ids), "`tokenizer: tokens` reads the ids");
   EXPECT_SAYS(Notes("seq2seq", Rows("same.csv", "source,target\n", "a b #,a b #")),
               "'target' is the same as 'source'");
-  EXPECT_SAYS(Notes("language_model", Rows("indented.txt", "[", "{\n  \"text\": \"one #\"\n}")),
+  EXPECT_SAYS(refusal("language_model", Rows("indented.txt", "[", "{\n  \"text\": \"one #\"\n}")),
               "looks like JSON");
   EXPECT_EQ(
       Notes("language_model", Rows("plain.csv", "text\n", "[sic] one # [two]")).find("'text'"),
       std::string::npos);
 }
 
-TEST(CutTest, APromptThatFillsTheLengthGetsANote) {
-  const std::string file = Rows("prompt.csv", "source,target\n", "a b c d e f g h i #,yes");
-  EXPECT_SAYS(Notes("seq2seq", file), "the 10 different test texts are only 1");
+TEST(GuessedFormatTest, LinesThatAreNoLabelAndTextAreRefused) {
+  for (const char* lines :
+       {"The\tO\nred#\tB-COLOUR\n.\tO\n", "EU NNP B-NP B-ORG\nrejects VBZ B-VP O\n",
+        "one two #\tyes\nsix #\tno", "1\t#\tone two\n0\t#\tsix", "yes,one two #\nno,one six #",
+        "__label__a __label__b one #\n__label__b six #"}) {
+    EXPECT_SAYS(Refusal("classification", "data: " + Rows("guess.txt", "", lines)),
+                "its lines are not a label and then a text")
+        << lines;
+  }
+  EXPECT_SAYS(Refusal("seq2seq", absl::StrCat("data: {path: [", Rows("a.txt", "", "one #\teins"),
+                                              ", ", Rows("b.txt", "", "two #\tzwei"), "]}")),
+              "`header: false`");
 }
 
-TEST(SplitNamesTest, SplitsAreNeitherPooledInSilenceNorClasses) {
+TEST(LabelsTest, LetterCaseMakesNoClass) {
+  EXPECT_SAYS(Notes("classification",
+                    Rows("spelt.csv", "text,label\n", "a #,Spam\nb #,spam\nc #,A\nd #,a")),
+              "3 classes");
+}
+
+TEST(CutTest, APromptThatFillsTheLengthIsRefused) {
+  const std::string file = Rows("prompt.csv", "source,target\n", "a b c d e f g h i #,yes");
+  EXPECT_SAYS(Refusal("seq2seq", "length: 8, data: " + file),
+              "the 10 different test texts are only 1");
+  const auto task = MakeTask(
+      "seq2seq", "tokenizer: bytes, length: 8, data: " +
+                     Rows("some.csv", "source,target\n", "a b c d e #,yes\n# a,no\n# b,no"));
+  EXPECT_EQ(std::ranges::count(task->info().notes, Severity::kWithhold, &Note::severity), 1)
+      << NotesOf(*task);
+}
+
+TEST(NotesTest, OnlyThoseThatInformAreAbridged) {
+  std::vector<Note> notes(9, Note::Inform("a", ""));
+  notes.push_back(Note::Withhold("b", ""));
+  Abridge(notes);
+  ASSERT_EQ(notes.size(), 7);
+  EXPECT_EQ(notes[5].code, "b");
+  EXPECT_SAYS(notes[6].text, "4 more notes");
+}
+
+TEST(SplitNamesTest, WhatIsLeftOutOrNeverTestedIsSaid) {
   Rows("hub/train-00000.jsonl", "", R"({"text": "one #"})");
   Rows("hub/test-00000.jsonl", "", R"({"text": "two #"})");
   WriteScratch("hub/train-00001.jsonl", "");
   WriteScratch("hub/LICENSE", MadeUpProse(500));
-  EXPECT_SAYS(Notes("language_model", "hub"), "hub/test-00000.jsonl is named as a held-out split");
+  EXPECT_SAYS(Notes("language_model", "hub"), "took test-00000.jsonl as the test split");
   EXPECT_SAYS(Notes("language_model", "hub"), "read the .jsonl files");
-  for (const char* name : {"news/news-train/a/1", "news/news-train/b/1", "news/val/a/1"}) {
-    WriteScratch(name, name);
-  }
-  EXPECT_SAYS(Refusal("classification", "data: news"), "news-train and val are splits");
   const std::string data =
       absl::StrCat("{train: ", Rows("three.csv", "text,label\n", "a #,pos\nb #,neg\nc #,unsup"),
                    ", test: ", Rows("two.csv", "text,label\n", "# a,pos\n# b,neg"), "}");

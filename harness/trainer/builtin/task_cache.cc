@@ -12,7 +12,8 @@ absl::StatusOr<const Task*> TaskCache::Get(const StudyTask& task) {
   std::unique_ptr<Task>& loaded = tasks_[task.index];
   if (loaded == nullptr) {
     TaskSetting setting{.architecture = suite_.configs[task.index][0][0].model.architecture,
-                        .folder = suite_.folder};
+                        .folder = suite_.folder,
+                        .old_data_rules = suite_.overrides.old_data_rules};
     if (task.pretraining != nullptr) {
       ABSL_ASSIGN_OR_RETURN(setting.pretraining, Get(*task.pretraining));
     }

@@ -21,6 +21,7 @@ namespace ablate {
 namespace {
 
 constexpr size_t kMaxHeldBytes = 4 << 20;
+constexpr size_t kBlockBytes = 256 << 10;  // that a Spool writes at a time
 
 std::optional<SharedText> Map(int descriptor, size_t size) {
   void* start = mmap(nullptr, size, PROT_READ, MAP_SHARED, descriptor, 0);
@@ -67,9 +68,9 @@ Spool::~Spool() {
 }
 
 void Spool::Append(std::string_view bytes) {
-  for (size_t at = 0; at < bytes.size(); at += kMaxHeldBytes) {
-    held_ += bytes.substr(at, kMaxHeldBytes);
-    if (held_.size() >= kMaxHeldBytes) Spill();
+  for (size_t at = 0; at < bytes.size(); at += kBlockBytes) {
+    held_ += bytes.substr(at, kBlockBytes);
+    if (held_.size() >= (spilled_ > 0 ? kBlockBytes : kMaxHeldBytes / 2)) Spill();
   }
 }
 
@@ -100,6 +101,20 @@ absl::StatusOr<std::string> Spool::FinishAsFile() {
   std::error_code error;
   return absl::StrCat(std::filesystem::canonical("/proc/self", error).string(), "/fd/",
                       descriptor_);
+}
+
+absl::StatusOr<std::shared_ptr<uint64_t[]>> WorkingWords(size_t count) {
+  const size_t size = count * sizeof(uint64_t);
+  if (size <= kMaxHeldBytes / 2) return std::make_shared<uint64_t[]>(count);
+  ABSL_RETURN_IF_ERROR(CheckCacheLimit(static_cast<int64_t>(size)));
+  const int descriptor = OpenNamelessFile();
+  const absl::Cleanup closer = [descriptor] { close(descriptor); };
+  if (const int error = posix_fallocate(descriptor, 0, static_cast<off_t>(size)))
+    return CacheFullError(std::strerror(error));
+  void* start = mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_SHARED, descriptor, 0);
+  if (start == MAP_FAILED) return CacheFullError(std::strerror(errno));
+  return std::shared_ptr<uint64_t[]>(static_cast<uint64_t*>(start),
+                                     [size](uint64_t* mapped) { munmap(mapped, size); });
 }
 
 }  // namespace ablate

@@ -1,6 +1,7 @@
 #ifndef TASKS_DATA_CACHE_SHARED_TEXT_H_
 #define TASKS_DATA_CACHE_SHARED_TEXT_H_
 
+#include <cstdint>
 #include <memory>
 #include <span>
 #include <string>
@@ -70,6 +71,9 @@ class Spool {
   size_t spilled_ = 0;
   absl::Status status_;
 };
+
+// Zeros to work in. Like a Spool's bytes, many of them lie in a nameless file.
+absl::StatusOr<std::shared_ptr<uint64_t[]>> WorkingWords(size_t count);
 
 }  // namespace ablate
 

@@ -1,6 +1,8 @@
 #include <algorithm>
+#include <array>
 #include <bit>
 #include <cmath>
+#include <numeric>
 
 #include "absl/status/status_macros.h"
 #include "absl/strings/ascii.h"
@@ -97,8 +99,53 @@ bool LooksLikeFloats(std::string_view bytes) {
   return largest > 0;
 }
 
+// How often each value stands at each place of four bytes, over an even sample of a file.
+class ByteShares {
+ public:
+  explicit ByteShares(std::string_view bytes) {
+    const size_t stride = 4 * (bytes.size() >> 18 | 1);
+    for (size_t at = 0; at + 4 <= bytes.size(); at += stride) {
+      if (bytes.substr(at, 2) == bytes.substr(at + 2, 2)) continue;  // padding tells nothing
+      for (size_t place = 0; place < 4; ++place) ++counts_[place][bytes[at + place] & 0xFF];
+      ++groups_;
+    }
+  }
+
+  // Why they are not those of little-endian uint16, or nothing. In that, places 0 and 2 are alike,
+  // as are 1 and 3, and the low byte is the more various.
+  std::string_view Oddity() const {
+    if (groups_ < 64) return "";
+    const auto unlike = [this](size_t a, size_t b) {
+      return Match(a, a) > 4 * Match(b, b) || Match(b, b) > 4 * Match(a, a);
+    };
+    if (unlike(0, 2) || unlike(1, 3))
+      return "every second uint16 is far less various than the others, as when wider ids are read "
+             "in halves";
+    if (Match(0, 0) > 2 * Match(1, 1))
+      return "the second byte of each pair is the more various, as in big-endian ids";
+    // Evenly spread bytes match once in 256, give or take 8 / groups of that.
+    const double across = (Match(0, 1) + Match(0, 3) + Match(2, 1) + Match(2, 3)) / 4;
+    if (256 * across > 1.2 + 32 / groups_ && across > 0.8 * std::max(Match(0, 2), Match(1, 3))) {
+      return "both bytes of each uint16 have the same values, as when each byte is an id";
+    }
+    return "";
+  }
+
+ private:
+  // The chance that a byte from place `a` equals one from place `b`.
+  double Match(size_t a, size_t b) const {
+    return std::inner_product(counts_[a].begin(), counts_[a].end(), counts_[b].begin(), 0.0) /
+           (groups_ * groups_);
+  }
+
+  std::array<std::array<double, 256>, 4> counts_ = {};
+  double groups_ = 0;
+};
+
 // A file with no header cannot say how its ids are stored, but a wrong guess shows.
-absl::StatusOr<Layout> BareLayout(std::string_view bytes, DataFormat format) {
+absl::StatusOr<Layout> BareLayout(std::string_view bytes, const Reading& reading) {
+  const DataFormat format = reading.format;
+  if (format == DataFormat::kTokens8) return Layout{.width = 1};
   if (format == DataFormat::kTokens16) return Layout{};
   const Layout layout{.width = format == DataFormat::kTokens32 ? 4U : 2U};
   constexpr size_t kMinTelling = 64;
@@ -113,22 +160,26 @@ absl::StatusOr<Layout> BareLayout(std::string_view bytes, DataFormat format) {
   if (std::ranges::none_of(start, [](char c) { return c >= 0 && c < '\t'; }) &&
       IsUtf8(start.substr(0, start.find_last_of(" \n")))) {
     return Invalid(
-        "this is text, and `tokenizer: tokens` reads binary ids, .npy or lists in records");
+        "this is text, and `tokenizer: tokens` reads binary ids, .npy or lists in records; if each "
+        "byte is an id, put `format: uint8` under `data`");
   }
-  if (!LooksHalved(start, 2)) return layout;
-  return Invalid(
-      "every second uint16 is near 0, as when wider ids are read in halves; put `format: uint32` "
-      "or `format: uint16` under `data`, or save them as .npy");
+  std::string_view oddity = reading.old_rules ? "" : ByteShares(bytes).Oddity();
+  if (LooksHalved(start, 2))
+    oddity = "every second uint16 is near 0, as when wider ids are read in halves";
+  if (oddity.empty()) return layout;
+  return Invalid(absl::StrCat("the width of its ids is in doubt: ", oddity,
+                              "; put `format: uint32`, `format: uint16` or `format: uint8` under "
+                              "`data`, or save them as .npy"));
 }
 
-absl::StatusOr<Layout> FindLayout(std::string_view bytes, DataFormat format) {
+absl::StatusOr<Layout> FindLayout(std::string_view bytes, const Reading& reading) {
   if (bytes.starts_with("\x93NUMPY")) return NumpyLayout(bytes);
   // llm.c: 256 int32, of which the first three are a signature, a version and the count.
   constexpr int64_t kGpt2 = 20240520;
   constexpr int64_t kLlama3 = 20240801;
   const Layout header{.width = 4};
   const int64_t signature = bytes.size() < 4 ? 0 : header.At(bytes, 0);
-  if (signature != kGpt2 && signature != kLlama3) return BareLayout(bytes, format);
+  if (signature != kGpt2 && signature != kLlama3) return BareLayout(bytes, reading);
   if (bytes.size() < 1024) return Invalid("the file ends within its llm.c header");
   if (header.At(bytes, 1) != (signature == kGpt2 ? 1 : 7)) {
     return Invalid(absl::StrCat("its llm.c header has the unknown version ", header.At(bytes, 1)));
@@ -146,7 +197,7 @@ absl::Status ForEachIdBlock(const OpenedFile& file, int64_t vocabulary,
     return Invalid(absl::StrCat(file.path, ": ", cause...));
   };
   const std::string_view bytes = file.content.view();
-  const absl::StatusOr<Layout> found = FindLayout(bytes, file.reading.format);
+  const absl::StatusOr<Layout> found = FindLayout(bytes, file.reading);
   if (!found.ok()) return error(found.status().message());
   const Layout layout = *found;
   const auto count = static_cast<int64_t>((bytes.size() - layout.offset) / layout.width);
@@ -159,17 +210,23 @@ absl::Status ForEachIdBlock(const OpenedFile& file, int64_t vocabulary,
   }
   const int64_t document = layout.row > 0 ? layout.row : count;
   std::vector<int32_t> block;
-  for (int64_t first = 0; first < count; first += std::ssize(block)) {
-    block.resize(std::min<int64_t>(1 << 16, document - first % document));
-    for (int64_t i = 0; i < std::ssize(block); ++i) {
-      const int64_t id = layout.At(bytes, first + i);
-      if (id < 0 || id >= vocabulary) {
-        return error("token ", first + i + 1, ", at byte ",
-                     layout.offset + (first + i) * layout.width, ": ", id, out_of_range);
+  for (int64_t row = 0; row < count; row += document) {
+    int64_t begin = row;
+    int64_t end = row + document;
+    while (begin < end && IsPaddingMark(layout.At(bytes, begin))) ++begin;
+    while (begin < end && IsPaddingMark(layout.At(bytes, end - 1))) --end;
+    for (int64_t first = begin; first < end; first += std::ssize(block)) {
+      block.resize(std::min<int64_t>(1 << 16, end - first));
+      for (int64_t i = 0; i < std::ssize(block); ++i) {
+        const int64_t id = layout.At(bytes, first + i);
+        if (id < 0 || id >= vocabulary) {
+          return error("token ", first + i + 1, ", at byte ",
+                       layout.offset + (first + i) * layout.width, ": ", id, out_of_range);
+        }
+        block[i] = static_cast<int32_t>(id);
       }
-      block[i] = static_cast<int32_t>(id);
+      sink(block, first == begin);
     }
-    sink(block, first % document == 0);
   }
   return absl::OkStatus();
 }

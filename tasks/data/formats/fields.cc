@@ -19,6 +19,10 @@ constexpr int64_t kMaxRowsWithoutFields = 10'000;
 
 absl::Status ObjectError(const Json& object, std::string_view path) {
   constexpr size_t kMaxShown = 6;
+  if (IsRawBytes(object)) {
+    return absl::InvalidArgumentError(
+        absl::StrCat("'", path, "' holds bytes that are not UTF-8 text"));
+  }
   std::vector<std::string> keys = KeysOf(object);
   if (keys.empty() || std::ranges::all_of(keys[0], absl::ascii_isdigit)) {
     return absl::InvalidArgumentError(
@@ -47,7 +51,7 @@ FieldReader::FieldReader(const Fields& fields, RowPlace place, RowSink sink)
     : fields_(fields),
       place_(place),
       sink_(sink),
-      seen_(fields.paths.size()),
+      seen_(fields.required()),
       absences_(fields.paths.size() + 1) {}
 
 absl::Status FieldReader::Read(const Json& record, int64_t line, std::string_view below,
@@ -81,7 +85,7 @@ absl::Status FieldReader::ReadRow(std::span<const Json* const> nest, int64_t lin
   DataRow row{.line = line};
   std::vector<std::string> absent;
   for (size_t field = 0; field < fields_.paths.size(); ++field) {
-    std::vector<std::string>& cell = row.cells.emplace_back();
+    row.cells.emplace_back();
     std::vector<const Json*> values;
     bool found = false;
     for (const Json* record : std::views::reverse(nest)) {
@@ -90,10 +94,12 @@ absl::Status FieldReader::ReadRow(std::span<const Json* const> nest, int64_t lin
       found = *here;
       if (found) break;
     }
-    if (found) seen_[field] = true;
-    if (!found && rows_ == 0) absent.push_back(fields_.paths[field]);
+    if (field < seen_.size()) {
+      if (found) seen_[field] = true;
+      if (!found && rows_ == 0) absent.push_back(fields_.paths[field]);
+    }
     for (const Json* value : values) {
-      const absl::Status added = AddValues(*value, field, cell);
+      const absl::Status added = AddValues(*value, field, row);
       if (!added.ok()) return place_.Error(line, added.message());
     }
   }
@@ -106,10 +112,10 @@ absl::Status FieldReader::ReadRow(std::span<const Json* const> nest, int64_t lin
   return sink_(row);
 }
 
-absl::Status FieldReader::AddValues(const Json& value, size_t field,
-                                    std::vector<std::string>& cell) const {
+absl::Status FieldReader::AddValues(const Json& value, size_t field, DataRow& row) const {
+  std::vector<std::string>& cell = row.cells[field];
   const std::string& path = fields_.paths[field];
-  if (auto turns = ReadChat(value)) {
+  if (auto turns = ReadChat(value, fields_.old_rules)) {
     const auto reply = std::find_if(turns->rbegin(), turns->rend(),
                                     [](const ChatTurn& turn) { return turn.IsAssistant(); });
     if (field >= fields_.texts) {
@@ -123,10 +129,11 @@ absl::Status FieldReader::AddValues(const Json& value, size_t field,
       turns->resize(turns->rend() - reply - 1);
     }
     for (const ChatTurn& turn : *turns) cell.push_back(absl::StrCat(turn.role, ": ", turn.content));
+    if (!fields_.old_rules) row.chats.push_back(field);
   } else if (value.array() != nullptr) {
-    for (const Json& item : *value.array()) ABSL_RETURN_IF_ERROR(AddValues(item, field, cell));
+    for (const Json& item : *value.array()) ABSL_RETURN_IF_ERROR(AddValues(item, field, row));
   } else if (value.object() != nullptr) {
-    std::optional<ChatTurn> turn = ReadTurn(value);
+    std::optional<ChatTurn> turn = ReadTurn(value, fields_.old_rules);
     if (!turn) return ObjectError(value, path);
     cell.push_back(std::move(turn->content));
   } else if (!value.is_null()) {

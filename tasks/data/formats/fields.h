@@ -17,7 +17,11 @@ namespace ablate {
 struct Fields {
   std::vector<std::string> paths;
   size_t texts = 0;
-  std::string records;  // the path to the records within each top-level one, if they are nested
+  std::string records;     // the path to the records within each top-level one, if they are nested
+  size_t optional = 0;     // how many of the last paths a file may lack; their cells are then empty
+  bool old_rules = false;  // see TaskSetting
+
+  size_t required() const { return paths.size() - optional; }
 };
 
 // InvalidArgument: "file:3: cause", or for a file without lines "file: row 3: cause".
@@ -45,7 +49,7 @@ class FieldReader {
 
  private:
   absl::Status ReadRow(std::span<const Json* const> nest, int64_t line);
-  absl::Status AddValues(const Json& value, size_t field, std::vector<std::string>& cell) const;
+  absl::Status AddValues(const Json& value, size_t field, DataRow& row) const;
 
   const Fields& fields_;
   RowPlace place_;

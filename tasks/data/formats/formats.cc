@@ -12,6 +12,7 @@
 #include "absl/strings/str_split.h"
 #include "absl/strings/strip.h"
 #include "base/text/delimited.h"
+#include "tasks/data/formats/json_text.h"
 #include "tasks/data/formats/readers.h"
 
 namespace ablate {
@@ -22,8 +23,14 @@ using Use = Reading::Use;
 absl::Status ForEachTableRow(const OpenedFile& file, RowSink sink) {
   const Fields& fields = file.reading.fields;
   if (!fields.records.empty()) return LineError(file.path, 1, "a table has no nested `records`");
-  return ForEachDelimitedRow(file.content.view(), file.path, fields.paths, file.reading.style,
-                             sink);
+  std::span<const std::string> columns = fields.paths;
+  if (fields.optional > 0 && !HasDelimitedHeader(file.content.view(), columns))
+    columns = columns.first(fields.required());
+  return ForEachDelimitedRow(file.content.view(), file.path, columns, file.reading.style,
+                             [&](DataRow& row) {
+                               row.cells.resize(fields.paths.size());
+                               return sink(row);
+                             });
 }
 
 struct FormatRow {
@@ -43,6 +50,7 @@ constexpr auto kFormats = std::to_array<FormatRow>({
     {DataFormat::kLabelFirst, Content::kExamples, "label_first", "", ForEachLabelFirstRow},
     {DataFormat::kAligned, Content::kExamples, "aligned"},
     {DataFormat::kTokens, Content::kIds, "", ".bin|.npy"},
+    {DataFormat::kTokens8, Content::kIds, "uint8"},
     {DataFormat::kTokens16, Content::kIds, "uint16"},
     {DataFormat::kTokens32, Content::kIds, "uint32"},
 });
@@ -70,7 +78,7 @@ bool LooksLikeATable(std::string_view text) {
 }
 
 // Of a text whose name says nothing.
-absl::StatusOr<DataFormat> GuessFormat(const OpenedFile& file, std::vector<Note>& notes) {
+absl::StatusOr<DataFormat> GuessFormat(OpenedFile& file, std::vector<Note>& notes) {
   const std::string_view text = file.content.view();
   const Reading& reading = file.reading;
   const auto note = [&](const char* code, std::string_view what) {
@@ -82,13 +90,10 @@ absl::StatusOr<DataFormat> GuessFormat(const OpenedFile& file, std::vector<Note>
   }
   if (reading.use == Use::kText) {
     if (LooksLikeJson(text)) {
-      note("records_as_text",
-           "looks like JSON, but was read as running text; `format: json` under `data` reads it by "
-           "field");
+      file.doubt = "it looks like JSON; put `format: json` under `data` to read it by field";
     } else if (LooksLikeATable(text)) {
-      note("records_as_text",
-           "looks like a table, but was read as running text; `format: csv` under `data` reads its "
-           "column `text`");
+      file.doubt =
+          "it looks like a table; put `format: csv` under `data` to read its column `text`";
     }
     return DataFormat::kText;
   }
@@ -100,11 +105,15 @@ absl::StatusOr<DataFormat> GuessFormat(const OpenedFile& file, std::vector<Note>
     return DataFormat::kDelimited;
   }
   const std::string lack = "has no header with " + absl::StrJoin(reading.fields.paths, " and ");
-  if (reading.use == Use::kClasses && StartsWithProse(file.content)) {
-    return LineError(file.path, 1,
-                     absl::StrCat("the file ", lack,
-                                  ", and the first words of its lines are too various for labels; "
-                                  "name its columns as `text` and `label`, or give its `format`"));
+  const std::string_view objection =
+      reading.use == Use::kClasses && !reading.old_rules ? ObjectToLabelFirst(file.content) : "";
+  if (!objection.empty()) {
+    return LineError(
+        file.path, 1,
+        absl::StrCat("the file ", lack,
+                     ", and its lines are not a label and then a text: ", objection,
+                     ". Name its columns as `text` and `label`, number them with `header: false` "
+                     "under `data`, or insist with `format: label_first`"));
   }
   note("guessed_format", lack + ", so each line was read as a label and then a text");
   return DataFormat::kLabelFirst;
@@ -151,7 +160,7 @@ bool IsJsonLines(std::string_view text) {
   constexpr size_t kMaxLineBytes = 16 << 20;
   int lines = 0;
   for (const std::string_view line : absl::StrSplit(text, '\n', absl::SkipWhitespace())) {
-    if (!line.starts_with('{') || line.size() > kMaxLineBytes || !Json::Parse(line).ok()) {
+    if (!line.starts_with('{') || line.size() > kMaxLineBytes || !ParseJsonRecord(line).ok()) {
       return false;
     }
     if (++lines == kLinesTried) break;
@@ -177,6 +186,9 @@ absl::StatusOr<OpenedFile> OpenedFile::Open(const std::string& path, const Share
   ABSL_ASSIGN_OR_RETURN(file.content, TextOfBytes(file.content, path, reading.encoding));
   if (format == DataFormat::kDetect) {
     ABSL_ASSIGN_OR_RETURN(format, GuessFormat(file, notes));
+  }
+  if (format == DataFormat::kText) {
+    ABSL_ASSIGN_OR_RETURN(file.content, WithComposedAccents(file.content));
   }
   return file;
 }

@@ -25,6 +25,7 @@ enum class DataFormat : uint8_t {
   kLabelFirst,
   kAligned,
   kTokens,
+  kTokens8,
   kTokens16,
   kTokens32
 };
@@ -64,6 +65,7 @@ struct Reading {
   TableStyle style;
   Use use = Use::kText;
   Fields fields;
+  bool old_rules = false;  // see TaskSetting
 };
 
 // A file that is ready to be read.
@@ -81,13 +83,18 @@ struct OpenedFile {
   Reading reading;     // with its format settled
   SharedText content;  // its text, or for Parquet and ids its unpacked bytes
   bool packed = false;
+  std::string doubt;  // if it is only guessed to be running text: why it may not be
 };
+
+// Whether a tokenizer or a collator writes it for padding, as no id can be.
+inline bool IsPaddingMark(int64_t id) { return id == -1 || id == -100; }
 
 // Line n of each file makes row n.
 absl::Status ForEachAlignedRow(std::span<const OpenedFile> files, RowSink sink);
 
 // Gives `sink` the ids in bare uint16 (as nanoGPT writes them), llm.c's shards or .npy, a block at
-// a time. Each must be below `vocabulary`. `out_of_range` says why one is not.
+// a time, less the -1 or -100 that pads a row. Each must be below `vocabulary`. `out_of_range` says
+// why one is not.
 absl::Status ForEachIdBlock(
     const OpenedFile& file, int64_t vocabulary, std::string_view out_of_range,
     absl::FunctionRef<void(std::span<const int32_t> ids, bool starts_document)> sink);

@@ -6,6 +6,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/strip.h"
 #include "base/json.h"
+#include "tasks/data/formats/json_text.h"
 #include "tasks/data/formats/readers.h"
 
 namespace ablate {
@@ -13,49 +14,20 @@ namespace {
 
 constexpr size_t kMaxRecordBytes = 64 << 20;
 
-// The size of the string with which `text` starts. One that never closes ends with its line.
-size_t StringSize(std::string_view text) {
-  for (size_t i = 1; i < text.size(); ++i) {
-    if (text[i] == '"') return i + 1;
-    if (text[i] == '\n') return std::string_view::npos;
-    if (text[i] == '\\') ++i;
-  }
-  return std::string_view::npos;
-}
-
-// The size of the object or array with which `text` starts. If that never closes, enough for the
-// parser to find the fault.
-size_t ValueSize(std::string_view text) {
-  int64_t depth = 0;
-  for (size_t i = 0; i < text.size(); ++i) {
-    const char c = text[i];
-    if (c == '"') {
-      const size_t size = StringSize(text.substr(i));
-      if (size == std::string_view::npos) return std::min(text.find('\n', i), text.size());
-      i += size - 1;
-    } else if (c == '{' || c == '[') {
-      ++depth;
-    } else if ((c == '}' || c == ']') && --depth == 0) {
-      return i + 1;
-    }
-  }
-  return text.size();
-}
-
 // The text of the array that is the member `key` of `object`, or nothing.
 std::string_view ArrayMember(std::string_view object, std::string_view key) {
   for (size_t i = 1; i < object.size(); ++i) {
     std::string_view rest = object.substr(i);
-    if (rest[0] == '{' || rest[0] == '[') i += ValueSize(rest) - 1;
+    if (rest[0] == '{' || rest[0] == '[') i += JsonValueSize(rest) - 1;
     if (rest[0] != '"') continue;
-    const size_t size = StringSize(rest);
+    const size_t size = JsonStringSize(rest);
     if (size == std::string_view::npos) break;
     i += size - 1;
     if (rest.substr(1, size - 2) != key) continue;
     rest = absl::StripLeadingAsciiWhitespace(rest.substr(size));
     if (!absl::ConsumePrefix(&rest, ":")) continue;
     rest = absl::StripLeadingAsciiWhitespace(rest);
-    if (rest.starts_with('[')) return rest.substr(0, ValueSize(rest));
+    if (rest.starts_with('[')) return rest.substr(0, JsonValueSize(rest));
   }
   return {};
 }
@@ -101,19 +73,20 @@ struct RecordScanner {
                        "the record that starts here never closes, or is over the limit of 64 MB; "
                        "if it holds the records, give their path as `records` under `data`");
     }
-    absl::StatusOr<Json> parsed = Json::Parse(record);
+    absl::StatusOr<Json> parsed = ParseJsonRecord(record);
     if (parsed.ok()) return parsed;
     return LineError(file, start,
                      absl::StrCat("in the record that starts here: ", parsed.status().message()));
   }
 
   absl::Status ReadRecord(FieldReader& reader, std::string_view below, const Json* outer) {
+    if (absl::ConsumePrefix(&rest, "null")) return absl::OkStatus();
     if (!rest.starts_with('{')) {
       return LineError(file, line, "expected a JSON object, which starts with {");
     }
     RecordScanner inner = *this;
     const int64_t start = line;
-    const std::string_view text = Take(ValueSize(rest));
+    const std::string_view text = Take(JsonValueSize(rest));
     const size_t dot = std::min(below.find('.'), below.size());
     const std::string_view nested =
         outer != nullptr || below.empty() ? "" : ArrayMember(text, below.substr(0, dot));

@@ -2,8 +2,11 @@
 
 #include <algorithm>
 #include <map>
+#include <set>
 
 #include "absl/status/status_macros.h"
+#include "absl/strings/ascii.h"
+#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_split.h"
 #include "base/text/unicode.h"
@@ -27,18 +30,38 @@ absl::Status ForEachLabelFirstRow(const OpenedFile& file, RowSink sink) {
   return absl::OkStatus();
 }
 
-bool StartsWithProse(const SharedText& text) {
-  std::map<std::string, int64_t> counts;
+std::string_view ObjectToLabelFirst(const SharedText& text) {
+  std::map<std::string, int64_t> labels;
+  std::set<std::string> texts;
   int64_t rows = 0;
-  ForEachLabelFirstRow({.content = text.Part(0, 4 << 20)}, [&](const DataRow& row) {
-    ++counts[row.cells[1][0]];
+  int64_t wide = 0;
+  int64_t multiple = 0;
+  const std::string_view start = text.view().substr(0, 4 << 20);
+  const size_t end =
+      start.size() < text.size() ? std::min(start.rfind('\n'), start.size()) : start.size();
+  ForEachLabelFirstRow({.content = text.Part(0, end)}, [&](const DataRow& row) {
+    const std::string& label = row.cells[1][0];
+    const std::string_view rest = absl::StripAsciiWhitespace(row.cells[0][0]);
+    ++labels[label];
+    texts.emplace(rest);
     ++rows;
+    wide += absl::StrContains(rest, '\t') || label.find_first_of(",;|") < label.size() - 1 ? 1 : 0;
+    multiple += rest.starts_with("__label__") ? 1 : 0;
     return absl::OkStatus();
   }).IgnoreError();
+  if (texts.size() < labels.size() || 10 * std::ssize(texts) < rows) {
+    return "what follows the first word has too few values to be texts, as with a tag for each "
+           "token";
+  }
+  if (2 * wide > rows) return "they have other columns";
+  if (multiple > 0) return "some have several labels";
   const auto lone =
-      std::ranges::count_if(counts, [](const auto& entry) { return entry.second == 1; });
-  return std::ssize(counts) > kMaxEvidentClasses && 2 * lone > std::ssize(counts) &&
-         20 * lone > rows;
+      std::ranges::count_if(labels, [](const auto& entry) { return entry.second == 1; });
+  if (std::ssize(labels) > kMaxEvidentClasses && 3 * lone > std::ssize(labels) &&
+      100 * lone > rows) {
+    return "their first words are too various for labels";
+  }
+  return "";
 }
 
 absl::Status ForEachAlignedRow(std::span<const OpenedFile> files, RowSink sink) {

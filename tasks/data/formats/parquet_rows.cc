@@ -7,8 +7,8 @@
 #include "absl/status/status_macros.h"
 #include "absl/strings/str_cat.h"
 #include "base/process/subprocess.h"
-#include "base/text_encoding.h"
 #include "tasks/data/formats/field_paths.h"
+#include "tasks/data/formats/json_text.h"
 #include "tasks/data/formats/readers.h"
 
 namespace ablate {
@@ -35,10 +35,10 @@ absl::StatusOr<std::string> FindReader() {
 // A 1 or a 0 for each. If a field is in none, all are read, so that the error can say where it is.
 std::string ChooseColumns(const Json::Array& columns, const Fields& fields) {
   std::string chosen(columns.size(), '0');
-  for (const std::string& path : fields.paths) {
-    bool found = false;
+  for (size_t field = 0; field < fields.paths.size(); ++field) {
+    bool found = field >= fields.required();
     for (size_t i = 0; i < columns.size(); ++i) {
-      if (!PathStartsAt(path, *columns[i].string())) continue;
+      if (!PathStartsAt(fields.paths[field], *columns[i].string())) continue;
       chosen[i] = '1';
       found = true;
     }
@@ -59,11 +59,8 @@ absl::Status ReadRows(const std::string& unpacked, const OpenedFile& file, RowSi
   FieldReader reader(fields, place, sink);
   int64_t row = 1;
   for (; const std::optional<std::string> line = channel.Receive(); ++row) {
-    const absl::StatusOr<Json> record = Json::Parse(*line);
-    if (!record.ok()) {
-      return place.Error(row, IsUtf8(*line) ? record.status().message()
-                                            : "a column holds bytes that are not UTF-8 text");
-    }
+    const absl::StatusOr<Json> record = ParseJsonRecord(*line);
+    if (!record.ok()) return place.Error(row, record.status().message());
     ABSL_RETURN_IF_ERROR(reader.Read(*record, row, fields.records));
   }
   const std::optional<std::string> cause = process->output().Receive();

@@ -12,11 +12,14 @@ namespace ablate {
 // Unpacks gzip or zstd, and returns anything else as it is.
 absl::StatusOr<SharedText> Decompress(const SharedText& bytes, std::string_view name);
 
-// The text in a file's unpacked bytes, however it was saved: in UTF-8 with composed accents, with
+// The text in a file's unpacked bytes, however it was saved: in UTF-8, with
 // lines that end in LF, and without the blank lines or line end that close it. An error says what a
 // binary file seems to be.
 absl::StatusOr<SharedText> TextOfBytes(const SharedText& bytes, std::string_view name,
                                        std::string_view encoding);
+
+// For running text. In records it is done value by value, since an accent may follow an escape.
+absl::StatusOr<SharedText> WithComposedAccents(const SharedText& text);
 
 // What to do with a file of a binary kind that is not read, or nothing.
 std::string_view AdviceOnSignature(std::string_view bytes);
@@ -31,8 +34,8 @@ absl::Status ForEachParquetRow(const OpenedFile& file, RowSink sink);
 // text first.
 absl::Status ForEachLabelFirstRow(const OpenedFile& file, RowSink sink);
 
-// Whether its first words are too various to be labels.
-bool StartsWithProse(const SharedText& text);
+// Why its lines make no sense as a label and then a text, or nothing.
+std::string_view ObjectToLabelFirst(const SharedText& text);
 
 }  // namespace ablate
 

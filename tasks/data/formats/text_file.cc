@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <array>
+#include <string>
 #include <utility>
 
 #include "absl/status/status_macros.h"
@@ -21,7 +22,7 @@ SharedText WithoutClosingLines(const SharedText& text) {
 
 bool NeedsNoConversion(std::string_view bytes) {
   return !bytes.starts_with("\xEF\xBB\xBF") && bytes.find('\r') == std::string_view::npos &&
-         bytes.find('\0') == std::string_view::npos && IsUtf8(bytes) && HasComposedAccents(bytes);
+         bytes.find('\0') == std::string_view::npos && IsUtf8(bytes);
 }
 
 constexpr std::string_view kTokens =
@@ -63,25 +64,27 @@ absl::StatusOr<SharedText> TextOfBytes(const SharedText& bytes, std::string_view
   constexpr std::string_view kRemedy =
       "save it as UTF-8, or name its encoding under `data`, as in `encoding: windows-1252`";
   Spool text;
-  std::string open;  // from the last ASCII character on, which what follows may compose with
-  const absl::Status decoded =
-      DecodeInBlocks(bytes.view(), name, encoding, kRemedy, [&](std::string_view block) {
-        const auto last = std::find_if(block.rbegin(), block.rend(), absl::ascii_isascii);
-        if (last != block.rend()) {
-          const size_t closed = block.rend() - last - 1;
-          text.Append(ComposeAccents(std::exchange(open, "").append(block, 0, closed)));
-          block.remove_prefix(closed);
-        }
-        open += block;
-      });
+  const absl::Status decoded = DecodeInBlocks(bytes.view(), name, encoding, kRemedy,
+                                              [&](std::string_view block) { text.Append(block); });
   const std::string_view advice = BinaryAdvice(bytes.view(), name);
   if (!advice.empty() && (!decoded.ok() || !IsUtf8(bytes.view()))) {
     return absl::InvalidArgumentError(absl::StrCat(name, ": ", advice));
   }
   ABSL_RETURN_IF_ERROR(decoded);
-  text.Append(ComposeAccents(std::move(open)));
   ABSL_ASSIGN_OR_RETURN(const SharedText whole, text.Finish());
   return WithoutClosingLines(whole);
+}
+
+absl::StatusOr<SharedText> WithComposedAccents(const SharedText& text) {
+  if (HasComposedAccents(text.view())) return text;
+  Spool composed;
+  for (std::string_view rest = text.view(); !rest.empty();) {
+    size_t size = std::min<size_t>(rest.size(), 1 << 16);  // ASCII composes with nothing before it
+    while (size < rest.size() && !absl::ascii_isascii(rest[size])) ++size;
+    composed.Append(ComposeAccents(std::string(rest.substr(0, size))));
+    rest.remove_prefix(size);
+  }
+  return composed.Finish();
 }
 
 }  // namespace ablate

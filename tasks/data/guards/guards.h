@@ -3,6 +3,7 @@
 
 #include <array>
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -10,9 +11,10 @@
 
 #include "base/note.h"
 #include "base/text/rows.h"
-#include "tasks/data/example_list.h"
+#include "tasks/data/document_list.h"
 #include "tasks/data/file_lists.h"
 #include "tasks/data/parts.h"
+#include "tasks/data/source.h"
 
 // Checks for data that can be read, but that would give a misleading score.
 namespace ablate {
@@ -21,35 +23,42 @@ namespace ablate {
 // that remains both in train and in a held-out split, or nothing.
 std::string SeparateSplits(std::array<std::vector<DataFile>, 3>& splits, std::vector<Note>& notes);
 
-// Notes it if the training files that were found include what is named as another split.
-void NotePooledSplits(const std::vector<DataFile>& train, std::vector<Note>& notes);
+// Gives each training file to the split that its name or its folder speaks of, as in
+// test-00000.parquet. Files that were named one by one stay, unless `even_if_named`.
+absl::Status SortIntoSplits(std::array<std::vector<DataFile>, 3>& splits, bool even_if_named,
+                            std::vector<Note>& notes);
 
-// Notes what any two splits share: passages of running text or of token ids, or examples' texts.
-void NoteOverlap(const std::array<SharedText, 3>& parts, bool ids, std::vector<Note>& notes);
-void NoteOverlap(const std::array<ExampleList, 3>& parts, std::vector<Note>& notes);
+// Takes the padding out of a split's rows of token ids, as it is trivial to predict. `found` is the
+// id that pads the other splits, if that is known yet.
+absl::Status RemovePadding(const DataSource& source, DataPart part, std::optional<int32_t>& found,
+                           Documents& rows, std::vector<Note>& notes);
 
-// Padding is trivial to predict, so it lowers every loss. `starts`, of rows, are in bytes.
-void NotePadding(std::span<const int32_t> ids, std::span<const uint64_t> starts, DataPart part,
-                 std::vector<Note>& notes);
+// A decoded text without the <pad> or [PAD] at its ends.
+std::string_view WithoutPadTokens(std::string_view text);
 
 // Watches a file's rows for fields that are read as text, but that most likely are not.
 class OddFields {
  public:
-  explicit OddFields(std::span<const std::string> names) : names_(names), counts_(names.size()) {}
+  OddFields(const Fields& fields, bool running_text)
+      : fields_(fields), running_text_(running_text), counts_(fields.paths.size()) {}
 
   void Add(const DataRow& row);
 
-  // One on each field that is odd in most rows.
-  void AddNotes(std::string_view file, std::vector<Note>& notes) const;
+  // Of each field that is odd in most rows: a note, or an error if it is surely not what was meant
+  // and the user has not `insisted`.
+  absl::Status Judge(std::string_view file, bool insisted, std::vector<Note>& notes) const;
 
  private:
   struct Counts {
-    int64_t printed = 0;  // lists or objects
+    int64_t json = 0;     // lists or objects in JSON
+    int64_t printed = 0;  // those as Python prints them, and chats in either way
     int64_t ids = 0;
-    int64_t copies = 0;  // of the first field
+    int64_t copies = 0;     // of the first field
+    int64_t giveaways = 0;  // answers that are the last item of the first field
   };
 
-  std::span<const std::string> names_;
+  const Fields& fields_;
+  bool running_text_;
   std::vector<Counts> counts_;
   int64_t rows_ = 0;
 };

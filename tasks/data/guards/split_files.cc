@@ -64,22 +64,4 @@ std::string SeparateSplits(std::array<Files, 3>& splits, std::vector<Note>& note
   return trained_on;
 }
 
-void NotePooledSplits(const Files& train, std::vector<Note>& notes) {
-  const DataFile* held_out = nullptr;
-  bool has_train = false;
-  for (const DataFile& file : train) {
-    std::optional<DataPart> part = PartOfName(FileName(file.path));
-    if (!part) part = PartOfName(file.class_name);
-    if (file.named || !part) continue;
-    has_train |= part == kTrainPart;
-    if (part != kTrainPart) held_out = &file;
-  }
-  if (!has_train || held_out == nullptr) return;
-  notes.push_back(
-      Note::Inform("pooled_splits",
-                   absl::StrCat(held_out->class_name, "/", FileName(held_out->path),
-                                " is named as a held-out split, but was pooled with the training "
-                                "files; give it as `validation` or `test` under `data`")));
-}
-
 }  // namespace ablate

@@ -28,7 +28,8 @@ struct PublicSet {
   std::string_view credit;
   std::string_view licence;
   bool non_commercial = false;
-  std::string_view folder;  // in a mirror and in the cache
+  bool keeps_overlap = false;  // as its published splits have some, and published scores with them
+  std::string_view folder;     // in a mirror and in the cache
   std::string_view repository;
   std::string_view commit;
   std::vector<PublicFile> files;

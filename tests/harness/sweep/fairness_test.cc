@@ -189,7 +189,7 @@ TEST_F(FairnessTest, ConfirmsWhatWasScreenedOnFreshSeeds) {
   }
   EXPECT_EQ(losses.size(), 7);
 
-  Write("text.txt", std::string(20'000, 'a'));
+  ASSERT_TRUE(Shell("rev text.txt >reversed && mv reversed text.txt").Is(0));
   EXPECT_TRUE(
       Ablate("confirm runs/suite --variants gelu").Is(2, "has changed since it was screened"));
 }

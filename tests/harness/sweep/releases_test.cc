@@ -71,6 +71,13 @@ TEST_P(EachReleaseTest, ItsKeptWeightsExportAndProbe) {
   EXPECT_EQ(FilesIn("kept/weights"), weights);
 }
 
+TEST_P(EachReleaseTest, ItsDataIsStillReadWithItsOverlap) {
+  // Today's rules refuse this text. The old ones read it, and find that it is another.
+  ASSERT_TRUE(Shell("yes \"$(head -9 text.txt)\" | head -900 >again && mv again text.txt").Is(0));
+  EXPECT_TRUE(Ablate("run model.yaml --dry-run").Is(2, "is also held out"));
+  EXPECT_TRUE(Ablate("probe kept").Is(2, "has changed since it was trained"));
+}
+
 TEST_P(EachReleaseTest, WeightsThatNoLongerGiveTheirScoreAreRefused) {
   ASSERT_TRUE(Shell("rev text.txt >reversed && mv reversed text.txt").Is(0));
   EXPECT_TRUE(Ablate("probe kept").Is(2, "has changed since it was trained"));

@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include <csignal>
+#include <cstring>
 #include <filesystem>
 #include <fstream>
 
@@ -12,6 +13,7 @@
 #include "absl/time/clock.h"
 #include "base/files.h"
 #include "base/process/resources.h"
+#include "base/random.h"
 #include "tests/harness/sweep/fixture.h"
 
 namespace ablate {
@@ -23,9 +25,12 @@ constexpr std::string_view kSlow =
 class SurroundingsTest : public ProgramTest {
  protected:
   static std::string WriteLargeCorpus(size_t bytes) {
-    std::string corpus;
-    for (const std::string text = ReadFile("text.txt").value(); corpus.size() < bytes;)
-      corpus += text;
+    std::string corpus(bytes, 'a');
+    Random random(0);
+    for (char *next = corpus.data(), *end = next + bytes - 8; next <= end; next += 8) {
+      const uint64_t letters = (random.Bits() & 0x0F0F0F0F0F0F0F0F) + 0x6161616161616161;
+      std::memcpy(next, &letters, sizeof letters);
+    }
     Write("text.txt", corpus);
     return corpus;
   }

@@ -1,12 +1,14 @@
 // Usage: ablate-parquet FILE, with a socket to `ablate` as descriptor 3.
 // It sends the names of the columns as a JSON array, receives a line with a 1 or a 0 for each, and
-// sends every row of the chosen columns as a JSON object. If it fails, it prints why.
+// sends every row of the chosen columns as a JSON object. Bytes that are no text become
+// {"<bytes>": null}. If it fails, it prints why.
 
 #include <arrow/array.h>
 #include <arrow/extension_type.h>
 #include <arrow/io/file.h>
 #include <arrow/record_batch.h>
 #include <arrow/scalar.h>
+#include <arrow/util/utf8.h>
 #include <parquet/arrow/reader.h>
 #include <parquet/arrow/schema.h>
 #include <unistd.h>
@@ -36,11 +38,24 @@ void WriteText(std::string_view text, std::string& json) {
   for (size_t i = 0; i < text.size(); ++i) {
     const auto c = static_cast<unsigned char>(text[i]);
     if (c >= ' ' && c != '"' && c != '\\') continue;
-    json.append(text, plain, i - plain)
-        .append({'\\', 'u', '0', '0', kDigits[c / 16], kDigits[c % 16]});
+    json.append(text, plain, i - plain);
+    if (c == '\n') {
+      json += "\\n";
+    } else {
+      json.append({'\\', 'u', '0', '0', kDigits[c / 16], kDigits[c % 16]});
+    }
     plain = i + 1;
   }
   json.append(text, plain) += '"';
+}
+
+void WriteBytes(std::string_view bytes, std::string& json) {
+  if (arrow::util::ValidateUTF8(bytes)) return WriteText(bytes, json);
+  json += R"({"<bytes>":null})";
+}
+
+void WriteKey(std::string_view key, std::string& json) {
+  WriteText(arrow::util::ValidateUTF8(key) ? key : "?", json);
 }
 
 void WriteValue(const arrow::Array& array, int64_t row, std::string& json);
@@ -60,7 +75,7 @@ void WriteStruct(const arrow::StructArray& array, int64_t row, std::string& json
   json += '{';
   for (int i = 0; i < array.num_fields(); ++i) {
     if (i > 0) json += ',';
-    WriteText(array.type()->field(i)->name(), json);
+    WriteKey(array.type()->field(i)->name(), json);
     WriteValue(*array.field(i), row, json += ':');
   }
   json += '}';
@@ -70,7 +85,7 @@ void WriteMap(const arrow::MapArray& map, int64_t row, std::string& json) {
   json += '{';
   for (int64_t i = map.value_offset(row); i < map.value_offset(row + 1); ++i) {
     if (i > map.value_offset(row)) json += ',';
-    WriteText(map.keys()->GetScalar(i).ValueOrDie()->ToString(), json);
+    WriteKey(map.keys()->GetScalar(i).ValueOrDie()->ToString(), json);
     WriteValue(*map.items(), i, json += ':');
   }
   json += '}';
@@ -80,7 +95,7 @@ void WriteMap(const arrow::MapArray& map, int64_t row, std::string& json) {
 void WriteScalar(const arrow::Array& array, int64_t row, std::string& json) {
   const std::string text = array.GetScalar(row).ValueOrDie()->ToString();
   if (!arrow::is_numeric(array.type_id()) && array.type_id() != arrow::Type::BOOL) {
-    return WriteText(text, json);
+    return WriteBytes(text, json);
   }
   json += text.ends_with("nan") || text.ends_with("inf") ? "null" : text;
 }
@@ -94,10 +109,10 @@ void WriteValue(const arrow::Array& array, int64_t row, std::string& json) {
   switch (array.type_id()) {
     case Type::STRING:
     case Type::BINARY:
-      return WriteText(As<arrow::BinaryArray>(array).GetView(row), json);
+      return WriteBytes(As<arrow::BinaryArray>(array).GetView(row), json);
     case Type::LARGE_STRING:
     case Type::LARGE_BINARY:
-      return WriteText(As<arrow::LargeBinaryArray>(array).GetView(row), json);
+      return WriteBytes(As<arrow::LargeBinaryArray>(array).GetView(row), json);
     case Type::INT32:  // token ids, which are too many to go through WriteScalar
       json += std::to_string(As<arrow::Int32Array>(array).Value(row));
       return;
@@ -148,7 +163,7 @@ arrow::Result<std::vector<int>> OfferColumns(const parquet::arrow::SchemaManifes
   std::string names = "[";
   for (const parquet::arrow::SchemaField& column : manifest.schema_fields) {
     if (names.size() > 1) names += ',';
-    WriteText(column.field->name(), names);
+    WriteKey(column.field->name(), names);
   }
   ARROW_RETURN_NOT_OK(Send(names + "]\n"));
   std::vector<int> leaves;
@@ -161,6 +176,7 @@ arrow::Result<std::vector<int>> OfferColumns(const parquet::arrow::SchemaManifes
 }
 
 arrow::Status SendRows(const std::string& path) {
+  arrow::util::InitializeUTF8();
   // A page at a time, as one row group may be the whole file.
   parquet::ReaderProperties pages;
   pages.enable_buffered_stream();
