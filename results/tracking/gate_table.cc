@@ -16,15 +16,17 @@ namespace ablate {
 namespace {
 
 TableCell OutcomeCell(const MeasureChange& change) {
-  const std::array<TableCell, 9> outcomes = {{{"regression", {}, Tone::kBad},
-                                              {"errors", {}, Tone::kBad},
-                                              {"missing", {}, Tone::kBad},
-                                              {"not comparable"},
-                                              {"unclear"},
-                                              {"improvement", {}, Tone::kGood},
-                                              {"new"},
-                                              {"not timed"},
-                                              {"within margin"}}};
+  const std::array<TableCell, 10> outcomes = {
+      {{"regression", {}, Tone::kBad},
+       {"errors", {}, Tone::kBad},
+       {"missing", {}, Tone::kBad},
+       {"not comparable"},
+       {"undecided", {}, Tone::kBad},
+       {"unclear"},
+       {"improvement", {}, Tone::kGood},
+       {"new"},
+       {change.measure.kind == MeasureKind::kQuality ? "not scored" : "not timed"},
+       {"within margin"}}};
   return outcomes[static_cast<size_t>(change.outcome)];
 }
 

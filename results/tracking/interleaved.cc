@@ -77,6 +77,8 @@ absl::Status TimeInRounds(const BenchmarkSampler& sample, const InterleavedOptio
   change.head = MedianOf(rounds.head);
   change.outcome = GateOutcome::kWithinMargin;
   change.SetFromLogRatio(EstimateTrimmedMean(rounds.log_ratios));
+  change.p_against_base.reset();  // of the first pair
+  change.least_harm = std::expm1(std::ranges::min(rounds.log_ratios));
   return absl::OkStatus();
 }
 

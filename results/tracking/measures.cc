@@ -20,11 +20,22 @@ void AddMeasures(const Report& report, const ReportTable& table, const ReportRow
   const std::string name = absl::StrCat(table.Title(), "/", row.variant);
   Measure quality{name, MeasureKind::kQuality, table.task.metric, table.task.higher_is_better,
                   table.task.data_hash.empty() ? "" : "data " + table.task.data_hash.substr(0, 16)};
+  quality.all_or_nothing = table.rule.all_or_nothing;
   Measure memory{name, MeasureKind::kMemory, "bytes"};
   for (const RunResult& run : row.runs) {
-    quality.values.push_back(run.score.value_or(0));
+    if (!run.score) continue;
+    quality.values.push_back(*run.score);
     quality.seeds.push_back(run.seed);
     if (run.peak_bytes > 0) memory.values.push_back(static_cast<double>(run.peak_bytes));
+  }
+  if (row.status != RowStatus::kOk) {
+    quality.error =
+        absl::StrCat("its status is ", RowStatusName(row.status), " (", Printable(row.detail), ")");
+    quality.lost_seeds = std::ssize(row.runs) - std::ssize(quality.values);
+    quality.unfinished = row.status == RowStatus::kPending;
+    if (row.status == RowStatus::kInvalid) quality.values.clear();
+    measures.push_back(quality);
+    return;
   }
   const Measure speed{
       .name = name,
@@ -69,7 +80,7 @@ absl::StatusOr<std::vector<Measure>> LoadMeasures(const std::string& path) {
   std::vector<Measure> measures;
   for (const ReportTable& table : report.tables) {
     for (const ReportRow& row : table.rows) {
-      if (row.status == RowStatus::kOk) AddMeasures(report, table, row, measures);
+      if (row.status != RowStatus::kNotApplicable) AddMeasures(report, table, row, measures);
     }
   }
   return measures;

@@ -32,6 +32,9 @@ struct Measure {
   // What the source says against its own readings.
   std::string error;  // "5 of 10 repetitions ended in an error (...)"
   std::vector<std::string> warnings;
+  int64_t lost_seeds = 0;       // for quality: that diverged or failed, and so have no value
+  bool unfinished = false;      // for quality: whether runs are still due
+  bool all_or_nothing = false;  // for quality: whether a seed may miss by luck
 
   std::string Key() const;                // "<name> (time)", unique within a source
   std::string SeriesName() const;         // the same with its basis, unique within a history
@@ -54,8 +57,8 @@ struct Measure {
 // `file` is for messages.
 absl::StatusOr<std::vector<Measure>> ParseBenchmarkJson(std::string text, std::string_view file);
 
-// From such a file, or from the rows of a results folder whose status is ok. Having no measure at
-// all is not an error here.
+// From such a file, or from the rows of a results folder; one that is not ok has only its quality,
+// with an error. Having no measure at all is not an error here.
 absl::StatusOr<std::vector<Measure>> LoadMeasures(const std::string& path);
 
 }  // namespace ablate

@@ -13,9 +13,21 @@
 namespace ablate {
 namespace {
 
+// That test is for gross changes, so it gets little of the error rate.
+constexpr double kAlphaAgainstBase = kAlpha / 5;
+
 std::vector<double> Logs(std::vector<double> values) {
   for (double& value : values) value = std::log(value);
   return values;
+}
+
+// If the head is like the base, the base's spread is that of both.
+double PAgainstBase(std::span<const double> base, std::span<const double> head) {
+  TEstimate shift = EstimateMean(base);
+  shift.value = MeanOf(head) - shift.value;
+  shift.standard_error *=
+      std::sqrt(1 + static_cast<double>(base.size()) / static_cast<double>(head.size()));
+  return shift.PTwoSided();
 }
 
 // Each of these returns why the two are not comparable, or nothing.
@@ -28,6 +40,8 @@ std::string TestCost(const Measure& base, const Measure& head, MeasureChange& ch
   }
   if (fewest >= 2) {
     change.SetFromLogRatio(EstimateWelch(Logs(base.values), Logs(head.values)));
+    change.p_against_base = PAgainstBase(Logs(base.values), Logs(head.values));
+    change.least_harm = std::ranges::min(head.values) / MedianOf(base.values) - 1;
   } else if (base.values == head.values) {
     change.SetFromLogRatio({});
   } else {
@@ -38,12 +52,14 @@ std::string TestCost(const Measure& base, const Measure& head, MeasureChange& ch
 
 std::string TestQuality(const Measure& base, const Measure& head, MeasureChange& change) {
   std::vector<double> before;
+  std::vector<double> after;
   std::vector<double> differences;
   for (size_t i = 0; i < base.seeds.size(); ++i) {
     const auto same = std::ranges::find(head.seeds, base.seeds[i]);
     if (same == head.seeds.end()) continue;
     before.push_back(base.values[i]);
-    differences.push_back(head.values[same - head.seeds.begin()] - base.values[i]);
+    after.push_back(head.values[same - head.seeds.begin()]);
+    differences.push_back(after.back() - before.back());
   }
   if (differences.size() < 2 && differences != std::vector<double>{0}) {
     return "fewer than 2 seeds in common";
@@ -58,6 +74,13 @@ std::string TestQuality(const Measure& base, const Measure& head, MeasureChange&
     change.interval = {1 + judgement.interval->low / scale, 1 + judgement.interval->high / scale};
   }
   change.p = judgement.p.value_or(1);
+  if (before.size() < 2) return "";
+  change.p_against_base = PAgainstBase(before, after);
+  for (size_t i = 0; i < before.size(); ++i) {
+    const double harm = (base.higher_is_better ? -1 : 1) * differences[i] /
+                        std::max(std::abs(before[i]), scale / 2);
+    change.least_harm = std::min(harm, change.least_harm.value_or(harm));
+  }
   return "";
 }
 
@@ -86,7 +109,16 @@ void AddWarnings(std::string_view side, const Measure& measure, MeasureChange& c
   std::ranges::for_each(measure.warnings, add);
 }
 
-// One side may be null. A benchmark that never ran in the base cannot fail the head.
+// What did not work in the base cannot fail the head, unless it now does worse.
+bool IsNewError(const Measure* base, const Measure& head) {
+  if (head.error.empty()) return false;
+  if (base == nullptr || base->error.empty() || head.unfinished) return true;
+  if (base->values.empty()) return head.kind != MeasureKind::kQuality && !head.values.empty();
+  return head.kind != MeasureKind::kQuality || head.values.empty() ||
+         head.lost_seeds > base->lost_seeds;
+}
+
+// One side may be null.
 MeasureChange TestChange(const Measure* base, const Measure* head) {
   MeasureChange change = {.measure = base != nullptr ? *base : *head};
   if (base != nullptr) {
@@ -97,21 +129,53 @@ MeasureChange TestChange(const Measure* base, const Measure* head) {
     change.head = head->Typical();
     AddWarnings("head", *head, change);
   }
-  const bool failed_before = base != nullptr && !change.base && !base->error.empty();
-  if (head != nullptr && !head->error.empty() && (change.head || !failed_before)) {
+  if (head != nullptr && IsNewError(base, *head)) {
     change.outcome = GateOutcome::kErrored;
+  } else if (base != nullptr && base->unfinished && head != nullptr) {
+    change.outcome = GateOutcome::kNotComparable;
+    change.note = "the base's runs are not finished";
   } else if (!change.base) {
     change.outcome = change.head ? GateOutcome::kNew : GateOutcome::kNotTimed;
   } else if (!change.head) {
     change.outcome = GateOutcome::kMissing;
     if (head == nullptr) {
-      change.note = "the head has no result: it was removed, or did not finish, failed or diverged";
+      change.note = "the head has no result: it was removed, or its runs did not end well";
     }
   } else {
     change.note = Test(*base, *head, change);
     if (!change.note.empty()) change.outcome = GateOutcome::kNotComparable;
+    if (base->lost_seeds > 0 && base->values.size() < 2 && !change.p) {
+      change.outcome = head->error.empty() ? GateOutcome::kNew : GateOutcome::kNotTimed;
+    }
   }
   return change;
+}
+
+// `beyond_base` is the adjusted p-value against the base's noise.
+void SetOutcome(double margin, double beyond_base, MeasureChange& change) {
+  const double size = std::abs(change.ratio.value_or(1) - 1);
+  const double least_harm = change.least_harm.value_or(0);
+  // Where seeds miss by luck, the base's few may all have hit, and a stall may hit any one timing.
+  const bool one_reading_tells =
+      change.measure.kind != MeasureKind::kSpeed && !change.measure.all_or_nothing;
+  if (size <= margin) {
+    change.outcome = GateOutcome::kWithinMargin;
+  } else if (change.p_adjusted < kAlpha) {
+    change.outcome = change.IsForTheWorse() ? GateOutcome::kRegressed : GateOutcome::kImproved;
+  } else if (beyond_base < kAlphaAgainstBase && least_harm > margin) {
+    change.outcome = GateOutcome::kRegressed;
+    change.p_adjusted = beyond_base;
+    change.note =
+        "every reading is past the margin, and the p-value is against the base's own noise";
+  } else if (change.IsForTheWorse() && size > kLargeChange &&
+             (least_harm > kLargeChange ||
+              (one_reading_tells && beyond_base < kAlphaAgainstBase))) {
+    change.outcome = GateOutcome::kUndecided;
+    change.note =
+        "too much worse to pass, and too noisy to fail; give it more seeds or repetitions";
+  } else {
+    change.outcome = GateOutcome::kUnclear;
+  }
 }
 
 }  // namespace
@@ -141,6 +205,7 @@ std::vector<MeasureChange> TestChanges(std::span<const Measure> base,
 void DecideChanges(double margin, std::vector<MeasureChange>& changes) {
   std::vector<MeasureChange*> tested;
   std::vector<double> p_values;
+  std::vector<double> against_base;
   for (MeasureChange& change : changes) {
     if (!change.p) continue;
     // What was exactly the same twice cannot be a false alarm, so it costs the others no power.
@@ -149,19 +214,13 @@ void DecideChanges(double margin, std::vector<MeasureChange>& changes) {
     if (unchanged) continue;
     tested.push_back(&change);
     p_values.push_back(*change.p);
+    against_base.push_back(change.p_against_base.value_or(1));
   }
   const std::vector<double> adjusted = HolmAdjust(p_values);
+  const std::vector<double> beyond_base = HolmAdjust(against_base);
   for (size_t i = 0; i < tested.size(); ++i) {
-    MeasureChange& change = *tested[i];
-    const double rise = change.ratio.value_or(1) - 1;
-    change.p_adjusted = adjusted[i];
-    if (std::abs(rise) <= margin) {
-      change.outcome = GateOutcome::kWithinMargin;
-    } else if (adjusted[i] >= kAlpha) {
-      change.outcome = GateOutcome::kUnclear;
-    } else {
-      change.outcome = change.IsForTheWorse() ? GateOutcome::kRegressed : GateOutcome::kImproved;
-    }
+    tested[i]->p_adjusted = adjusted[i];
+    SetOutcome(margin, beyond_base[i], *tested[i]);
   }
 }
 
@@ -176,11 +235,12 @@ absl::Status GateStatus(std::span<const MeasureChange> changes, bool fail_on_unc
   add(GateOutcome::kErrored, "measure", " with errors");
   add(GateOutcome::kMissing, "measure", " missing");
   if (fail_on_unclear) add(GateOutcome::kUnclear, "unclear change", "");
-  if (!faults.empty()) return absl::AbortedError(ListInProse(faults));
-  if (const int64_t count = CountOf(changes, GateOutcome::kNotComparable)) {
-    return absl::FailedPreconditionError(
-        absl::StrCat(Counted(count, "measure"), " not comparable"));
-  }
+  const bool failed =
+      !faults.empty() || (fail_on_unclear && CountOf(changes, GateOutcome::kUndecided) > 0);
+  add(GateOutcome::kUndecided, "large change", " for the worse on too few readings");
+  if (failed) return absl::AbortedError(ListInProse(faults));
+  add(GateOutcome::kNotComparable, "measure", " not comparable");
+  if (!faults.empty()) return absl::FailedPreconditionError(ListInProse(faults));
   if (std::ranges::none_of(changes, [](const auto& change) { return change.base.has_value(); })) {
     return absl::FailedPreconditionError(
         "the base has no results of the kinds asked for, so the two are not comparable");

@@ -14,14 +14,17 @@
 namespace ablate {
 
 inline constexpr int64_t kMinRepetitions = 5;
+// A change for the worse of this share is too large to pass for want of readings.
+inline constexpr double kLargeChange = 0.2;
 
 // In the order of a table: what needs attention first.
 enum class GateOutcome : uint8_t {
   kRegressed,
-  kErrored,  // repetitions of the head ended in an error
+  kErrored,  // repetitions or runs of the head ended in an error
   kMissing,
   kNotComparable,
-  kUnclear,  // past the margin but not significant
+  kUndecided,  // large, and not shown to be noise
+  kUnclear,    // past the margin but not significant
   kImproved,
   kNew,
   kNotTimed,  // on either side
@@ -37,6 +40,10 @@ struct MeasureChange {
   std::optional<ConfidenceInterval> interval;
   std::optional<double> p;
   std::optional<double> p_adjusted;
+  // A head that is much worse is often much noisier too, which blunts the test above. So the change
+  // is also tested against the noise of the base alone.
+  std::optional<double> p_against_base;
+  std::optional<double> least_harm;  // the share by which the head's best reading is worse
   GateOutcome outcome = GateOutcome::kWithinMargin;
   std::string note;
   std::vector<std::string> warnings;  // what either side says against its own readings
@@ -50,11 +57,13 @@ struct MeasureChange {
 std::vector<MeasureChange> TestChanges(std::span<const Measure> base,
                                        std::span<const Measure> head);
 
-// Corrects the tested changes as one family, and sets their outcomes. `margin` is a share: 0.05.
+// Corrects each of the two tests over all the changes, and sets their outcomes. `margin` is a
+// share: 0.05.
 void DecideChanges(double margin, std::vector<MeasureChange>& changes);
 
 // Aborted for a regression, an error or a missing measure, and on request for an unclear change;
-// else FailedPrecondition if some were not comparable, or if there were none to compare.
+// else FailedPrecondition if some were not comparable or undecided, or if there were none to
+// compare.
 absl::Status GateStatus(std::span<const MeasureChange> changes, bool fail_on_unclear = false);
 
 // For a pull request.

@@ -1,6 +1,8 @@
 #include <gtest/gtest.h>
 
+#include <array>
 #include <cmath>
+#include <iostream>
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
@@ -94,6 +96,91 @@ TEST(Gate, ComparesFoldersOnQualityBySeed) {
   EXPECT_TRUE(absl::IsAborted(Gate(base, folder({0.4, 0.601, 0.799}))));
   EXPECT_TRUE(absl::IsAborted(Gate(base, folder({0.5, 0.7, kDiverges}))));
   EXPECT_TRUE(absl::IsFailedPrecondition(Gate(base, folder({0.4, 0.601, 0.799}, "other"))));
+}
+
+Measures Losses(const std::vector<double>& losses, const std::string& name = "row") {
+  Measure measure = {.name = name, .kind = MeasureKind::kQuality, .unit = "loss", .values = losses};
+  while (measure.seeds.size() < losses.size()) measure.seeds.push_back(std::ssize(measure.seeds));
+  return {measure};
+}
+
+TEST(Gate, NeverPassesWhatIsMuchWorseOnEveryReading) {
+  const Measures steady = Losses({2.00, 2.01, 1.99});
+  EXPECT_TRUE(absl::IsAborted(Gate(steady, Losses({2.6, 3.4, 4.9}))));
+  EXPECT_TRUE(absl::IsAborted(Gate(Losses({2.00, 2.01}), Losses({2.2, 40}))));
+  EXPECT_TRUE(Gate(Losses({2.6, 3.4, 4.9}), steady).ok());
+  EXPECT_TRUE(absl::IsFailedPrecondition(Gate(Losses({1.2, 2, 3}), Losses({1.56, 3.4, 7.4}))));
+  EXPECT_TRUE(absl::IsFailedPrecondition(Gate(steady, Losses({2, 2, 9})))) << "one seed blew up";
+
+  Measures solved = Losses({0.99, 1, 0.995});
+  solved[0].higher_is_better = solved[0].all_or_nothing = true;
+  EXPECT_TRUE(absl::IsAborted(Gate(solved, Losses({0.7, 0.5, 0.1}))));
+  EXPECT_TRUE(Gate(solved, Losses({1, 1, 0.1})).ok());
+
+  const auto costs = [](MeasureKind kind, const std::vector<double>& values) {
+    return Measures{{.name = "step", .kind = kind, .values = values}};
+  };
+  EXPECT_TRUE(absl::IsAborted(Gate(costs(MeasureKind::kMemory, {100, 100, 100}),
+                                   costs(MeasureKind::kMemory, {130, 170, 246}))));
+  EXPECT_TRUE(absl::IsAborted(Gate(costs(MeasureKind::kSpeed, {10, 10.1, 9.9, 10, 10}),
+                                   costs(MeasureKind::kSpeed, {13, 13, 14, 13, 900}))));
+}
+
+TEST(Gate, RunsThatDivergeOrFailAreNotLeftOut) {
+  int folders = 0;
+  const auto folder = [&](const std::vector<double>& scores) {
+    FakeStudy study(ScratchPath(std::to_string(folders++)));
+    study.AddTask("text");
+    study.AddRow("base", {2, 2.01, 1.99});
+    if (!scores.empty()) study.AddRow("idea", scores);
+    study.Load();
+    return LoadMeasures(study.store.folder()).value();
+  };
+  const Measures shaky = folder({2, 2.01, kDiverges});
+  EXPECT_TRUE(Gate(shaky, shaky).ok());
+  EXPECT_TRUE(Gate(shaky, folder({2, 2.01, 2})).ok());
+  EXPECT_TRUE(absl::IsAborted(Gate(shaky, folder({2, kDiverges, kDiverges}))));
+  EXPECT_TRUE(absl::IsAborted(Gate(shaky, folder({3, 4, 2}))));
+  EXPECT_TRUE(absl::IsAborted(Gate(shaky, folder({}))));
+  for (const double fate : {kDiverges, kFails, kNotRun}) {
+    EXPECT_TRUE(absl::IsAborted(Gate(folder({}), folder({2, 2, fate})))) << "though it is new";
+  }
+  const Measures broken = folder({kFails, kFails, kFails});
+  EXPECT_TRUE(Gate(broken, broken).ok());
+  EXPECT_TRUE(Gate(broken, folder({2, 2.01, 2})).ok());
+  EXPECT_TRUE(absl::IsFailedPrecondition(Gate(folder({2, kNotRun, kNotRun}), folder({9, 9, 9}))));
+}
+
+// The two sides share no luck, which is the worst case. docs/ci.md has the figures.
+TEST(Gate, RarelyStopsAHeadThatIsLikeItsBase) {
+  constexpr int kTrials = 1000;
+  const auto stops = [](int rows, int seeds, double noise, bool outliers) {
+    Random random(rows * 100 + seeds);
+    int stopped = 0;
+    for (int trial = 0; trial < kTrials; ++trial) {
+      std::array<Measures, 2> sides;
+      for (int i = 0; i < 2 * rows; ++i) {
+        std::vector<double> losses(seeds);
+        for (double& loss : losses) {
+          loss =
+              2 * std::exp(noise * random.Normal() * (outliers && random.Below(10) == 0 ? 5 : 1));
+        }
+        sides[i % 2].push_back(Losses(losses, std::to_string(i / 2))[0]);
+      }
+      stopped += Gate(sides[0], sides[1]).ok() ? 0 : 1;
+    }
+    std::cout << rows << " rows, " << seeds << " seeds, noise " << noise
+              << (outliers ? " with outliers: " : ": ") << stopped << "\n";
+    return stopped;
+  };
+  for (const int rows : {1, 10}) {
+    for (const int seeds : {3, 8}) {
+      EXPECT_EQ(stops(rows, seeds, 0.01, false), 0);
+      for (const double noise : {0.03, 0.1})
+        EXPECT_LE(stops(rows, seeds, noise, false), kTrials / 20);
+      EXPECT_LE(stops(rows, seeds, 0.03, true), kTrials / 20);
+    }
+  }
 }
 
 // A machine whose speed wanders, with jitter and with stalls that double a reading.
