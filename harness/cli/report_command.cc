@@ -6,7 +6,6 @@
 #include <vector>
 
 #include "absl/status/status_macros.h"
-#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "base/files.h"
 #include "base/names.h"
@@ -19,9 +18,9 @@
 namespace ablate {
 namespace {
 
-constexpr std::array<std::string_view, 7> kScoreFlags = {
-    "--baseline", "--encoding",  "--better",        "--metric",
-    "--margin",   "--solved-at", "--all-or-nothing"};
+constexpr std::array<std::string_view, 9> kScoreFlags = {
+    "--baseline", "--columns", "--where",     "--encoding",      "--better",
+    "--metric",   "--margin",  "--solved-at", "--all-or-nothing"};
 
 absl::StatusOr<Report> ReportOfScores(const Arguments& arguments) {
   const std::string path = arguments.Text("DIR");
@@ -29,27 +28,24 @@ absl::StatusOr<Report> ReportOfScores(const Arguments& arguments) {
     return absl::InvalidArgumentError(absl::StrCat(
         path, " is a file. To report on a table of scores, give it alone, with --baseline NAME"));
   }
-  PlanTask task = {.name = "scores",
-                   .metric = arguments.Has("--metric") ? arguments.Text("--metric") : "value",
-                   .higher_is_better = arguments.Text("--better") == "higher",
-                   .all_or_nothing = arguments.Has("--all-or-nothing"),
-                   .trainer = {}};
-  if (arguments.Has("--metric") && !arguments.Has("--better") &&
-      !absl::StrContainsIgnoreCase(task.metric, "loss")) {
-    return absl::InvalidArgumentError(
-        absl::StrCat("say which values of '", task.metric,
-                     "' are better, with --better lower or --better higher"));
-  }
+  PlanTask task = {
+      .name = "scores", .all_or_nothing = arguments.Has("--all-or-nothing"), .trainer = {}};
+  ScoresRequest request = {arguments.Text("--encoding"), arguments.Texts("--columns"),
+                           arguments.Texts("--where"), arguments.Text("--metric")};
+  if (arguments.Has("--better")) request.higher_is_better = arguments.Text("--better") == "higher";
   if (arguments.Has("--margin")) task.margin = arguments.Real("--margin");
   if (arguments.Has("--solved-at")) task.solved_at = arguments.Real("--solved-at");
-  ABSL_ASSIGN_OR_RETURN(Report report, LoadScoresFile(path, arguments.Text("--baseline"), task,
-                                                      arguments.Text("--encoding")));
+  ABSL_ASSIGN_OR_RETURN(Report report,
+                        LoadScoresFile(path, arguments.Text("--baseline"), task, request));
   report.command = absl::StrCat("ablate report ", ShellWord(path));
   for (const std::string_view flag : kScoreFlags) {
     if (!arguments.Has(flag)) continue;
-    absl::StrAppend(&report.command, " ", flag);
-    if (flag != "--all-or-nothing")
-      absl::StrAppend(&report.command, " ", ShellWord(arguments.Text(flag)));
+    if (flag == "--all-or-nothing") {
+      absl::StrAppend(&report.command, " ", flag);
+      continue;
+    }
+    for (const std::string& value : arguments.Texts(flag))
+      absl::StrAppend(&report.command, " ", flag, " ", ShellWord(value));
   }
   return report;
 }
@@ -104,36 +100,45 @@ absl::Status RunReport(const Arguments& arguments) {
 const bool kRegistered = RegisterCommand({
     .name = "report",
     .summary = "Print the tables and verdicts of stored results, or of any table of scores.",
-    .flags = {{.name = "DIR",
-               .type = FlagType::kRepeated,
-               .help = "A folder that `run` wrote. Several, such as those of shards, are merged. "
-                       "Or a CSV file with the columns variant, seed, value and perhaps task.",
-               .required = true},
-              {"--format", FlagType::kText,
-               "How to print it. `curves` is every run's learning curve, as JSON.", "text",
-               "text|md|csv|json|latex|html|curves"},
-              {"--out", FlagType::kText, "Also write the report in every format to this folder."},
-              {"--baseline", FlagType::kText,
-               "For a file: the variant that the others are compared with."},
-              {"--better", FlagType::kText,
-               "For a file: which values are better. By default, lower.", "", "lower|higher"},
-              {"--encoding", FlagType::kText,
-               "For a file: its encoding, if not UTF-8, such as windows-1252."},
-              {"--metric", FlagType::kText, "For a file: what the values are, such as accuracy."},
-              {.name = "--margin",
-               .type = FlagType::kReal,
-               .help = "For a file: the largest difference that counts as equivalent. By default, "
-                       "1% of the baseline's mean.",
-               .least = 0},
-              {.name = "--solved-at",
-               .type = FlagType::kReal,
-               .help = "For a file: the value that solves an all-or-nothing task.",
-               .least = std::numeric_limits<double>::lowest()},
-              {"--all-or-nothing", FlagType::kSwitch,
-               "For a file: seeds either succeed or fail, so verdicts need an exact test."}},
-    .examples = {"ablate report runs/quick", "ablate report runs/quick --format md > table.md",
-                 "ablate report shard1 shard2 --out merged",
-                 "ablate report scores.csv --baseline adam --better higher"},
+    .flags =
+        {{.name = "DIR",
+          .type = FlagType::kRepeated,
+          .help =
+              "A folder that `run` wrote. Several, such as those of shards, are merged. "
+              "Or a CSV file with a row for each run: its variant, seed, value and perhaps task.",
+          .required = true},
+         {"--format", FlagType::kText,
+          "How to print it. `curves` is every run's learning curve, as JSON.", "text",
+          "text|md|csv|json|latex|html|curves"},
+         {"--out", FlagType::kText, "Also write the report in every format to this folder."},
+         {"--baseline", FlagType::kText,
+          "For a file: the variant that the others are compared with."},
+         {"--columns", FlagType::kList,
+          "For a file: its own names for variant, seed, value, task, metric or status, and columns "
+          "to ignore, as in variant=optimizer,value=val/loss."},
+         {"--where", FlagType::kRepeated,
+          "For a file: read only the rows with this value in a column, as in split=test."},
+         {"--better", FlagType::kText, "For a file: which values are better. By default, lower.",
+          "", "lower|higher"},
+         {"--encoding", FlagType::kText,
+          "For a file: its encoding, if not UTF-8, such as windows-1252."},
+         {"--metric", FlagType::kText, "For a file: what the values are, such as accuracy."},
+         {.name = "--margin",
+          .type = FlagType::kReal,
+          .help = "For a file: the largest difference that counts as equivalent. By default, "
+                  "the baseline's standard deviation.",
+          .least = 0},
+         {.name = "--solved-at",
+          .type = FlagType::kReal,
+          .help = "For a file: the value that solves an all-or-nothing task.",
+          .least = std::numeric_limits<double>::lowest()},
+         {"--all-or-nothing", FlagType::kSwitch,
+          "For a file: seeds either succeed or fail, so verdicts need an exact test."}},
+    .examples =
+        {"ablate report runs/quick", "ablate report runs/quick --format md > table.md",
+         "ablate report shard1 shard2 --out merged",
+         "ablate report scores.csv --baseline adam --better higher",
+         "ablate report runs.csv --baseline adam --columns variant=optimizer,value=val/loss"},
     .run = RunReport,
 });
 

@@ -23,6 +23,7 @@ if TYPE_CHECKING:
     import pandas
 
 _COMMA_SEPARATED = ("variants", "tasks")
+_NOT_YAML = ("columns", "where")
 
 
 def run(
@@ -95,7 +96,8 @@ def report(
 ) -> Results:
     """Gives verdicts on a frame or a CSV file of scores, or rewrites a results folder's report.
 
-    The columns are `variant`, `seed`, `value` and perhaps `task`.
+    The columns are `variant`, `seed`, `value` and perhaps `task`. For others, name them, as in
+    `columns={"variant": "optimizer", "value": "val/loss"}`. `where={"split": "test"}` chooses rows.
     """
     if isinstance(scores, str | os.PathLike):
         source = Path(scores)
@@ -157,7 +159,8 @@ def _flags(**flags: object) -> list[str]:
         if value is True:
             arguments.append(flag)
         elif isinstance(value, Mapping):
-            arguments += [f"{flag}={key}={to_yaml(item)}" for key, item in value.items()]
+            spell = str if name in _NOT_YAML else to_yaml
+            arguments += [f"{flag}={key}={spell(item)}" for key, item in value.items()]
         elif isinstance(value, os.PathLike):
             arguments.append(f"{flag}={os.fspath(value)}")
         elif isinstance(value, str) or not isinstance(value, Iterable):

@@ -1,7 +1,6 @@
 #include "results/analysis/scores_file.h"
 
 #include <algorithm>
-#include <cmath>
 #include <filesystem>
 #include <map>
 #include <utility>
@@ -9,25 +8,21 @@
 #include "absl/status/status_macros.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
-#include "base/files.h"
 #include "base/names.h"
-#include "base/text/delimited.h"
+#include "base/text/rows.h"
 #include "base/text/unicode.h"
-#include "base/text_encoding.h"
-#include "results/analysis/typed_numbers.h"
 
 namespace ablate {
 namespace {
 
-constexpr size_t kMaxFileBytes = 64 << 20;
 constexpr size_t kMaxVariants = 5000;
 constexpr size_t kMaxTasks = 2000;
 
-enum Column : uint8_t { kVariant, kSeed, kValue, kTask };
+using SeedRuns = std::map<int64_t, const ScoreRow*>;
 
-struct Score {
-  int64_t line = 0;
-  double value = 0;
+struct VariantRuns {
+  SeedRuns by_seed;
+  const ScoreRow* seedless = nullptr;  // one that ended before its seed was written down
 };
 
 // Names in the order of their first line. Letter case does not tell two apart.
@@ -52,87 +47,62 @@ class Names {
 struct ScoreTable {
   Names tasks;
   Names variants;
-  std::map<size_t, std::map<size_t, std::map<int64_t, Score>>> scores;  // by task, variant and seed
+  std::map<size_t, std::map<size_t, VariantRuns>> runs;  // by task and variant
 };
 
-absl::StatusOr<std::vector<DataRow>> ReadRows(const std::string& path, std::string_view encoding) {
-  if (std::error_code error; std::filesystem::file_size(path, error) > kMaxFileBytes && !error) {
-    return absl::InvalidArgumentError(
-        absl::StrCat(path, ": a table of scores can be at most ", kMaxFileBytes >> 20, " MiB"));
-  }
-  ABSL_ASSIGN_OR_RETURN(std::string bytes, ReadFile(path));
-  ABSL_ASSIGN_OR_RETURN(
-      const std::string decoded,
-      DecodeText(std::move(bytes), path, encoding,
-                 "save it as UTF-8, or name its encoding, as in --encoding windows-1252"));
-  std::vector<std::string> columns = {"variant", "seed", "value", "task"};
-  if (!HasDelimitedHeader(decoded, columns)) columns.pop_back();
-  ABSL_ASSIGN_OR_RETURN(std::vector<DataRow> rows, ReadDelimited(decoded, path, columns));
-  if (rows.empty()) return absl::InvalidArgumentError(absl::StrCat(path, " holds no scores"));
-  for (DataRow& row : rows) {
-    for (size_t column = 0; column < columns.size(); ++column) {
-      std::string& cell = row.cells[column].front() = CleanValue(row.cells[column].front());
-      if (!cell.empty()) continue;
-      return LineError(
-          path, row.line,
-          absl::StrCat(
-              "the ", columns[column], " is missing",
-              column == kValue ? "; write nan for a run that diverged, or leave its row out" : ""));
-    }
-  }
-  return rows;
-}
-
-absl::StatusOr<ScoreTable> ReadScores(const std::string& path, const std::string& only_task,
-                                      std::string_view encoding) {
-  ABSL_ASSIGN_OR_RETURN(const std::vector<DataRow> rows, ReadRows(path, encoding));
-  ABSL_ASSIGN_OR_RETURN(const std::vector<double> seeds, ReadNumbers(rows, kSeed, path));
-  ABSL_ASSIGN_OR_RETURN(const std::vector<double> values, ReadNumbers(rows, kValue, path));
+absl::StatusOr<ScoreTable> GroupRuns(std::span<const ScoreRow> rows, const std::string& only_task,
+                                     const std::string& path) {
   ScoreTable table;
-  for (size_t i = 0; i < rows.size(); ++i) {
-    const auto& [line, cells] = rows[i];
-    if (seeds[i] != std::floor(seeds[i]) || std::abs(seeds[i]) >= 0x1p53) {
-      return LineError(path, line,
-                       absl::StrCat("a seed must be a whole number of up to 15 digits, not '",
-                                    cells[kSeed].front(), "'"));
-    }
-    const size_t task = table.tasks.Add(cells.size() > kTask ? cells[kTask].front() : only_task);
-    const size_t variant = table.variants.Add(cells[kVariant].front());
+  for (const ScoreRow& row : rows) {
+    if (row.variant.empty()) continue;
+    const size_t task = table.tasks.Add(row.task.empty() ? only_task : row.task);
+    const size_t variant = table.variants.Add(row.variant);
     if (task >= kMaxTasks || variant >= kMaxVariants) {
       return LineError(
-          path, line,
+          path, row.line,
           absl::StrCat("more than ", kMaxTasks, " tasks or ", kMaxVariants, " variants"));
     }
-    const auto [first, is_new] =
-        table.scores[task][variant].try_emplace(static_cast<int64_t>(seeds[i]), line, values[i]);
-    if (is_new) continue;
-    return LineError(path, line,
-                     absl::StrCat("seed ", first->first, " of '", cells[kVariant].front(),
-                                  "' is repeated from line ", first->second.line,
-                                  "; give one score for each task, variant and seed"));
+    VariantRuns& runs = table.runs[task][variant];
+    if (!row.seed) {
+      runs.seedless = &row;
+    } else if (const auto [first, is_new] = runs.by_seed.try_emplace(*row.seed, &row); !is_new) {
+      return LineError(path, row.line,
+                       absl::StrCat("seed ", *row.seed, " of '", row.variant,
+                                    "' is repeated from line ", first->second->line,
+                                    "; give one score for each task, variant and seed, or choose "
+                                    "rows with --where COLUMN=VALUE"));
+    }
   }
   return table;
 }
 
-ReportRow RowOf(const std::string& variant, const std::map<int64_t, Score>& scores,
-                const PlanTask& task) {
+// A failure outweighs a run that is not over, and that one which diverged.
+void Mar(RowStatus status, std::string_view detail, ReportRow& row) {
+  if (row.status != RowStatus::kFailed &&
+      (row.status != RowStatus::kPending || status == RowStatus::kFailed))
+    row.status = status;
+  absl::StrAppend(&row.detail, row.detail.empty() ? "" : ", ", detail);
+}
+
+ReportRow RowOf(const std::string& variant, const VariantRuns& runs, const PlanTask& task) {
   ReportRow row = {.variant = variant, .status = RowStatus::kOk};
-  for (const auto& [seed, score] : scores) {
-    RunResult& run = row.runs.emplace_back(RunResult{.seed = seed, .status = RowStatus::kOk});
-    if (std::isfinite(score.value)) {
-      run.score = run.scores.metrics[task.metric] = score.value;
+  for (const auto& [seed, given] : runs.by_seed) {
+    RunResult& run = row.runs.emplace_back(RunResult{.seed = seed, .status = given->status});
+    if (run.status == RowStatus::kOk) {
+      run.score = run.scores.metrics[task.metric] = given->value;
     } else {
-      row.status = run.status = RowStatus::kDiverged;
-      absl::StrAppend(&row.detail, row.detail.empty() ? "" : ", ", "seed ", seed,
-                      " has no finite score");
+      Mar(run.status, absl::StrCat("seed ", seed, " ", given->detail), row);
     }
+  }
+  if (runs.seedless != nullptr) {
+    Mar(runs.seedless->status == RowStatus::kPending ? RowStatus::kPending : RowStatus::kFailed,
+        absl::StrCat("the run on line ", runs.seedless->line, " ", runs.seedless->detail), row);
   }
   return row;
 }
 
 // "2, 5 and 7 more"; empty if `other` has them all.
-std::string SeedsNotIn(const std::map<int64_t, Score>& scores,
-                       const std::map<int64_t, Score>& other) {
+std::string SeedsNotIn(const SeedRuns& scores, const SeedRuns& other) {
   constexpr size_t kMaxNamed = 5;
   std::vector<int64_t> seeds;
   for (const auto& [seed, score] : scores) {
@@ -144,35 +114,41 @@ std::string SeedsNotIn(const std::map<int64_t, Score>& scores,
       named < seeds.size() ? absl::StrCat(" and ", seeds.size() - named, " more") : "");
 }
 
+// Seeds that have no row may be those that went badly, so the rest are no fair sample.
+void RequireSameSeeds(const SeedRuns& own, const SeedRuns& base, ReportRow& row) {
+  constexpr std::string_view kRemedy =
+      "; add those runs, as nan if they diverged, or remove those seeds from every variant";
+  if (const std::string seeds = SeedsNotIn(base, own); !seeds.empty() && row.finished()) {
+    Mar(RowStatus::kFailed, absl::StrCat("it lacks the baseline's seed ", seeds, kRemedy), row);
+  }
+  if (const std::string seeds = SeedsNotIn(own, base); !seeds.empty()) {
+    row.notes.push_back(
+        Note::Withhold("missing_seeds", absl::StrCat("the baseline lacks seed ", seeds, kRemedy)));
+  }
+}
+
 absl::Status AddTable(const ScoreTable& all, size_t index, size_t baseline, PlanTask task,
                       const std::string& path, Report& report) {
   task.name = all.tasks.all()[index];
-  const auto& by_variant = all.scores.at(index);
+  const auto& by_variant = all.runs.at(index);
   if (!by_variant.contains(baseline)) {
     return absl::InvalidArgumentError(absl::StrCat(
         path, ": task '", task.name, "' has no score of the baseline, '", report.baseline, "'"));
   }
-  const std::map<int64_t, Score>& base = by_variant.at(baseline);
+  const SeedRuns& base = by_variant.at(baseline).by_seed;
   ReportTable& table = report.tables.emplace_back(ReportTable{.task = task});
-  for (const auto& [variant, scores] : by_variant) {
-    ReportRow& row = table.rows.emplace_back(RowOf(all.variants.all()[variant], scores, task));
+  for (const auto& [variant, runs] : by_variant) {
+    ReportRow& row = table.rows.emplace_back(RowOf(all.variants.all()[variant], runs, task));
     row.is_baseline = variant == baseline;
-    if (std::ranges::none_of(scores,
-                             [&](const auto& score) { return base.contains(score.first); })) {
+    if (row.finished() && !base.empty() && std::ranges::none_of(runs.by_seed, [&](const auto& run) {
+          return base.contains(run.first);
+        })) {
       return LineError(
-          path, scores.begin()->second.line,
+          path, runs.by_seed.begin()->second->line,
           absl::StrCat("'", row.variant,
                        "' shares no seed with the baseline, and scores are compared seed by seed"));
     }
-    for (const auto& [who, seeds] : {std::pair("it", SeedsNotIn(base, scores)),
-                                     std::pair("the baseline", SeedsNotIn(scores, base))}) {
-      if (seeds.empty()) continue;
-      row.notes.push_back(Note::Inform(
-          "missing_seeds",
-          absl::StrCat(who, " lacks seed ", seeds, ", which the difference leaves out")));
-      report.warnings.push_back(
-          absl::StrCat(row.variant, " on ", task.name, ": ", row.notes.back().text));
-    }
+    RequireSameSeeds(runs.by_seed, base, row);
   }
   return absl::OkStatus();
 }
@@ -180,8 +156,11 @@ absl::Status AddTable(const ScoreTable& all, size_t index, size_t baseline, Plan
 }  // namespace
 
 absl::StatusOr<Report> LoadScoresFile(const std::string& path, const std::string& baseline,
-                                      const PlanTask& task, std::string_view encoding) {
-  ABSL_ASSIGN_OR_RETURN(const ScoreTable all, ReadScores(path, task.name, encoding));
+                                      PlanTask task, const ScoresRequest& request) {
+  ABSL_ASSIGN_OR_RETURN(const ScoreRows scores, ReadScoreRows(path, request));
+  task.metric = scores.metric;
+  task.higher_is_better = scores.higher_is_better;
+  ABSL_ASSIGN_OR_RETURN(const ScoreTable all, GroupRuns(scores.rows, task.name, path));
   const std::optional<size_t> base = all.variants.Find(baseline);
   if (!base)
     return absl::InvalidArgumentError(
@@ -190,6 +169,12 @@ absl::StatusOr<Report> LoadScoresFile(const std::string& path, const std::string
                    .baseline = all.variants.all()[*base]};
   for (size_t index = 0; index < all.tasks.all().size(); ++index) {
     ABSL_RETURN_IF_ERROR(AddTable(all, index, *base, task, path, report));
+  }
+  if (const auto stray = std::ranges::find(scores.rows, "", &ScoreRow::variant);
+      stray != scores.rows.end()) {
+    report.warnings.push_back(absl::StrCat(
+        "runs with no score that name no variant or task are left out, such as that on line ",
+        stray->line, ", which ", stray->detail));
   }
   Analyse(report);
   return report;

@@ -5,14 +5,15 @@
 
 #include "absl/status/statusor.h"
 #include "results/analysis/report.h"
+#include "results/analysis/score_rows.h"
 
 namespace ablate {
 
-// The report on a table of scores from anywhere, with the columns variant, seed, value and perhaps
-// task. `task` gives what the file cannot say, such as the direction; its name is for a file
-// without that column. Errors are InvalidArgument, with the file and the line.
+// The report on a table of scores from anywhere, with a row for each run. `task` gives what the
+// file cannot say, such as the margin; its name is for a file that names no task. Errors are
+// InvalidArgument, with the file and the line.
 absl::StatusOr<Report> LoadScoresFile(const std::string& path, const std::string& baseline,
-                                      const PlanTask& task, std::string_view encoding = "");
+                                      PlanTask task, const ScoresRequest& request);
 
 }  // namespace ablate
 

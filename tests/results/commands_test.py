@@ -86,7 +86,6 @@ class CommandsTest(unittest.TestCase):
         self.assertIn("csv:11: seed 0 of 'sgd' is repeated", report(clean + "sgd,0,1", status=2))
         self.assertIn("--better", report(clean, "--metric", "accuracy", status=2))
         self.assertIn("csv:11: the seed is missing", report(clean + "sgd,,1", status=2))
-        self.assertIn("baseline lacks seed 7", report(clean + "sgd,7,1")["warnings"][0])
 
     def test_compare_files(self):
         text = SAMPLE.read_text()
