@@ -2,12 +2,19 @@
 
 #include <gtest/gtest.h>
 
+#include <algorithm>
 #include <cmath>
 
+#include "absl/strings/match.h"
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_replace.h"
+#include "absl/strings/str_split.h"
+#include "absl/strings/strip.h"
+#include "base/files.h"
+#include "base/json.h"
 #include "harness/check/check.h"
 #include "harness/check/sample.h"
+#include "harness/config/yaml.h"
 #include "harness/model/model.h"
 #include "harness/tensor/arena.h"
 #include "tests/variants/formula/support.h"
@@ -60,6 +67,14 @@ double GreatestDifference(const std::vector<float>& a, const std::vector<float>&
   return greatest;
 }
 
+void ExpectTheSameResult(const Outcome& ours, const Outcome& twin) {
+  EXPECT_LT(GreatestDifference(ours.states, twin.states), 1e-5);
+  ASSERT_EQ(ours.gradients.size(), twin.gradients.size());
+  for (const auto& [name, gradient] : twin.gradients) {
+    EXPECT_LT(GreatestDifference(ours.gradients.at(name), gradient), 1e-5) << name;
+  }
+}
+
 class Twins : public testing::TestWithParam<const char*> {};
 
 TEST_P(Twins, HaveTheSameOutputsGradientsAndCost) {
@@ -75,13 +90,9 @@ TEST_P(Twins, HaveTheSameOutputsGradientsAndCost) {
     SCOPED_TRACE(suite.variants[row].name);
     const Outcome ours = TrainingStep(rows[row].model);
     const Outcome twin = TrainingStep(rows[row + 1].model);
-    EXPECT_LT(GreatestDifference(ours.states, twin.states), 1e-5);
+    ExpectTheSameResult(ours, twin);
     if (suite.variants[row].name != "formula_soft_cap") {
       EXPECT_EQ(ours.flops, twin.flops);
-    }
-    ASSERT_EQ(ours.gradients.size(), twin.gradients.size());
-    for (const auto& [name, gradient] : twin.gradients) {
-      EXPECT_LT(GreatestDifference(ours.gradients.at(name), gradient), 1e-5) << name;
     }
     EXPECT_TRUE(Model::Build(rows[row].model, kTask).value()->decodes_stepwise());
     EXPECT_EQ(absl::StrJoin(CheckModel(rows[row].model, kTask, nullptr).failures, "\n"), "");
@@ -91,6 +102,55 @@ TEST_P(Twins, HaveTheSameOutputsGradientsAndCost) {
 INSTANTIATE_TEST_SUITE_P(Models, Twins,
                          testing::Values("architecture: decoder",
                                          "architecture: encoder_decoder, init: gpt2"));
+
+// The variants with a formula in a page's YAML.
+std::vector<Node> ExamplesOn(const std::string& page) {
+  std::vector<Node> examples;
+  const std::string text = ReadFile(page).value();
+  for (std::string_view block : absl::StrSplit(text, "```")) {
+    if (!absl::ConsumePrefix(&block, "yaml\n") || !absl::StrContains(block, "kind: formula"))
+      continue;
+    const Node suite = ParseYaml(block, page).value();
+    std::ranges::copy_if(suite.Find("variants")->Items(), std::back_inserter(examples),
+                         &Node::IsMap);
+  }
+  return examples;
+}
+
+TEST(Manual, ItsFormulasMatchTheirBuiltInTwins) {
+  // Each on `llama`, whose feed-forward is the first's twin. Null where nothing built in is the
+  // same.
+  const std::map<std::string, const char*> twins = {
+      {"my_glu", "{}"},
+      {"scaled_branch", "{residual: {kind: scaled, alpha: 0.1, per_channel: true}}"},
+      {"log_alibi", nullptr},
+      {"head_gate", nullptr},
+      {"steep", nullptr},
+      {"my_activation", nullptr}};
+  const auto step = [](std::string_view model) {
+    return TrainingStep(
+        ModelOfSuite(
+            absl::StrCat(
+                "baseline: llama\nmodel: {width: 32, dropout: 0.1}\nvariants: [{name: v, model: ",
+                model, "}]"))
+            .value());
+  };
+  size_t seen = 0;
+  for (const char* page : {"docs/formulas.md", "README.md"}) {
+    for (const Node& example : ExamplesOn(page)) {
+      const std::string& name = example.Find("name")->text;
+      SCOPED_TRACE(name);
+      ASSERT_TRUE(twins.contains(name)) << "say here whether this example has a twin";
+      ++seen;
+      if (twins.at(name) == nullptr) continue;
+      const Outcome ours = step(ToJson(*example.Find("model")).Compact());
+      const Outcome twin = step(twins.at(name));
+      ExpectTheSameResult(ours, twin);
+      EXPECT_EQ(ours.flops, twin.flops);
+    }
+  }
+  EXPECT_EQ(seen, twins.size());
+}
 
 }  // namespace
 }  // namespace ablate::formula
