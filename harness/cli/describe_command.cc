@@ -14,8 +14,10 @@
 #include "base/json.h"
 #include "base/names.h"
 #include "harness/cli/command.h"
+#include "harness/graph/torch_model.h"
 #include "harness/huggingface/model_imports.h"
 #include "harness/model/model.h"
+#include "harness/provenance/provenance.h"
 #include "harness/suite/suite.h"
 #include "harness/trainer/builtin/sizing.h"
 #include "harness/trainer/trainer.h"
@@ -88,7 +90,8 @@ Json ParametersByPart(const Model& model) {
   return parts;
 }
 
-absl::StatusOr<Json> DescribeRow(Study& study, const Row& row, bool stated) {
+// If `in_torch`, the text of its model.py.
+absl::StatusOr<Json> DescribeRow(Study& study, const Row& row, bool stated, bool in_torch) {
   ABSL_ASSIGN_OR_RETURN(const Batch batch,
                         stated ? StatedBatch(study, row) : LoadedBatch(study, row));
   const absl::StatusOr<SizedModel> sized = SizeModel(study, row.first());
@@ -98,6 +101,14 @@ absl::StatusOr<Json> DescribeRow(Study& study, const Row& row, bool stated) {
                         absl::StrCat(row.variant->name, ": ", model.status().message()));
   }
   const TrainingConfig& training = row.first().config->training;
+  if (in_torch) {
+    const auto written =
+        WriteTorchModel(**model, training,
+                        absl::StrCat(row.variant->name, ", as ablate ", Version(), " writes it."));
+    if (written.ok()) return Json(written->source);
+    return absl::InvalidArgumentError(
+        absl::StrCat(row.variant->name, ": ", written.status().message()));
+  }
   const Cost cost = EstimateCost(**model, training, batch, /*threads=*/1);
   Json data = Json::Object{{"task", stated ? Json() : row.task->written->name},
                            {"vocabulary", sized->shape.vocabulary},
@@ -142,7 +153,7 @@ absl::StatusOr<Json> DescribeIn(absl::StatusOr<Suite> written, const Arguments& 
   // The variant is the last of the rows, which are it and the baseline, or the baseline alone.
   const size_t index = (task * suite.sizes.size() + size + 1) * suite.variants.size() - 1;
   const bool stated = suite.keys.Has("describe") && !arguments.Has("--task");
-  return DescribeRow(*study, study->rows[index], stated);
+  return DescribeRow(*study, study->rows[index], stated, arguments.Text("--format") == "torch");
 }
 
 absl::StatusOr<Json> Description(const Arguments& arguments) {
@@ -220,7 +231,10 @@ std::string AsText(const Json& json) {
 
 absl::Status Describe(const Arguments& arguments) {
   ABSL_ASSIGN_OR_RETURN(const Json json, Description(arguments));
-  std::cout << (arguments.Text("--format") == "json" ? json.Pretty() + "\n" : AsText(json));
+  const std::string format = arguments.Text("--format");
+  std::cout << (format == "torch"  ? *json.string()
+                : format == "json" ? json.Pretty() + "\n"
+                                   : AsText(json));
   return absl::OkStatus();
 }
 
@@ -234,9 +248,12 @@ const bool kRegistered = RegisterCommand({
               {"--task", FlagType::kText, "The suite's task to load. Default: its first."},
               {"--size", FlagType::kText, "One of the suite's sizes. Default: its first."},
               {"--set", FlagType::kRepeated, "Change a suite key, as in model.width=128."},
-              {"--format", FlagType::kText, "How to print it.", "text", "text|json"}},
+              {"--format", FlagType::kText,
+               "How to print it. torch gives the model as PyTorch code.", "text",
+               "text|json|torch"}},
     .examples = {"ablate describe rope+swiglu", "ablate describe switch --suite narang_full",
-                 "ablate describe llama --set model.width=512 --set model.layers=8 --format json"},
+                 "ablate describe llama --set model.width=512 --set model.layers=8 --format json",
+                 "ablate describe llama --set model.width=768 --format torch"},
     .run = Describe,
 });
 

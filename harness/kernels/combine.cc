@@ -1,5 +1,7 @@
 #include "harness/kernels/combine.h"
 
+#include <cmath>
+
 #include "harness/kernels/targets.h"
 
 #undef HWY_TARGET_INCLUDE
@@ -27,6 +29,7 @@ HWY_INLINE Vector Operate(Vector a, Vector b, Vector c) {
     case Operator::kEqual:      return hn::IfThenElseZero(a == b, Splat(1));
     case Operator::kFloor:      return hn::Floor(a);
     case Operator::kRound:      return hn::Round(a);
+    default:                    break;
       // clang-format on
   }
   return a;
@@ -60,6 +63,7 @@ void CombineAny(const Combination& c, int64_t size, Destination y) {
     case Operator::kEqual:      return CombineWith<Operator::kEqual>(c, size, y);
     case Operator::kFloor:      return CombineWith<Operator::kFloor>(c, size, y);
     case Operator::kRound:      return CombineWith<Operator::kRound>(c, size, y);
+    default:                    break;
       // clang-format on
   }
 }
@@ -70,9 +74,34 @@ HWY_AFTER_NAMESPACE();
 #if HWY_ONCE
 namespace ablate::kernels {
 
+namespace {
+
+float PowerError(float estimate, float base, float exponent) {
+  constexpr float kNear = 1e-4F;
+  const bool seems_whole = std::abs(estimate - std::rint(estimate)) <= kNear * std::abs(estimate);
+  if (!std::isfinite(estimate) || (!seems_whole && exponent != std::rint(exponent))) return 0;
+  const auto power = static_cast<float>(std::pow(double{base}, double{exponent}));
+  const bool whole = exponent == std::rint(exponent) || power == std::rint(power);
+  return whole && std::isfinite(power) ? power - estimate : 0;
+}
+
+}  // namespace
+
+double FloorDivide(double a, double b) {
+  if (b == 0) return a / b;
+  const double rest = std::fmod(a, b);
+  return std::nearbyint((a - rest) / b) - (rest != 0 && (rest < 0) != (b < 0) ? 1 : 0);
+}
+
 HWY_EXPORT(CombineAny);
 void Combine(const Combination& combination, int64_t size, Destination y) {
-  HWY_DYNAMIC_DISPATCH(CombineAny)(combination, size, y);
+  const auto& [op, a, b, c, scale, shift] = combination;
+  if (op < Operator::kFloorDivide) return HWY_DYNAMIC_DISPATCH(CombineAny)(combination, size, y);
+  for (int64_t i = 0; i < size; ++i) {
+    const float value = op == Operator::kFloorDivide ? static_cast<float>(FloorDivide(a[i], b[i]))
+                                                     : PowerError(a[i], b[i], c[i]);
+    y.data[i] = scale * value + shift + (y.accumulate ? y.data[i] : 0);
+  }
 }
 
 }  // namespace ablate::kernels

@@ -21,10 +21,14 @@ enum class Operator : uint8_t {
   kLessEqual,
   kEqual,
   kFloor,
-  kRound,  // halves to even
+  kRound,        // halves to even
+  kFloorDivide,  // Python's a // b, which is 9 for 1 // 0.1
+  kPowerError,   // b to the power c, less its estimate a, if c or the power is whole; else 0
 };
 
 namespace kernels {
+
+double FloorDivide(double a, double b);
 
 struct Combination {
   Operator op = Operator::kCopy;

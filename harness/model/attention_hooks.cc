@@ -1,13 +1,23 @@
 #include "harness/model/attention_hooks.h"
+#include "harness/tensor/graph.h"
 
 #include <algorithm>
 #include <string_view>
+#include <tuple>
 #include <utility>
+#include <vector>
 
 namespace ablate {
 namespace {
 
 using OnScores = AttentionHook::OnScores;
+
+// `last` is what the hook has at this point besides `in`.
+auto CallHook(const Part<AttentionHook>& hook, std::string_view point, const AttentionInputs& in,
+              const CallArgument& last, const auto& body) {
+  return RecordCall(hook->callee, point, {last, {"x", in.x}, {"q", in.q}, {"k", in.k}, {"v", in.v}},
+                    body);
+}
 
 void Replace(Tensor& tensor, Tensor changed, std::string_view point) {
   CHECK_SHAPES(changed.shape() == tensor.shape(), "a hook turns the ", point, " ", tensor.shape(),
@@ -37,9 +47,15 @@ bool AttentionHooks::change_scores() const {
 
 AttentionInputs AttentionHooks::Inputs(AttentionInputs in, Context& context) const {
   const ProfileZone zone(SlotName(Slot::kHook));
-  for (const auto& hook : hooks_) Replace(in.q, hook->Queries(in, context), "queries");
-  for (const auto& hook : hooks_) Replace(in.k, hook->Keys(in, context), "keys");
-  for (const auto& hook : hooks_) Replace(in.v, hook->Values(in, context), "values");
+  for (const auto& [point, tensor, change] : {std::tuple("queries", &in.q, &AttentionHook::Queries),
+                                              {"keys", &in.k, &AttentionHook::Keys},
+                                              {"values", &in.v, &AttentionHook::Values}}) {
+    for (const auto& hook : hooks_) {
+      Replace(*tensor,
+              CallHook(hook, point, in, {}, [&] { return (hook.get()->*change)(in, context); }),
+              point);
+    }
+  }
   return in;
 }
 
@@ -47,16 +63,25 @@ ScoreChanges AttentionHooks::Scores(const AttentionInputs& in, Context& context)
   const ProfileZone zone(SlotName(Slot::kHook));
   ScoreChanges changes;
   for (const auto& hook : hooks_) {
-    if (hook->on_scores() == OnScores::kAddsTerms) hook->AddTerms(changes.terms, in, context);
+    if (hook->on_scores() == OnScores::kAddsTerms) {
+      CallHook(hook, "terms", in, {}, [&] {
+        hook->AddTerms(changes.terms, in, context);
+        return std::vector{changes.terms.sinks, changes.terms.levels};
+      });
+    }
     if (hook->on_scores() != OnScores::kNormalizes) continue;
-    changes.weights = [&hook](const Tensor& scores) { return hook->Weights(scores); };
+    changes.weights = [&hook](const Tensor& scores) {
+      return RecordCall(hook->callee, "weights", {{"scores", scores}},
+                        [&] { return hook->Weights(scores); });
+    };
   }
   if (Count(OnScores::kChanges) == 0) return changes;
   changes.scores = [this, &in, &context](Tensor scores) {
     const ProfileZone inner(SlotName(Slot::kHook));
     for (const auto& hook : hooks_) {
       if (hook->on_scores() != OnScores::kChanges) continue;
-      Replace(scores, hook->Scores(scores, in, context), "scores");
+      const auto change = [&] { return hook->Scores(scores, in, context); };
+      Replace(scores, CallHook(hook, "scores", in, {"scores", scores}, change), "scores");
     }
     return scores;
   };
@@ -65,7 +90,10 @@ ScoreChanges AttentionHooks::Scores(const AttentionInputs& in, Context& context)
 
 Tensor AttentionHooks::Output(Tensor output, const AttentionInputs& in, Context& context) const {
   const ProfileZone zone(SlotName(Slot::kHook));
-  for (const auto& hook : hooks_) Replace(output, hook->Output(output, in, context), "output");
+  for (const auto& hook : hooks_) {
+    const auto change = [&] { return hook->Output(output, in, context); };
+    Replace(output, CallHook(hook, "output", in, {"o", output}, change), "output");
+  }
   return output;
 }
 

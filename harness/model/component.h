@@ -12,6 +12,7 @@
 #include "harness/ops/arithmetic.h"
 #include "harness/ops/attention.h"
 #include "harness/ops/indexing.h"
+#include "harness/ops/integers.h"
 #include "harness/ops/layout.h"
 #include "harness/ops/matmul.h"
 #include "harness/ops/noise.h"

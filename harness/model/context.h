@@ -25,6 +25,8 @@ struct StackResult {
   std::vector<Tensor> layers;  // the input, then each layer's output
 };
 
+inline std::vector<Tensor> TensorsOf(const StackResult& result) { return {result.states.values}; }
+
 // What components remember while a decoder is fed a few positions at a time.
 class DecodingState {
  public:
@@ -74,9 +76,12 @@ struct Context {
   // [batch, length, 1] for x [batch, length, ...]: 1 at tokens and 0 at padding.
   Tensor Mask(const Tensor& x) const;
 
+  // Gives its tensors their names in the graph that is being recorded.
+  void ShareNames() const;
+
   // The random numbers of the component at `path`, for this layer.
   NoiseSource NoiseFor(std::string_view path) const {
-    return {noise.random.Fork(path).Fork(layer), noise.first_row};
+    return {noise.random.Fork(path).Fork(layer), noise.first_row, noise.steady};
   }
 };
 

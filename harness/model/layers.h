@@ -35,7 +35,7 @@ class Dropout {
 
   // x [batch, ...]
   Tensor operator()(const Tensor& x, const Context& context) const {
-    return Drop(x, rate(context), noise(context));
+    return DropIf(context.training, x, rate_, noise(context));
   }
 
   // For ops that drop by themselves.

@@ -8,6 +8,7 @@
 #include "harness/ops/arithmetic.h"
 #include "harness/ops/layout.h"
 #include "harness/tensor/arena.h"
+#include "harness/tensor/graph.h"
 
 namespace ablate {
 namespace {
@@ -91,19 +92,24 @@ Model::Model(const ModelConfig& config, const TaskShape& task)
 StackResult Model::Run(Side side, const Sequences& input, Context& context) const {
   CHECK_LE(context.offset + input.length, task().max_length) << "a batch exceeds the task's length";
   const Shape places = {input.rows(), input.length};
-  context.lengths = Indices::Filled({input.rows()}, [&](std::span<int32_t> lengths) {
-    std::ranges::transform(input.lengths, lengths.begin(),
-                           [&](int32_t length) { return length + context.offset; });
-  });
+  const bool is_source = side == Side::kEncoder && decoder_;
+  context.lengths =
+      AsInput(is_source ? "source_lengths" : "lengths",
+              Indices::Filled({input.rows()}, [&](std::span<int32_t> lengths) {
+                std::ranges::transform(input.lengths, lengths.begin(),
+                                       [&](int32_t length) { return length + context.offset; });
+              }));
   context.layer = 0;
   context.carried.clear();
   context.streams.clear();
 
   Tensor x;
   if (vector_input_) {
-    x = Tensor::Borrowed(places.Appended(task().input_width), input.vectors.data());
+    x = AsInput(is_source ? "source" : "vectors",
+                Tensor::Borrowed(places.Appended(task().input_width), input.vectors.data()));
   } else {
-    context.tokens = Indices::Borrowed(places, input.tokens.data());
+    context.tokens =
+        AsInput(is_source ? "source" : "tokens", Indices::Borrowed(places, input.tokens.data()));
     x = blueprint_.embedding(context.tokens, side);
   }
   if (!input.shifts.empty()) {
@@ -114,8 +120,8 @@ StackResult Model::Run(Side side, const Sequences& input, Context& context) cons
   if (vector_input_) x = vector_input_(x);
   x = blueprint_.position(x, context);
   const bool encodes = side == Side::kEncoder;
-  x = Drop(x, context.training ? config().dropout : 0,
-           context.NoiseFor(encodes ? "encoder.input" : "decoder.input"));
+  x = DropIf(context.training, x, config().dropout,
+             context.NoiseFor(encodes ? "encoder.input" : "decoder.input"));
   StackResult result = encodes ? encoder_(x, context) : decoder_(x, context);
   if (context.on_stack) context.on_stack(result, side);
   return result;

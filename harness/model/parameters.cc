@@ -5,6 +5,7 @@
 
 #include "absl/log/check.h"
 #include "harness/tensor/arena.h"
+#include "harness/tensor/graph.h"
 #include "harness/tensor/pass.h"
 
 namespace ablate {
@@ -51,6 +52,11 @@ struct Parameter::Frozen {
 };
 
 Parameter::operator Tensor() const {
+  if (IsRecording() && *this) {
+    const auto value = [&]() -> Tensor { return *this; };
+    return frozen_ ? Record("parameter", value, std::string_view(frozen_->entry.name))
+                   : Record("parameter", value, index_);
+  }
   if (frozen_) return Tensor::Borrowed(frozen_->entry.shape, frozen_->values.data());
   return index_ < 0 ? Tensor() : Pass::Current().parameters.at(index_);
 }
@@ -84,6 +90,14 @@ void ParameterStore::Initialize(Random random) {
     frozen->values.resize(frozen->entry.shape.size());
     Fill(frozen->entry, random, frozen->values);
   }
+}
+
+std::vector<std::pair<const ParameterStore::Entry*, std::span<const float>>>
+ParameterStore::frozen() const {
+  std::vector<std::pair<const Entry*, std::span<const float>>> all;
+  all.reserve(frozen_.size());
+  for (const auto& one : frozen_) all.emplace_back(&one->entry, one->values);
+  return all;
 }
 
 void ParameterStore::KeepOnSpheres() const {

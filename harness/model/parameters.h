@@ -36,7 +36,11 @@ struct Init {
   static Init Constant(double value) { return {Kind::kConstant, value}; }
   static Init Normal(double deviation) { return {Kind::kNormal, deviation}; }
   static Init Uniform(double bound) { return {Kind::kUniform, bound}; }  // on ±bound
-  static Init Custom(Draw draw) { return {Kind::kCustom, 1, false, {}, std::move(draw)}; }
+  // `in_torch` draws the same for an exported model, as in "torch.rand({shape})". Without it that
+  // model lists the numbers of one draw.
+  static Init Custom(Draw draw, std::string in_torch = "") {
+    return {Kind::kCustom, 1, false, {}, std::move(draw), std::move(in_torch)};
+  }
 
   Init Times(double factor) const { return With(&Init::scale, scale * factor); }
 
@@ -65,6 +69,7 @@ struct Init {
   bool frozen = false;
   std::optional<ParameterRole> role;
   Draw draw;
+  std::string in_torch;
   int unit_axis = 0;
   double sign_step = 0;
 };
@@ -121,6 +126,9 @@ class ParameterStore {
 
   // After Pass::Backward: zeroes the gradients that the objective did not reach.
   static void ZeroUnreachedGradients();
+
+  // Those that Init::Frozen keeps out of the buffer, with their values once initialised.
+  std::vector<std::pair<const Entry*, std::span<const float>>> frozen() const;
 
   const std::vector<Entry>& entries() const { return entries_; }
   int64_t count() const { return count_; }

@@ -6,6 +6,8 @@
 
 #include "harness/ops/arithmetic.h"
 #include "harness/ops/indexing.h"
+#include "harness/ops/integers.h"
+#include "harness/tensor/graph.h"
 
 namespace ablate {
 namespace {
@@ -69,20 +71,16 @@ Tensor Readout::Features(const States& states) const {
   const int64_t length = h.dim(1);
   Tensor flat = h.Reshaped({batch * length, h.dim(2)});
   if (!IsPooled(prediction_)) return flat;
-  if (causal_) {
-    return GatherRows(flat, Indices::Filled({batch}, [&](std::span<int32_t> last) {
-                        for (int64_t row = 0; row < batch; ++row) {
-                          last[row] = row * length + states.lengths.data()[row] - 1;
-                        }
-                      }));
-  }
+  if (causal_) return GatherRows(flat, Arange(batch) * length + states.lengths - 1);
   const Tensor mask = LengthMask(states.lengths, 0, length);
   return Sum(h * (mask / Sum(mask, 1)), 1).Reshaped({batch, h.dim(2)});
 }
 
 Tensor Readout::Scores(const Tensor& features) const {
   const ProfileZone zone("output");
-  return output_ ? output_->Scores(features * scale_) : head_(features * scale_);
+  const Tensor h = features * scale_;
+  if (!output_) return head_(h);
+  return RecordCall(output_->callee, "scores", {{"h", h}}, [&] { return output_->Scores(h); });
 }
 
 Tensor Readout::Select(const States& states, const ScoredPlaces& scored) const {
@@ -95,12 +93,17 @@ Tensor Readout::Select(const States& states, const ScoredPlaces& scored) const {
 
 Losses Readout::TrainingLosses(const Tensor& features, const Batch& batch,
                                const ScoredPlaces& scored, double progress) const {
+  if (!output_) return LossesOf(Scores(features), batch, scored);
+  return TokenLosses(features, Targets(batch, scored, targets_ahead()), progress);
+}
+
+Losses Readout::TokenLosses(const Tensor& features, const Indices& targets, double progress) const {
   const ProfileZone zone("output");
-  if (const int64_t ahead = output_ ? output_->TargetsAhead() : 0; ahead > 0) {
-    return output_->LossAhead(features * scale_, Targets(batch, scored, ahead), progress);
-  }
-  if (output_) return output_->Loss(features * scale_, Targets(batch, scored));
-  return LossesOf(Scores(features), batch, scored);
+  const Tensor h = features * scale_;
+  return RecordCall(output_->callee, "losses", {{"h", h}, {"targets", targets}}, [&] {
+    return targets_ahead() > 0 ? output_->LossAhead(h, targets, progress)
+                               : output_->Loss(h, targets);
+  });
 }
 
 Losses Readout::LossesOf(const Tensor& scores, const Batch& batch,
@@ -109,7 +112,11 @@ Losses Readout::LossesOf(const Tensor& scores, const Batch& batch,
   if (!IsRealValued(prediction_)) return CrossEntropy(scores, Targets(batch, scored));
   const Tensor wanted =
       Tensor::Borrowed({std::ssize(batch.targets), scores.dim(1)}, batch.target_values.data());
-  const Tensor error = scores - GatherRows(wanted, AsIndices(scored));
+  return SquaredError(scores, GatherRows(wanted, AsIndices(scored)));
+}
+
+Losses SquaredError(const Tensor& scores, const Tensor& wanted) {
+  const Tensor error = scores - wanted;
   return {Sum(error * error, 1) * (1.0 / scores.dim(1))};
 }
 

@@ -21,6 +21,9 @@ struct ScoredPlaces {
   std::vector<int32_t> places;
 };
 
+// The mean over each row of scores and wanted [count, values].
+Losses SquaredError(const Tensor& scores, const Tensor& wanted);
+
 // A model's last step, from its states to what the task predicts.
 class Readout {
  public:
@@ -39,6 +42,10 @@ class Readout {
   Losses TrainingLosses(const Tensor& features, const Batch& batch, const ScoredPlaces& scored,
                         double progress = 0) const;
   Losses LossesOf(const Tensor& scores, const Batch& batch, const ScoredPlaces& scored) const;
+
+  // The training losses of a model that predicts tokens. targets [count, 1 + targets_ahead()]
+  Losses TokenLosses(const Tensor& features, const Indices& targets, double progress) const;
+  int64_t targets_ahead() const { return output_ ? output_->TargetsAhead() : 0; }
 
  private:
   Prediction prediction_;

@@ -6,6 +6,7 @@
 #include <set>
 #include <string>
 #include <string_view>
+#include <type_traits>
 #include <utility>
 #include <vector>
 
@@ -13,6 +14,7 @@
 #include "harness/model/config.h"
 #include "harness/model/parameters.h"
 #include "harness/model/slots.h"
+#include "harness/tensor/graph.h"
 #include "harness/tensor/pass.h"
 
 namespace ablate {
@@ -28,6 +30,7 @@ class Part {
   auto operator()(Arguments&&... arguments) const {
     const ProfileZone zone(SlotName(T::kSlot));
     try {
+      if (IsRecording()) return RecordForward(arguments...);
       return std::as_const(*component_).Forward(std::forward<Arguments>(arguments)...);
     } catch (ShapeError& error) {
       if (error.slot.empty()) error.slot = SlotName(T::kSlot);
@@ -40,6 +43,36 @@ class Part {
   T* operator->() const { return get(); }
 
  private:
+  template <typename First, typename... Rest>
+  auto RecordForward(const First& first, Rest&... rest) const {
+    const CallArgument argument = {std::is_same_v<First, Indices> ? "ids" : "x", first};
+    return RecordCall(component_->callee, "forward", {argument}, [&] {
+      auto result = std::as_const(*component_).Forward(first, Recorded(rest)...);
+      (ShareNames(rest), ...);
+      return result;
+    });
+  }
+
+  // A residual's branch goes back into its caller.
+  template <typename Other>
+  static decltype(auto) Recorded(Other& other) {
+    ShareNames(other);
+    if constexpr (std::is_invocable_v<Other&, const Tensor&>) {
+      return [&other, owner = Graph::Current()->call()](const Tensor& x) {
+        Graph::Current()->BeginCallback(owner, x);
+        Tensor result = other(x);
+        Graph::Current()->EndCall({&result, 1});
+        return result;
+      };
+    } else {
+      return (other);
+    }
+  }
+
+  static void ShareNames(const auto& other) {
+    if constexpr (requires { other.ShareNames(); }) other.ShareNames();
+  }
+
   std::unique_ptr<T> component_;
 };
 
@@ -107,8 +140,11 @@ class Site {
   }
   template <typename T>
   Part<T> Make(std::string_view name, const Choice& choice) const {
-    std::unique_ptr<Component> component = (*this / name).Build(T::kSlot, choice);
-    return Part<T>(std::unique_ptr<T>(static_cast<T*>(component.release())));
+    const Site site = *this / name;
+    std::unique_ptr<T> component(static_cast<T*>(site.Build(T::kSlot, choice).release()));
+    const ComponentKind& kind = *FindComponentKind(T::kSlot, choice.kind);
+    component->callee = {component.get(), SlotName(T::kSlot), kind.name, kind.summary, site.path()};
+    return Part<T>(std::move(component));
   }
 
   // The model's own. There is no embedding if the inputs are real vectors.

@@ -9,6 +9,7 @@
 #include "harness/model/parameters.h"
 #include "harness/model/registry.h"
 #include "harness/ops/attention.h"
+#include "harness/tensor/graph.h"
 #include "harness/tensor/tensor.h"
 
 // The interface of each slot. Unless it says otherwise, x and the result are
@@ -19,6 +20,9 @@ template <Slot kWhich>
 class SlotComponent : public Component {
  public:
   static constexpr Slot kSlot = kWhich;
+
+  // For RecordCall. Site::Make sets it.
+  Callee callee;
 };
 
 // For slots that work on each position by itself, and so need no memory to decode.
@@ -36,6 +40,11 @@ class Embedding : public PointwiseComponent<Slot::kEmbedding> {
 
   // h [..., width] → [..., vocabulary]. Called only if the task predicts tokens.
   virtual Tensor Logits(const Tensor& h) const = 0;
+
+  // The same, as a call of its own in a graph.
+  Tensor CallLogits(const Tensor& h) const {
+    return RecordCall(callee, "logits", {{"h", h}}, [&] { return Logits(h); });
+  }
 };
 
 // A position scheme's part in one self-attention layer. The queries start at context.offset, and
@@ -174,6 +183,10 @@ struct Losses {
   Tensor penalty;  // optional; trained on as well, never reported
   Tensor ahead;    // the same, for one that depends on the targets of later positions
 };
+
+inline std::vector<Tensor> TensorsOf(const Losses& losses) {
+  return {losses.task, losses.penalty, losses.ahead};
+}
 
 // From final states h [count, width] to a distribution over tokens.
 class Output : public PointwiseComponent<Slot::kOutput> {

@@ -1,9 +1,12 @@
 #include "harness/ops/arithmetic.h"
 
 #include <algorithm>
+#include <array>
+#include <string_view>
 
 #include "harness/kernels/combine.h"
 #include "harness/ops/strided.h"
+#include "harness/tensor/graph.h"
 #include "harness/tensor/op.h"
 
 namespace ablate {
@@ -22,6 +25,15 @@ void PassBack(const Gradient& gradient, const Shape& own, const Shape& whole, co
                                       ? gradient.ForWriting()
                                       : kernels::Destination{gradient.ForAdding(), true};
   strided::Multiply(whole, Over(dy, whole), factor, scale, Over(data, own, whole), accumulate);
+}
+
+std::string_view NameOf(Function function) {
+  // In Function's order.
+  constexpr std::array<std::string_view, 20> kNames = {
+      "relu",     "squared_relu", "gelu_tanh", "gelu", "silu",       "elu",   "sigmoid",
+      "softplus", "tanh",         "exp",       "log",  "reciprocal", "rsqrt", "sqrt",
+      "sin",      "cos",          "atan",      "erf",  "log1p",      "expm1"};
+  return kNames[static_cast<size_t>(function)];
 }
 
 // a + scale · b
@@ -77,11 +89,23 @@ Tensor Relu(const Op& op, const Tensor& x) {
 
 }  // namespace
 
-Tensor operator+(const Tensor& a, const Tensor& b) { return AddScaled(a, b, 1); }
-Tensor operator-(const Tensor& a, const Tensor& b) { return AddScaled(a, b, -1); }
-Tensor operator/(const Tensor& a, const Tensor& b) { return a * Apply(Function::kReciprocal, b); }
+Tensor operator+(const Tensor& a, const Tensor& b) {
+  if (IsRecording()) return Record("add", [&] { return a + b; }, a, b);
+  return AddScaled(a, b, 1);
+}
+
+Tensor operator-(const Tensor& a, const Tensor& b) {
+  if (IsRecording()) return Record("subtract", [&] { return a - b; }, a, b);
+  return AddScaled(a, b, -1);
+}
+
+Tensor operator/(const Tensor& a, const Tensor& b) {
+  if (IsRecording()) return Record("divide", [&] { return a / b; }, a, b);
+  return a * Apply(Function::kReciprocal, b);
+}
 
 Tensor operator*(const Tensor& a, const Tensor& b) {
+  if (IsRecording()) return Record("multiply", [&] { return a * b; }, a, b);
   const Op op("multiply");
   const Shape shape = strided::Broadcast(a.shape(), b.shape(), "multiply");
   const View a_view = Over(a.data(), a.shape(), shape);
@@ -94,12 +118,24 @@ Tensor operator*(const Tensor& a, const Tensor& b) {
   });
 }
 
-Tensor operator+(const Tensor& x, double number) { return Affine(x, 1, number); }
-Tensor operator-(double number, const Tensor& x) { return Affine(x, -1, number); }
-Tensor operator*(const Tensor& x, double number) { return number == 1 ? x : Affine(x, number, 0); }
+Tensor operator+(const Tensor& x, double number) {
+  if (IsRecording()) return Record("add", [&] { return x + number; }, x, number);
+  return Affine(x, 1, number);
+}
+
+Tensor operator-(double number, const Tensor& x) {
+  if (IsRecording()) return Record("subtract", [&] { return number - x; }, number, x);
+  return Affine(x, -1, number);
+}
+
+Tensor operator*(const Tensor& x, double number) {
+  if (IsRecording()) return Record("multiply", [&] { return x * number; }, x, number);
+  return number == 1 ? x : Affine(x, number, 0);
+}
 
 // The slope is found with the value, while their common terms are in registers, and x is let go.
 Tensor Apply(Function function, const Tensor& x) {
+  if (IsRecording()) return Record(NameOf(function), [&] { return Apply(function, x); }, x);
   const Op op("pointwise");
   const Shape shape = x.shape();
   const bool freezes_kink = function == Function::kRelu && op.freezes();
@@ -117,15 +153,31 @@ Tensor Apply(Function function, const Tensor& x) {
   });
 }
 
-Tensor Sum(const Tensor& x, int axis) { return SumTo(x, x.shape().With(axis, 1)); }
-Tensor Sum(const Tensor& x) { return SumTo(x, {}); }
+Tensor Sum(const Tensor& x, int axis) {
+  if (IsRecording()) return Record("sum", [&] { return Sum(x, axis); }, x, axis);
+  return SumTo(x, x.shape().With(axis, 1));
+}
+
+Tensor Sum(const Tensor& x) {
+  if (IsRecording()) return Record("total", [&] { return Sum(x); }, x);
+  return SumTo(x, {});
+}
 
 Tensor Full(const Shape& shape, double value) {
+  if (IsRecording()) return Record("full", [&] { return Full(shape, value); }, shape, value);
   return Tensor::Filled(
       shape, [=](std::span<float> y) { std::ranges::fill(y, static_cast<float>(value)); });
 }
 
+Tensor Constant(std::string_view name, const Shape& shape, const std::vector<double>& values) {
+  CHECK_SHAPES(shape.size() == std::ssize(values), values.size(), " numbers for ", shape);
+  if (IsRecording())
+    return Record("constant", [&] { return Constant(name, shape, values); }, name, shape, values);
+  return Tensor::Filled(shape, [&](std::span<float> y) { std::ranges::copy(values, y.begin()); });
+}
+
 Tensor Above(const Tensor& x, double threshold) {
+  if (IsRecording()) return Record("less", [&] { return Above(x, threshold); }, threshold, x);
   const Op op("above");
   return Tensor::Filled(x.shape(), [&](std::span<float> y) {
     std::ranges::transform(x.values(), y.begin(), [=](float v) { return v > threshold ? 1 : 0; });

@@ -1,6 +1,9 @@
 #ifndef HARNESS_OPS_ARITHMETIC_H_
 #define HARNESS_OPS_ARITHMETIC_H_
 
+#include <string_view>
+#include <vector>
+
 #include "harness/kernels/pointwise.h"
 #include "harness/tensor/tensor.h"
 
@@ -26,6 +29,10 @@ Tensor Sum(const Tensor& x);
 
 // A constant.
 Tensor Full(const Shape& shape, double value);
+
+// Fixed numbers, which depend on neither the batch nor the length. An exported model calls them
+// `name`.
+Tensor Constant(std::string_view name, const Shape& shape, const std::vector<double>& values);
 
 // 1 where x is above `threshold`, else 0. A discrete choice, without a gradient.
 Tensor Above(const Tensor& x, double threshold);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <limits>
+#include <string_view>
 
 #include "harness/kernels/arithmetic.h"
 #include "harness/kernels/attention_one_query.h"
@@ -11,6 +12,7 @@
 #include "harness/ops/arithmetic.h"
 #include "harness/ops/layout.h"
 #include "harness/ops/softmax.h"
+#include "harness/tensor/graph.h"
 #include "harness/tensor/op.h"
 
 namespace ablate {
@@ -62,6 +64,16 @@ void ForEachStretch(const Shape& scores, const AttentionMask& mask, const Visit&
   }
 }
 
+// In a causal layer only padding could see padding, so a graph leaves the lengths out.
+template <typename... Operands>
+Tensor RecordMasked(std::string_view op, const auto& compute, const AttentionMask& mask,
+                    const Operands&... operands) {
+  const auto& [causal, window, offset] = mask.visibility;
+  CHECK_SHAPES(offset == 0, "attention at an offset has no form in PyTorch");
+  return Record(op, compute, operands..., causal ? Indices() : mask.key_lengths, causal, window,
+                mask.bias, mask.terms.levels);
+}
+
 Tensor WeightsWithTerms(const Tensor& scores, const AttentionMask& mask) {
   const Tensor masked = MaskedScores(scores, mask);
   if (!mask.terms.sinks) return Softmax(masked);
@@ -73,6 +85,8 @@ Tensor WeightsWithTerms(const Tensor& scores, const AttentionMask& mask) {
 }  // namespace
 
 Tensor MaskedScores(const Tensor& plain, const AttentionMask& mask) {
+  if (IsRecording())
+    return RecordMasked("mask_scores", [&] { return MaskedScores(plain, mask); }, mask, plain);
   CheckMask(mask, plain.dim(1), plain.dim(2), plain.dim(3));
   Tensor scores = plain;
   if (const Tensor& levels = mask.terms.levels) {
@@ -106,6 +120,15 @@ Tensor MaskedScores(const Tensor& plain, const AttentionMask& mask) {
 
 Tensor Attend(const Tensor& q, const Tensor& k, const Tensor& v, const AttentionMask& mask,
               const AttentionOptions& options) {
+  if (IsRecording()) {
+    return RecordMasked(
+        "attend_masked", [&] { return Attend(q, k, v, mask, options); }, mask, q, k, v,
+        options.scale, options.dropout, options.soft_cap, mask.terms.sinks);
+  }
+  if (options.noise.steady && options.dropout > 0) {
+    return Drop(Attend(q, k, v, mask, {options.scale, options.soft_cap}), options.dropout,
+                options.noise);
+  }
   const int64_t batch = q.dim(0);
   const int64_t queries = q.dim(1);
   const int64_t heads = q.dim(2);
@@ -166,7 +189,7 @@ Tensor AttentionWeights(const Tensor& scores, const AttentionMask& mask) {
   const int64_t batch = mask.key_lengths.size();
   CHECK_SHAPES(shape.rank() == 4 && (shape[0] == 1 || shape[0] == batch), "weights of ", shape);
   CheckMask(mask, shape[1], shape[2], shape[3]);
-  if (mask.terms.sinks || mask.terms.levels) return WeightsWithTerms(scores, mask);
+  if (mask.terms.sinks || mask.terms.levels || IsRecording()) return WeightsWithTerms(scores, mask);
   const Op op("attention_weights");
   const Tensor y = Tensor::Filled(shape.With(0, batch), [&](std::span<float> weights) {
     std::ranges::fill(weights, 0.0F);

@@ -1,11 +1,16 @@
 #include "harness/ops/convolution.h"
 
 #include "harness/kernels/convolution.h"
+#include "harness/tensor/graph.h"
 #include "harness/tensor/op.h"
 
 namespace ablate {
 
 Tensor Convolve(const Tensor& x, const Tensor& weights, int64_t first, int64_t count) {
+  if (IsRecording()) {
+    return Record(
+        "convolve", [&] { return Convolve(x, weights, first, count); }, x, weights, first, count);
+  }
   CHECK_SHAPES(x.shape().rank() == 3 && weights.shape().rank() == 2 && weights.dim(1) == x.dim(2),
                "convolution of ", x.shape(), " with ", weights.shape());
   const Op op("convolution", 2.0 * x.dim(0) * count * weights.size());
@@ -20,6 +25,11 @@ Tensor Convolve(const Tensor& x, const Tensor& weights, int64_t first, int64_t c
 }
 
 Tensor ConvolveDynamically(const Tensor& x, const Tensor& weights, int64_t first) {
+  if (IsRecording()) {
+    return Record(
+        "convolve_dynamically", [&] { return ConvolveDynamically(x, weights, first); }, x, weights,
+        first);
+  }
   CHECK_SHAPES(x.shape().rank() == 3 && weights.shape().rank() == 4 && weights.dim(0) == x.dim(0) &&
                    x.dim(2) % weights.dim(2) == 0,
                "dynamic convolution of ", x.shape(), " with ", weights.shape());

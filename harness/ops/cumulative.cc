@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <vector>
 
+#include "harness/tensor/graph.h"
 #include "harness/tensor/op.h"
 
 namespace ablate {
@@ -26,6 +27,8 @@ void AddRunningSums(const Shape& shape, int axis, bool backwards, const float* f
 }  // namespace
 
 Tensor CumulativeSum(const Tensor& x, int axis) {
+  if (IsRecording())
+    return Record("cumulative_sum", [&] { return CumulativeSum(x, axis); }, x, axis);
   const Op op("cumulative_sum");
   const Shape shape = x.shape();
   axis = shape.Axis(axis);

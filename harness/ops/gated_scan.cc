@@ -1,6 +1,7 @@
 #include "harness/ops/gated_scan.h"
 
 #include "harness/kernels/gated_scan.h"
+#include "harness/tensor/graph.h"
 #include "harness/tensor/op.h"
 
 namespace ablate {
@@ -40,6 +41,11 @@ double Flops(const kernels::GatedScanProblem& p) {
 }  // namespace
 
 Tensor GatedScan(const GatedScanInputs& in, const ScanOrder& order) {
+  if (IsRecording()) {
+    return Record(
+        "gated_scan", [&] { return GatedScan(in, order); }, in.q, in.k, in.v, in.scale,
+        in.log_decay, in.beta, order.ReversedLengths());
+  }
   CheckShapes(in, order);
   const kernels::GatedScanProblem problem = {.batch = in.q.dim(0),
                                              .steps = in.k.dim(1) / in.q.dim(1),

@@ -4,11 +4,14 @@
 
 #include "absl/log/check.h"
 #include "harness/kernels/arithmetic.h"
+#include "harness/tensor/graph.h"
 #include "harness/tensor/op.h"
 
 namespace ablate {
 
 Tensor GatherRows(const Tensor& table, const Indices& ids) {
+  if (IsRecording())
+    return Record("gather_rows", [&] { return GatherRows(table, ids); }, table, ids);
   CHECK_SHAPES(table.shape().rank() == 2, "gather_rows from ", table.shape());
   const Op op("gather_rows");
   const int64_t width = table.dim(1);
@@ -22,6 +25,7 @@ Tensor GatherRows(const Tensor& table, const Indices& ids) {
 }
 
 Tensor Pick(const Tensor& x, const Indices& ids) {
+  if (IsRecording()) return Record("pick", [&] { return Pick(x, ids); }, x, ids);
   CHECK_SHAPES(x.shape().With(-1, 1) == ids.shape().With(-1, 1), "pick of ", ids.shape(), " from ",
                x.shape());
   const Op op("pick");
@@ -47,6 +51,7 @@ Tensor Pick(const Tensor& x, const Indices& ids) {
 }
 
 Indices ArgMax(const Tensor& x) {
+  if (IsRecording()) return Record("arg_max", [&] { return ArgMax(x); }, x);
   const Op op("arg_max");
   const int64_t width = x.dim(-1);
   return Indices::Filled(x.shape().Without(-1), [&](std::span<int32_t> best) {
@@ -67,6 +72,10 @@ Indices ArgMax(const Tensor& x) {
 }
 
 Tensor LengthMask(const Indices& lengths, int64_t offset, int64_t count) {
+  if (IsRecording()) {
+    return Record(
+        "length_mask", [&] { return LengthMask(lengths, offset, count); }, lengths, count, offset);
+  }
   return Tensor::Filled({lengths.size(), count, 1}, [&](std::span<float> mask) {
     auto next = mask.begin();
     for (const int32_t length : lengths.values()) {

@@ -3,7 +3,9 @@
 #include <algorithm>
 
 #include "harness/ops/arithmetic.h"
+#include "harness/ops/restride.h"
 #include "harness/ops/strided.h"
+#include "harness/tensor/graph.h"
 #include "harness/tensor/op.h"
 
 namespace ablate {
@@ -20,6 +22,9 @@ View From(const float* data, const Shape& shape, int axis, int64_t begin) {
 }  // namespace
 
 Tensor SwapAxes(const Tensor& x, int first, int second) {
+  if (IsRecording()) {
+    return Record("swap_axes", [&] { return SwapAxes(x, first, second); }, x, first, second);
+  }
   const Op op("swap_axes");
   const Shape from = x.shape();
   const Shape shape = from.With(first, from[second]).With(second, from[first]);
@@ -37,6 +42,9 @@ Tensor SwapAxes(const Tensor& x, int first, int second) {
 }
 
 Tensor Slice(const Tensor& x, int axis, int64_t begin, int64_t count) {
+  if (IsRecording()) {
+    return Record("slice", [&] { return Slice(x, axis, begin, count); }, x, axis, begin, count);
+  }
   if (begin == 0 && count == x.dim(axis)) return x;
   const Op op("slice");
   const Shape from = x.shape();
@@ -58,6 +66,7 @@ Tensor Slice(const Tensor& x, int axis, int64_t begin, int64_t count) {
 
 Tensor Concat(const Tensor& a, const Tensor& b, int axis) {
   if (!a) return b;
+  if (IsRecording()) return Record("concat", [&] { return Concat(a, b, axis); }, a, b, axis);
   const Op op("concat");
   const Shape a_shape = a.shape();
   const Shape b_shape = b.shape();
@@ -78,6 +87,13 @@ Tensor Concat(const Tensor& a, const Tensor& b, int axis) {
     pass_back(da, a_shape, 0);
     pass_back(db, b_shape, a_shape[axis]);
   });
+}
+
+Tensor Lengthen(const Tensor& x, int64_t length) {
+  if (IsRecording()) return Record("lengthen", [&] { return Lengthen(x, length); }, x, length);
+  const int64_t own = x.dim(1);
+  if (own >= length) return x;
+  return Concat(x, Expand(Slice(x, 1, own - 1, 1), x.shape().With(1, length - own)), 1);
 }
 
 Tensor SplitHeads(const Tensor& x, int64_t heads) {

@@ -9,6 +9,7 @@
 #include "harness/ops/arithmetic.h"
 #include "harness/ops/fused.h"
 #include "harness/ops/strided.h"
+#include "harness/tensor/graph.h"
 
 namespace ablate {
 namespace {
@@ -16,23 +17,26 @@ namespace {
 constexpr int kMaxSteps = 32;  // of one fused op, so that its blocks fit in the cache
 
 struct OperatorInfo {
-  const char* name;
+  const char* name;  // in errors
   int operands;
+  const char* in_graph;
 };
 
 // In Operator's order.
-constexpr std::array<OperatorInfo, 12> kOperators = {{{"copy", 1},
-                                                      {"add", 2},
-                                                      {"subtract", 2},
-                                                      {"multiply", 2},
-                                                      {"divide", 2},
-                                                      {"divide", 3},
-                                                      {"where", 3},
-                                                      {"compare", 2},
-                                                      {"compare", 2},
-                                                      {"compare", 2},
-                                                      {"floor", 1},
-                                                      {"round", 1}}};
+constexpr auto kOperators = std::to_array<OperatorInfo>({{"copy", 1, "copy"},
+                                                         {"add", 2, "add"},
+                                                         {"subtract", 2, "subtract"},
+                                                         {"multiply", 2, "multiply"},
+                                                         {"divide", 2, "divide"},
+                                                         {"divide", 3, "over_square"},
+                                                         {"where", 3, "where"},
+                                                         {"compare", 2, "less"},
+                                                         {"compare", 2, "less_equal"},
+                                                         {"compare", 2, "equal"},
+                                                         {"floor", 1, "floor"},
+                                                         {"round", 1, "round"},
+                                                         {"divide", 2, "floor_divide"},
+                                                         {"power", 3, "power_error"}});
 
 double Fold(Operator op, double a, double b, double c) {
   switch (op) {
@@ -49,6 +53,8 @@ double Fold(Operator op, double a, double b, double c) {
     case Operator::kEqual:      return a == b ? 1 : 0;
     case Operator::kFloor:      return std::floor(a);
     case Operator::kRound:      return std::nearbyint(a);
+    case Operator::kFloorDivide: return kernels::FloorDivide(a, b);
+    case Operator::kPowerError: return 0;
       // clang-format on
   }
   return a;
@@ -174,13 +180,28 @@ Lazy Lazy::Affine(double scale, double shift) const {
   return Node::Make(shape(), step, joins ? node_->operands : std::vector{node_});
 }
 
+Lazy TrainingProgress(double progress) {
+  if (!IsRecording()) return progress;
+  return Lazy(Record("progress", [&] { return Full({}, progress); }));
+}
+
 Lazy Apply(Function function, const Lazy& x) {
   if (!x.node_) return Fold(function, x.number_);
+  if (IsRecording()) return Lazy(Apply(function, x.Evaluate()));
   return Lazy::Node::Make(x.shape(), {.function = function}, {x.node_});
 }
 
 Lazy Combine(Operator op, const Lazy& a, const Lazy& b, const Lazy& c) {
   if (!a.node_ && !b.node_ && !c.node_) return Fold(op, a.number_, b.number_, c.number_);
+  if (IsRecording()) {  // step by step, and so unfused
+    if (op == Operator::kSelect && !a.node_) return a.number_ != 0 ? b : c;
+    const auto operand = [](const Lazy& x) {
+      return x.node_ ? GraphOperand(x.Evaluate()) : x.number_;
+    };
+    return Lazy(Record(
+        kOperators[static_cast<size_t>(op)].in_graph,
+        [&] { return Combine(op, a, b, c).Evaluate(); }, operand(a), operand(b), operand(c)));
+  }
   if (!a.node_ || !b.node_) {
     const Lazy& tensor = a.node_ ? a : b;
     const double number = a.node_ ? b.number_ : a.number_;
@@ -188,7 +209,7 @@ Lazy Combine(Operator op, const Lazy& a, const Lazy& b, const Lazy& c) {
     if (op == Operator::kMultiply) return tensor.Affine(number, 0);
     if (op == Operator::kSubtract) return a.node_ ? a.Affine(1, -number) : b.Affine(-1, number);
   }
-  const auto [name, count] = kOperators[static_cast<size_t>(op)];
+  const auto [name, count, in_graph] = kOperators[static_cast<size_t>(op)];
   Shape shape;
   std::vector<std::shared_ptr<Lazy::Node>> operands;
   for (const Lazy* operand : {&a, &b, &c}) {

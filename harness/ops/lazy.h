@@ -42,6 +42,9 @@ class Lazy {
 Lazy Apply(Function function, const Lazy& x);
 Lazy Combine(Operator op, const Lazy& a, const Lazy& b = 0, const Lazy& c = 0);
 
+// Context::progress, in a form whose changes an exported model can follow.
+Lazy TrainingProgress(double progress);
+
 inline Lazy operator+(const Lazy& a, const Lazy& b) { return Combine(Operator::kAdd, a, b); }
 inline Lazy operator-(const Lazy& a, const Lazy& b) { return Combine(Operator::kSubtract, a, b); }
 inline Lazy operator*(const Lazy& a, const Lazy& b) { return Combine(Operator::kMultiply, a, b); }

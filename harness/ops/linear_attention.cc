@@ -1,11 +1,14 @@
 #include "harness/ops/linear_attention.h"
 
 #include "harness/kernels/linear_attention.h"
+#include "harness/tensor/graph.h"
 #include "harness/tensor/op.h"
 
 namespace ablate {
 
 Tensor AttendLinearly(const Tensor& q, const Tensor& k, const Tensor& v) {
+  if (IsRecording())
+    return Record("gated_scan", [&] { return AttendLinearly(q, k, v); }, q, k, v, 1.0);
   CHECK_SHAPES(
       q.shape().rank() == 4 && k.shape() == q.shape() && v.shape() == q.shape().With(3, v.dim(3)),
       "linear attention of q ", q.shape(), ", k ", k.shape(), " and v ", v.shape());

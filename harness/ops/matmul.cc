@@ -7,6 +7,7 @@
 #include "harness/kernels/matmul.h"
 #include "harness/kernels/product_mode.h"
 #include "harness/ops/strided.h"
+#include "harness/tensor/graph.h"
 #include "harness/tensor/op.h"
 
 namespace ablate {
@@ -37,9 +38,10 @@ class Operand {
     matrix_.data = nullptr;
     matrix_.bf16 = mode.ConvertedWeights(x.data());
     if (matrix_.bf16 != nullptr) return;
-    kept_ = Array<float>::Empty({(x.size() + 1) / 2});
+    matrix_.stride += matrix_.stride % 2;
+ kept_ = Array<float>::Empty({x.shape().rows() * matrix_.stride / 2});
     auto* const converted = reinterpret_cast<kernels::Bf16*>(kept_.data());
-    kernels::ConvertToBf16(x.data(), x.size(), converted);
+    kernels::ConvertRowsToBf16(x.data(), x.dim(-1), x.shape().rows(), x.dim(-1), converted);
     matrix_.bf16 = converted;
   }
 
@@ -94,12 +96,22 @@ kernels::Destination ForMatrices(const Tensor& x, const Shape& leading) {
 }  // namespace
 
 Tensor MatMul(const Tensor& x, const Tensor& w, const Tensor& bias) {
+  if (IsRecording()) return Record("matmul", [&] { return MatMul(x, w, bias); }, x, w, bias);
   return Project(x, w, false, bias);
 }
 
-Tensor MatMulTransposed(const Tensor& x, const Tensor& w) { return Project(x, w, true, {}); }
+Tensor MatMulTransposed(const Tensor& x, const Tensor& w) {
+  if (IsRecording())
+    return Record("matmul_transposed", [&] { return MatMulTransposed(x, w); }, x, w);
+  return Project(x, w, true, {});
+}
 
 Tensor BatchMatMul(const Tensor& a, const Tensor& b, Transposes transposes) {
+  if (IsRecording()) {
+    return Record(
+        "batch_matmul", [&] { return BatchMatMul(a, b, transposes); }, a, b, transposes.a,
+        transposes.b);
+  }
   const int64_t m = a.dim(transposes.a ? -1 : -2);
   const int64_t k = a.dim(transposes.a ? -2 : -1);
   const int64_t n = b.dim(transposes.b ? -2 : -1);

@@ -2,6 +2,7 @@
 
 #include "harness/kernels/arithmetic.h"
 #include "harness/ops/arithmetic.h"
+#include "harness/tensor/graph.h"
 #include "harness/tensor/op.h"
 
 namespace ablate {
@@ -17,6 +18,7 @@ void FillKeys(const Shape& shape, int axis, Random random, int32_t*& next) {
 
 Tensor Noise(const Shape& shape, double dropout, const NoiseSource& source) {
   CHECK_SHAPES(shape.rank() >= 2, "noise of shape ", shape);
+  if (source.steady) return Full(shape, dropout > 0 ? 1 / (1 - dropout) : 0.5);
   const Op op("noise");
   const Indices keys = NoiseKeys(shape.Without(-1), source);
   return Tensor::Filled(shape, [&](std::span<float> y) {
@@ -36,11 +38,20 @@ Indices NoiseKeys(const Shape& shape, const NoiseSource& source) {
 }
 
 Tensor UniformNoise(const Shape& shape, const NoiseSource& source) {
+  if (IsRecording())
+    return Record("uniform_noise", [&] { return UniformNoise(shape, source); }, shape);
   return Noise(shape, 0, source);
 }
 
 Tensor Drop(const Tensor& x, double rate, const NoiseSource& source) {
-  return rate == 0 ? x : x * Noise(x.shape(), rate, source);
+  if (rate == 0) return x;
+  if (IsRecording()) return Record("drop", [&] { return Drop(x, rate, source); }, x, rate);
+  return x * Noise(x.shape(), rate, source);
+}
+
+Tensor DropIf(bool training, const Tensor& x, double rate, const NoiseSource& source) {
+  if (IsRecording() && rate > 0) return Record("dropout", [&] { return x; }, x, rate);
+  return training ? Drop(x, rate, source) : x;
 }
 
 }  // namespace ablate

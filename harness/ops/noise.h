@@ -13,6 +13,9 @@ namespace ablate {
 struct NoiseSource {
   Random random{0};
   int64_t first_row = 0;  // of this shard in the whole batch
+
+  // For comparing with another engine: each draw is 1/2, and dropout scales but drops nothing.
+  bool steady = false;
 };
 
 // A key for each place in `shape`.
@@ -23,6 +26,9 @@ Tensor UniformNoise(const Shape& shape, const NoiseSource& source);
 
 // Zeroes each number with probability `rate`, and scales the rest to keep the mean.
 Tensor Drop(const Tensor& x, double rate, const NoiseSource& source);
+
+// The same if `training`, which an exported model then asks of itself.
+Tensor DropIf(bool training, const Tensor& x, double rate, const NoiseSource& source);
 
 }  // namespace ablate
 

@@ -1,6 +1,7 @@
 #include "harness/ops/norm.h"
 
 #include "harness/kernels/norm.h"
+#include "harness/tensor/graph.h"
 #include "harness/tensor/op.h"
 
 namespace ablate {
@@ -28,10 +29,19 @@ Tensor Normalize(const Tensor& x, const Tensor& gain, const Tensor& bias, bool c
 }  // namespace
 
 Tensor LayerNormalize(const Tensor& x, const Tensor& gain, const Tensor& bias, double epsilon) {
+  if (IsRecording()) {
+    return Record(
+        "layer_norm", [&] { return LayerNormalize(x, gain, bias, epsilon); }, x, x.dim(-1), gain,
+        bias, epsilon);
+  }
   return Normalize(x, gain, bias, true, epsilon);
 }
 
 Tensor RmsNormalize(const Tensor& x, const Tensor& gain, double epsilon) {
+  if (IsRecording()) {
+    return Record(
+        "rms_norm", [&] { return RmsNormalize(x, gain, epsilon); }, x, x.dim(-1), gain, epsilon);
+  }
   return Normalize(x, gain, {}, false, epsilon);
 }
 

@@ -4,6 +4,7 @@
 #include <numeric>
 
 #include "harness/ops/arithmetic.h"
+#include "harness/tensor/graph.h"
 #include "harness/tensor/op.h"
 
 namespace ablate {
@@ -51,6 +52,10 @@ void AddToOffsets(const Layout layout, const float* by_key, float* by_offset) {
 }  // namespace
 
 Tensor SpreadOverKeys(const Tensor& x, int64_t keys, int64_t shift) {
+  if (IsRecording()) {
+    return Record(
+        "spread_over_keys", [&] { return SpreadOverKeys(x, keys, shift); }, x, keys, shift);
+  }
   const Op op("spread_over_keys");
   const Layout layout = {x.shape().rows(), x.dim(-2), keys, x.dim(-1), shift};
   const Tensor y = Full(x.shape().With(-1, keys), 0);
@@ -61,6 +66,10 @@ Tensor SpreadOverKeys(const Tensor& x, int64_t keys, int64_t shift) {
 }
 
 Tensor SumByOffset(const Tensor& x, int64_t offsets, int64_t shift) {
+  if (IsRecording()) {
+    return Record(
+        "sum_by_offset", [&] { return SumByOffset(x, offsets, shift); }, x, offsets, shift);
+  }
   const Op op("sum_by_offset");
   const Layout layout = {x.shape().rows(), x.dim(-2), x.dim(-1), offsets, shift};
   const Tensor y = Full(x.shape().With(-1, offsets), 0);

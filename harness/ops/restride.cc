@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "harness/ops/strided.h"
+#include "harness/tensor/graph.h"
 #include "harness/tensor/op.h"
 
 namespace ablate {
@@ -28,6 +29,7 @@ Tensor Read(const Tensor& x, const Shape& shape, const View& view, int64_t start
 }  // namespace
 
 Tensor Permute(const Tensor& x, const std::vector<int>& order) {
+  if (IsRecording()) return Record("permute", [&] { return Permute(x, order); }, x, order);
   const View from = Over(nullptr, x.shape());
   const int rank = x.shape().rank();
   CHECK_SHAPES(std::ssize(order) == rank, "permute of ", x.shape(), " needs ", rank, " axes");
@@ -43,12 +45,17 @@ Tensor Permute(const Tensor& x, const std::vector<int>& order) {
 }
 
 Tensor Expand(const Tensor& x, const Shape& shape) {
+  if (IsRecording()) return Record("expand", [&] { return Expand(x, shape); }, x, shape);
   CHECK_SHAPES(strided::Broadcast(x.shape(), shape, "expand") == shape, "cannot expand ", x.shape(),
                " to ", shape);
   return Read(x, shape, Over(nullptr, x.shape(), shape), 0);
 }
 
 Tensor Stride(const Tensor& x, int axis, int64_t first, int64_t step, int64_t count) {
+  if (IsRecording()) {
+    return Record(
+        "stride", [&] { return Stride(x, axis, first, step, count); }, x, axis, first, step, count);
+  }
   const auto [low, high] = std::minmax({first, first + step * (count - 1)});
   CHECK_SHAPES(count > 0 && low >= 0 && high < x.dim(axis), "places ", low, " to ", high,
                " are not along axis ", axis, " of ", x.shape());

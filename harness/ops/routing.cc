@@ -7,6 +7,7 @@
 #include "absl/log/check.h"
 #include "harness/kernels/matmul.h"
 #include "harness/kernels/softmax.h"
+#include "harness/tensor/graph.h"
 #include "harness/tensor/op.h"
 
 namespace ablate {
@@ -51,6 +52,11 @@ void WriteZeros(Destination out, int64_t begin, int64_t end) {
 
 Indices Admit(const Indices& choices, const Tensor& wanted, const Capacity& capacity,
               int64_t offset, const Tensor& loads) {
+  if (IsRecording()) {
+    return Record(
+        "admit", [&] { return Admit(choices, wanted, capacity, offset, loads); }, choices, wanted,
+        loads.dim(1), capacity.spare, capacity.per_token);
+  }
   CHECK_SHAPES(choices.shape().rank() == 3 && wanted.shape() == choices.shape() &&
                    loads.dim(0) == choices.dim(0),
                "admit ", choices.shape(), " by ", wanted.shape(), " to ", loads.shape());
@@ -74,6 +80,24 @@ Indices Admit(const Indices& choices, const Tensor& wanted, const Capacity& capa
   });
 }
 
+Tensor ExcessLoads(const Indices& choices, const Indices& lengths, int64_t groups) {
+  if (IsRecording()) {
+    return Record(
+        "excess_loads", [&] { return ExcessLoads(choices, lengths, groups); }, choices, lengths,
+        groups);
+  }
+  const int64_t tokens = choices.dim(1);
+  const int64_t k = choices.dim(2);
+  return Tensor::Filled({choices.dim(0), groups}, [&](std::span<float> y) {
+    for (int64_t row = 0; row < choices.dim(0); ++row) {
+      const int64_t count = std::min<int64_t>(tokens, lengths.data()[row]) * k;
+      const std::span<float> own = y.subspan(row * groups, groups);
+      std::ranges::fill(own, -static_cast<float>(count) / groups);
+      for (const int32_t group : choices.values().subspan(row * tokens * k, count)) ++own[group];
+    }
+  });
+}
+
 Groups::Groups(const Indices& choices, int64_t groups, double share)
     : counted(share * choices.size()),
       tile(TileRows(counted / groups)),
@@ -81,6 +105,11 @@ Groups::Groups(const Indices& choices, int64_t groups, double share)
       slots(Indices::Empty(choices.shape())),
       sources(Indices::Empty({choices.size() + tile})),
       rows(Indices::Empty(sources.shape())) {
+  if (Graph* graph = Graph::Current()) {
+    graph->Add(Graph::Node::Kind::kOp, "sort_into_groups", {choices, groups});
+    for (Indices* result : {&sizes, &slots, &sources, &rows}) graph->Define(*result);
+    return;
+  }
   const Op op("route");
   const Indices next = Indices::Empty({groups});
   if (!op.computes()) return;
@@ -105,6 +134,10 @@ Groups::Groups(const Indices& choices, int64_t groups, double share)
 }
 
 Tensor GroupedMatMul(const Tensor& x, const Tensor& w, const Groups& groups) {
+  if (IsRecording()) {
+    return Record(
+        "grouped_matmul", [&] { return GroupedMatMul(x, w, groups); }, x, w, groups.sizes);
+  }
   const int64_t slots = groups.rows.size();
   const int64_t in = w.dim(1);
   const int64_t out = w.dim(2);
@@ -143,6 +176,11 @@ Tensor GroupedMatMul(const Tensor& x, const Tensor& w, const Groups& groups) {
 
 Tensor GroupCrossEntropy(const Tensor& x, const Tensor& table, const Indices& targets,
                          const Groups& group) {
+  if (IsRecording()) {
+    return Record(
+        "group_cross_entropy", [&] { return GroupCrossEntropy(x, table, targets, group); }, x,
+        table, targets, group.rows, group.sizes);
+  }
   const int64_t slots = group.rows.size();
   const int64_t classes = table.dim(0);
   const int64_t width = table.dim(1);

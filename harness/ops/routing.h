@@ -20,6 +20,10 @@ struct Capacity {
 Indices Admit(const Indices& choices, const Tensor& wanted, const Capacity& capacity,
               int64_t offset, const Tensor& loads);
 
+// choices [batch, length, k] → [batch, groups]: how often a row's tokens chose each group, less the
+// mean of that.
+Tensor ExcessLoads(const Indices& choices, const Indices& lengths, int64_t groups);
+
 // Choices [..., k] sorted by group into slots. The last slots are unused.
 struct Groups {
   // A negative choice gets no slot. FLOPs are counted as if `share` of the choices got one.

@@ -18,6 +18,12 @@ struct ScanOrder {
   // its last. No gradient passes through either.
   Tensor* state = nullptr;
 
+  // All that a graph needs, since a forward scan meets padding only after the tokens.
+  Indices ReversedLengths() const {
+    CHECK_SHAPES(state == nullptr && (lengths || !reversed), "this scan has no form in PyTorch");
+    return reversed ? lengths : Indices();
+  }
+
   kernels::ScanSpan Span(int64_t length) const {
     return {length, lengths.data(), offset, reversed};
   }

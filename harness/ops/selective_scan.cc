@@ -4,11 +4,17 @@
 #include <span>
 
 #include "harness/kernels/selective_scan.h"
+#include "harness/tensor/graph.h"
 #include "harness/tensor/op.h"
 
 namespace ablate {
 
 Tensor SelectiveScan(const SelectiveScanInputs& in, const ScanOrder& order) {
+  if (IsRecording()) {
+    return Record(
+        "selective_scan", [&] { return SelectiveScan(in, order); }, in.u, in.delta, in.a, in.b,
+        in.c, order.ReversedLengths());
+  }
   const Shape& u = in.u.shape();
   CHECK_SHAPES(u.rank() == 3 && in.delta.shape() == u && in.a.shape().rank() == 2 &&
                    in.a.dim(1) == u[2] && in.b.shape() == u.With(2, in.a.dim(0)) &&

@@ -4,6 +4,7 @@
 
 #include "absl/log/check.h"
 #include "harness/kernels/arithmetic.h"
+#include "harness/tensor/graph.h"
 #include "harness/tensor/op.h"
 
 namespace ablate {
@@ -68,6 +69,7 @@ void AddProduct(int64_t width, kernels::Plane a, kernels::Plane b, kernels::Plan
 }  // namespace
 
 Indices TopK(const Tensor& x, int64_t k) {
+  if (IsRecording()) return Record("top_k", [&] { return TopK(x, k); }, x, k);
   const int64_t width = x.dim(-1);
   CHECK_SHAPES(k >= 1 && k <= width, "top ", k, " of ", x.shape());
   const Op op("top_k");
@@ -81,6 +83,14 @@ Indices TopK(const Tensor& x, int64_t k) {
 }
 
 BestPairs TopPairs(const Tensor& x, int64_t k) {
+  if (Graph* graph = Graph::Current()) {
+    const Recording paused(nullptr);
+    BestPairs best = TopPairs(x, k);
+    graph->Add(Graph::Node::Kind::kOp, "top_pairs", {x, k});
+    graph->Define(best.pairs);
+    graph->Define(best.sums);
+    return best;
+  }
   const int32_t width = x.dim(-1);
   CHECK_SHAPES(x.dim(-2) == 2 && k >= 1 && k <= width, "top ", k, " pairs of ", x.shape());
   const Op op("top_k");
@@ -111,6 +121,10 @@ BestPairs TopPairs(const Tensor& x, int64_t k) {
 }
 
 Tensor WeightedRows(const Tensor& table, const Indices& ids, const Tensor& weights) {
+  if (IsRecording()) {
+    return Record(
+        "weighted_rows", [&] { return WeightedRows(table, ids, weights); }, table, ids, weights);
+  }
   CHECK_SHAPES(table.shape().rank() == 2 && ids.shape() == weights.shape(), "weighted_rows of ",
                table.shape(), " by ", ids.shape(), ", ", weights.shape());
   const int64_t width = table.dim(1);

@@ -3,11 +3,15 @@
 #include <cstdint>
 
 #include "harness/kernels/weighted_sum.h"
+#include "harness/tensor/graph.h"
 #include "harness/tensor/op.h"
 
 namespace ablate {
 
 Tensor WeightedSum(const std::vector<Tensor>& terms, const Tensor& weights) {
+  if (IsRecording()) {
+    return Record("weighted_sum", [&] { return WeightedSum(terms, weights); }, terms, weights);
+  }
   const Shape shape = terms.at(0).shape();
   std::vector<const float*> data;
   for (const Tensor& term : terms) {

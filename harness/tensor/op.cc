@@ -5,6 +5,7 @@
 
 #include "harness/tensor/arena.h"
 #include "harness/tensor/frozen_choices.h"
+#include "harness/tensor/graph.h"
 #include "harness/tensor/profile.h"
 
 namespace ablate {
@@ -17,6 +18,9 @@ double Seconds() {
 }  // namespace
 
 Op::Op(std::string_view name, double flops) : pass_(Pass::Current()), name_(name), flops_(flops) {
+  CHECK_SHAPES(!IsRecording(), "the op '", name,
+               "' is written in C++ and has no form in PyTorch; let it begin with "
+               "`if (IsRecording()) return` and the same thing composed of built-in ops");
   pass_.flops_ += flops;
   if (pass_.options_.profile != nullptr) start_ = Seconds();
 }

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "harness/tensor/arena.h"
+#include "harness/tensor/graph.h"
 #include "harness/tensor/pass.h"
 
 namespace ablate {
@@ -26,12 +27,18 @@ Array<T> Array<T>::Borrowed(const Shape& shape, const T* data) {
 
 template <typename T>
 Array<T> Array<T>::Reshaped(const Shape& shape) const {
+  if (IsRecording()) return Record("reshape", [&] { return Reshaped(shape); }, *this, shape);
   CHECK_SHAPES(defined_ && shape.size() == size(), "cannot reshape ", shape_, " to ", shape);
   return Array(shape, block_);
 }
 
 template class Array<float>;
 template class Array<int32_t>;
+
+Tensor Tensor::Detached() const {
+  if (IsRecording()) return Record("detach", [&] { return Detached(); }, *this);
+  return {static_cast<const Array<float>&>(*this), {}};
+}
 
 struct Gradient::State {
   int64_t size = 0;

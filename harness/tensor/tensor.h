@@ -37,13 +37,19 @@ class Array {
   // The same numbers under another shape.
   Array Reshaped(const Shape& shape) const;
 
+  // Which value of a Graph it is, or -1 if none was being recorded.
+  int node() const { return node_; }
+
  private:
+  friend class Graph;
+
   Array(const Shape& shape, std::shared_ptr<void> block)
       : shape_(shape), block_(std::move(block)), defined_(true) {}
 
   Shape shape_;
   std::shared_ptr<void> block_;
   bool defined_ = false;
+  int node_ = -1;
 };
 
 // Token ids, lengths and discrete choices. They have no gradient.
@@ -98,7 +104,7 @@ class Tensor : public Array<float> {
   const Gradient& gradient() const { return gradient_; }
 
   // The same values, through which no gradient flows.
-  Tensor Detached() const { return {static_cast<const Array<float>&>(*this), {}}; }
+  Tensor Detached() const;
 
   Tensor Reshaped(const Shape& shape) const { return {Array<float>::Reshaped(shape), gradient_}; }
 

@@ -16,17 +16,35 @@ double WeightDecay(const TrainingConfig& config, const ParameterStore::Entry& en
   return role == ParameterRole::kGain || role == ParameterRole::kBias ? 0 : config.weight_decay;
 }
 
+std::unique_ptr<Optimizer> OptimizerFor(const TrainingConfig& config,
+                                        const ParameterStore::Entry& entry) {
+  const OptimizerKind& kind = OptimizerOf(config);
+  return kind.takes(entry) ? kind.make(entry, config) : std::make_unique<AdamW>(entry, config);
+}
+
+// What divides the rate under muP, and multiplies the decay.
+double Slowing(const ParameterStore::Entry& entry, const Optimizer& optimizer) {
+  return std::pow(entry.fan_in_ratio, optimizer.WidthExponent());
+}
+
 constexpr int64_t kPieceSize = 1 << 14;
 
 }  // namespace
 
+UpdateRule UpdateRuleOf(const TrainingConfig& config, const ParameterStore::Entry& tensor) {
+  const OptimizerKind& kind = OptimizerOf(config);
+  const std::unique_ptr<Optimizer> optimizer = OptimizerFor(config, tensor);
+  const std::string_view name = kind.takes(tensor) ? kind.name : "adamw";
+  const double slowing = Slowing(tensor, *optimizer);
+  return {name, 1 / slowing, WeightDecay(config, tensor) * slowing,
+          config.epsilon * (name == "adamw" ? tensor.epsilon_factor : 1)};
+}
+
 ModelOptimizer::ModelOptimizer(const TrainingConfig& config, const ParameterStore& parameters)
     : config_(config), parameters_(parameters) {
-  const OptimizerKind& kind = OptimizerOf(config);
   for (const ParameterStore::Entry& entry : parameters.entries()) {
     if (entry.init.sign_step != 0) continue;
-    const Optimizer& optimizer = *optimizers_.emplace_back(
-        kind.takes(entry) ? kind.make(entry, config_) : std::make_unique<AdamW>(entry, config_));
+    const Optimizer& optimizer = *optimizers_.emplace_back(OptimizerFor(config_, entry));
     const int64_t whole = entry.shape.size();
     const int64_t most = optimizer.elementwise() ? kPieceSize : whole;
     for (int64_t first = 0; first < whole; first += most) {
@@ -68,7 +86,7 @@ void ModelOptimizer::Apply(const ModelUpdate& update) const {
     if (const auto scale = static_cast<float>(update.gradient_scale); scale != 1) {
       for (float& g : gradient) g *= scale;
     }
-    const double slowing = std::pow(entry.fan_in_ratio, piece.optimizer->WidthExponent());
+    const double slowing = Slowing(entry, *piece.optimizer);
     piece.optimizer->Apply({.step = update.step,
                             .rate = update.rate / slowing,
                             .weight_decay = WeightDecay(config_, entry) * slowing,

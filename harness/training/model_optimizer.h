@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <memory>
 #include <span>
+#include <string_view>
 #include <vector>
 
 #include "harness/model/parameters.h"
@@ -20,6 +21,19 @@ struct ModelUpdate {
   std::span<float> state;      // zeros at step 0
   int threads = 1;
 };
+
+// How one tensor is updated.
+struct UpdateRule {
+  std::string_view optimizer;
+  double rate_factor = 1;  // under muP
+  double weight_decay = 0;
+  double epsilon = 0;
+
+  bool operator==(const UpdateRule&) const = default;
+};
+
+// Not for a tensor that is moved by sign.
+UpdateRule UpdateRuleOf(const TrainingConfig& config, const ParameterStore::Entry& tensor);
 
 // Updates all of a model's tensors: by the chosen optimizer those that it takes, and the rest by
 // AdamW.

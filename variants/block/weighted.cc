@@ -39,7 +39,8 @@ class BranchedSublayer {
 
  private:
   Tensor WeightedSum(const Tensor& z, Context& context) const {
-    const std::vector<Tensor> heads = branching_->Branches(z, context);
+    const std::vector<Tensor> heads = RecordCall(attention_->callee, "branches", {{"x", z}},
+                                                 [&] { return branching_->Branches(z, context); });
     const Tensor kappa = Softmax(kappa_ * scale_);
     const Tensor alpha = Softmax(alpha_ * scale_);
     const NoiseSource noise = context.noise;

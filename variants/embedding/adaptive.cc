@@ -8,10 +8,7 @@
 namespace ablate {
 
 Indices AdaptiveEmbedding::Cluster::Local(const Indices& ids) const {
-  return Indices::Filled(ids.shape(), [&](std::span<int32_t> local) {
-    std::ranges::transform(ids.values(), local.begin(),
-                           [&](int32_t id) { return id >= begin && id < end ? id - begin : -1; });
-  });
+  return Where((ids >= begin) * (ids < end), ids - begin, -1);
 }
 
 AdaptiveEmbedding::AdaptiveEmbedding(const Site& site, const Options& options)

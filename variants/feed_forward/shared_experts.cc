@@ -84,18 +84,7 @@ class SharedExperts final : public FeedForward {
  private:
   // Σ_e b_e (load_e - mean load) for each row, whose gradient tells each b which way to move.
   Tensor Overload(const Indices& choices, const Context& context) const {
-    const int64_t batch = choices.dim(0);
-    const int64_t tokens = choices.dim(1);
-    const Tensor loads = Tensor::Filled({batch, experts_}, [&](std::span<float> y) {
-      for (int64_t row = 0; row < batch; ++row) {
-        const int64_t count = std::min<int64_t>(tokens, context.lengths.data()[row]) * chosen_;
-        const std::span<float> own = y.subspan(row * experts_, experts_);
-        std::ranges::fill(own, -static_cast<float>(count) / experts_);
-        for (const int32_t expert : choices.values().subspan(row * tokens * chosen_, count))
-          ++own[expert];
-      }
-    });
-    return Sum(loads * biases_, 1);
+    return Sum(ExcessLoads(choices, context.lengths, experts_) * biases_, 1);
   }
 
   int64_t experts_, chosen_;

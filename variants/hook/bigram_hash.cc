@@ -36,18 +36,9 @@ class BigramHash final : public BlockHook {
 
  private:
   Indices Hashes(Context& context) const {
-    const Indices& tokens = context.tokens;
-    const Tensor from_one = Tensor::Filled(tokens.shape(), [&](std::span<float> y) {
-      std::ranges::transform(tokens.values(), y.begin(), [](int32_t token) { return token + 1; });
-    });
-    const Tensor previous = Delay(from_one, 1, context);
-    return Indices::Filled(tokens.shape(), [&](std::span<int32_t> hashes) {
-      std::ranges::transform(
-          tokens.values(), previous.values(), hashes.begin(), [&](int64_t token, float before) {
-            if (before == 0) return rows_ - 1;
-            return ((36313 * token) ^ (27191 * (static_cast<int64_t>(before) - 1))) % (rows_ - 1);
-          });
-    });
+    const Indices previous = ToIndices(Delay(ToFloats(context.tokens + 1), 1, context)) - 1;
+    const Indices hashes = HashPairs(context.tokens, previous, 36313, 27191, rows_ - 1);
+    return Where(previous >= 0, hashes, rows_ - 1);
   }
 
   std::string key_;

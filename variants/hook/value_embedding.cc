@@ -25,7 +25,8 @@ class ValueEmbedding final : public AttentionHook {
         site.Declare("table", {site.task().vocabulary, site.key_heads * site.dims.head_width},
                      Init::Normal(1 / std::sqrt(site.dims.width)).As(ParameterRole::kEmbedding));
     gate_ = Linear(site / "gate", channels_, site.key_heads,
-                   Init::Custom([](int64_t, Random& random) { return 0.02 * random.Uniform(); }));
+                   Init::Custom([](int64_t, Random& random) { return 0.02 * random.Uniform(); },
+                                "0.02 * torch.rand({shape})"));
   }
 
   Tensor Values(const AttentionInputs& in, Context& context) const override {

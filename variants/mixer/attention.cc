@@ -5,6 +5,9 @@
 //   qk_norm         RMSNorm on each head's q and k, before any rotation (Dehghani et al. 2023)
 //   value_residual  v becomes its mean with the first such layer's (Zhou et al. 2024)
 //   (hooks)         self-attention's hooks on queries, keys, values and scores, and last the output
+//   unit_qk         after any rotation, q and k get length 1 and one trained scale for each
+//   channel,
+//                   and scores are multiplied by √head_width, not divided (Loshchilov et al. 2024)
 //   talking_heads   heads are mixed before the softmax, and again after it (Shazeer et al. 2020);
 //                   unlike the paper's, both matrices start as the identity
 //   soft_cap        a score s becomes cap · tanh(s / cap), before bias and mask (Gemma Team 2024)
@@ -14,6 +17,7 @@
 #include <cmath>
 #include <string_view>
 #include <type_traits>
+#include <utility>
 #include <vector>
 
 #include "absl/strings/str_cat.h"
@@ -91,9 +95,9 @@ class Projection {
 // (identity + mixing) · x, along the heads of x [batch, heads, queries, keys].
 Tensor MixHeads(const Tensor& mixing, const Tensor& x) {
   const int64_t heads = x.dim(1);
-  const Tensor identity = Tensor::Filled({heads, heads}, [&](std::span<float> entries) {
-    for (int64_t i = 0; i < heads * heads; ++i) entries[i] = i % (heads + 1) == 0 ? 1 : 0;
-  });
+  std::vector<double> entries(heads * heads);
+  for (int64_t i = 0; i < heads; ++i) entries[i * (heads + 1)] = 1;
+  const Tensor identity = Constant("identity", {heads, heads}, entries);
   return BatchMatMul(identity + mixing, MergeHeads(x)).Reshaped(x.shape());
 }
 
@@ -106,7 +110,8 @@ class Attention final : public Interface, public Branching {
                      .scale = options.Has("scale") ? options.Real("scale")
                                                    : site.ScoreScale(site.dims.head_width),
                      .window = kCross ? 0 : Window(site, options),
-                     .soft_cap = options.Real("soft_cap")}) {
+                     .soft_cap = options.Real("soft_cap"),
+                     .rotates = kCross || !options.Bool("unit_qk")}) {
     const auto [width, heads, head_width, ffn_width] = site.dims;
     const int64_t key_heads = KeyHeads(site, options);
     const bool bias = options.Bool("bias");
@@ -121,6 +126,11 @@ class Attention final : public Interface, public Branching {
       out_bias_ = (site / "out").Declare("bias", {width}, Init::Constant(0));
     }
     if (!kCross) hooks_ = AttentionHooks(site, key_heads);
+    if (!kCross && options.Bool("unit_qk")) {
+      unit_factor_ = site.TableScale();
+      unit_scale_ = site.Declare("unit_scale", {heads, head_width},
+                                 Init::Constant(1 / unit_factor_).As(ParameterRole::kGain));
+    }
     if (options.Bool("talking_heads")) {
       score_mixing_ = site.Declare("score_mixing", {heads, heads}, Init::Constant(0));
       weight_mixing_ = site.Declare("weight_mixing", {heads, heads}, Init::Constant(0));
@@ -162,10 +172,22 @@ class Attention final : public Interface, public Branching {
 
   Tensor Read(const AttentionInputs& in, Context& context) const {
     const ScoreChanges changes = hooks_.Scores(in, context);
-    if (!score_mixing_) return core_(in.q, in.k, in.v, context, changes);
-    const Tensor scores = MixHeads(score_mixing_, core_.Scores(in.q, in.k, context, changes));
+    const auto [q, k] = unit_scale_ ? OnSphere(in, context) : std::pair(in.q, in.k);
+    if (!score_mixing_) return core_(q, k, in.v, context, changes);
+    const Tensor scores = MixHeads(score_mixing_, core_.Scores(q, k, context, changes));
     return core_.Combine(MixHeads(weight_mixing_, core_.Weights(scores, context, changes)), in.v,
                          context);
+  }
+
+  // Each norm gives a length of √head_width, which turns the usual scale of the scores into nGPT's.
+  // The queries take the keys' scale too, so that heads may share their keys.
+  std::pair<Tensor, Tensor> OnSphere(const AttentionInputs& in, const Context& context) const {
+    const auto normed = [&](const Tensor& x) {
+      return RmsNormalize(core_.position().Rotate(x, context), {}, 1e-12);
+    };
+    const Tensor scale = unit_scale_ * unit_factor_;
+    const Tensor q = normed(in.q) * (scale * scale);
+    return {q, normed(in.k)};
   }
 
   // Keys or values. The memory's are the same at every step of decoding.
@@ -189,6 +211,8 @@ class Attention final : public Interface, public Branching {
   AttentionHooks hooks_;
   Projection query_, key_, value_;
   Parameter out_, out_bias_, score_mixing_, weight_mixing_;
+  Parameter unit_scale_;  // stored divided by unit_factor_, which speeds its learning
+  double unit_factor_ = 1;
 };
 
 std::vector<OptionSpec> CrossOptions() {
@@ -226,6 +250,7 @@ std::vector<OptionSpec> SelfOptions() {
            0, 1e9},
           {"value_residual", OptionType::kBool, "false", "Average values with the first layer's."},
           {"canon", OptionType::kBool, "false", "A Canon layer on queries, keys and values."},
+          {"unit_qk", OptionType::kBool, "false", "nGPT's scaled queries and keys of length 1."},
       });
   return options;
 }

@@ -30,13 +30,14 @@ AttentionCore::AttentionCore(const Site& site, const AttentionSettings& settings
     : settings_(settings),
       path_(site.path()),
       causal_(site.causal() && !settings.cross),
-      position_(settings.cross ? std::make_shared<AttentionPosition>()
-                               : site.position().ForAttention(WithWindow(site, settings.window))),
+      position_(site, settings.cross
+                          ? std::make_shared<AttentionPosition>()
+                          : site.position().ForAttention(WithWindow(site, settings.window))),
       dropout_(site) {}
 
 Tensor AttentionCore::operator()(const Tensor& q, const Tensor& k, const Tensor& v,
                                  Context& context, const ScoreChanges& changes) const {
-  if (position_->NeedsScores() || context.on_attention || changes.scores || changes.weights) {
+  if (position_.NeedsScores() || context.on_attention || changes.scores || changes.weights) {
     return Combine(Weights(Scores(q, k, context, changes), context, changes), v, context);
   }
   const Tensor queries = Rotated(q, context);
@@ -63,7 +64,7 @@ Tensor AttentionCore::Scores(const Tensor& q, const Tensor& k, Context& context,
   const Tensor queries = SwapAxes(Rotated(q, context) * settings_.scale, 1, 2);
   const Tensor keys = ForEachGroup(Remember(Rotated(k, context), context));
   const Tensor scores = ByHead(BatchMatMul(ByGroup(queries, k.dim(2)), keys, {.b = true}));
-  const Tensor term = position_->ScoreTerm(queries, scores.dim(3), context);
+  const Tensor term = position_.ScoreTerm(queries, scores.dim(3), context);
   const Tensor whole = term ? scores + term : scores;
   return changes.scores ? changes.scores(whole) : whole;
 }
@@ -86,7 +87,7 @@ Tensor AttentionCore::Combine(const Tensor& weights, const Tensor& v, Context& c
   const Tensor kept = dropout_(weights, context);
   const Tensor values = ForEachGroup(Remember(v, context));
   const Tensor mixed = ByHead(BatchMatMul(ByGroup(kept, v.dim(2)), values));
-  const Tensor term = position_->ValueTerm(kept, context);
+  const Tensor term = position_.ValueTerm(kept, context);
   return SwapAxes(term ? mixed + term : mixed, 1, 2);
 }
 
@@ -101,12 +102,12 @@ AttentionMask AttentionCore::Mask(int64_t queries, int64_t keys, const Context& 
   if (settings_.cross) return {.key_lengths = context.memory.lengths};
   return {.key_lengths = context.lengths,
           .visibility = {causal_, settings_.window, context.offset},
-          .bias = position_->OffsetBias(queries, keys, context),
+          .bias = position_.OffsetBias(queries, keys, context),
           .terms = changes.terms};
 }
 
 Tensor AttentionCore::Rotated(const Tensor& x, const Context& context) const {
-  return settings_.rotates ? position_->Rotate(x, context) : x;
+  return settings_.rotates ? position_.Rotate(x, context) : x;
 }
 
 }  // namespace ablate

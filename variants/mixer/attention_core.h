@@ -2,7 +2,6 @@
 #define VARIANTS_MIXER_ATTENTION_CORE_H_
 
 #include <cstdint>
-#include <memory>
 #include <string>
 
 #include "harness/model/component.h"
@@ -37,8 +36,8 @@ class AttentionCore {
                  const ScoreChanges& changes = {}) const;
   Tensor Combine(const Tensor& weights, const Tensor& v, Context& context) const;
 
-  const AttentionPosition& position() const { return *position_; }
-  PositionEffect position_effect() const { return EffectOf(*position_); }
+  const PositionPart& position() const { return position_; }
+  PositionEffect position_effect() const { return position_.effect(); }
 
  private:
   Tensor Remember(const Tensor& x, Context& context) const;  // x after those of earlier steps
@@ -49,7 +48,7 @@ class AttentionCore {
   AttentionSettings settings_;
   std::string path_;
   bool causal_;
-  std::shared_ptr<const AttentionPosition> position_;
+  PositionPart position_;
   Dropout dropout_;
 };
 

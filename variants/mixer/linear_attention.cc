@@ -30,12 +30,12 @@ class LinearAttention final : public Mixer {
   LinearAttention(const Site& site, const Options&)
       : heads_(site.dims.heads),
         causal_(site.causal()),
-        position_(site.position().ForAttention(site)),
+        position_(site, site.position().ForAttention(site)),
         hooks_(site, heads_) {
     if (hooks_.change_scores()) {
       site.NotApplicable("a hook changes attention's scores, which linear attention never forms");
     }
-    const PositionEffect effect = EffectOf(*position_);
+    const PositionEffect effect = position_.effect();
     if (effect != PositionEffect::kNone && effect != PositionEffect::kRotates) {
       site.NotApplicable(
           "the position scheme adds to attention's scores, which linear attention never forms; "
@@ -58,8 +58,8 @@ class LinearAttention final : public Mixer {
     const Tensor all_k = MergeHeads(Features(in.k));
     const Tensor k = SplitHeads(causal_ ? all_k : all_k * context.Mask(x), heads_);
     const Tensor& v = in.v;
-    const Tensor turned_q = position_->Rotate(q, context);
-    const Tensor sums = WeightedSums(turned_q, position_->Rotate(k, context), v, context);
+    const Tensor turned_q = position_.Rotate(q, context);
+    const Tensor sums = WeightedSums(turned_q, position_.Rotate(k, context), v, context);
     const Tensor totals = WeightedSums(q, k, Full(v.shape().With(3, 1), 1), context);
     return out_(MergeHeads(hooks_.Output(sums / (totals + kEpsilon), in, context)));
   }
@@ -82,7 +82,7 @@ class LinearAttention final : public Mixer {
 
   int64_t heads_;
   bool causal_;
-  std::shared_ptr<const AttentionPosition> position_;
+  PositionPart position_;
   AttentionHooks hooks_;
   Linear query_, key_, value_, out_;
 };

@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <cmath>
 #include <span>
+#include <vector>
 
 #include "harness/model/component.h"
 #include "harness/ops/routing.h"
@@ -48,23 +49,17 @@ class AdaptiveSoftmax final : public Output {
   using Cluster = AdaptiveEmbedding::Cluster;
 
   Indices HeadTargets(const Indices& targets) const {
-    return Indices::Filled(targets.shape(), [&](std::span<int32_t> entries) {
-      std::ranges::transform(targets.values(), entries.begin(), [&](int64_t id) {
-        const auto tail = std::ranges::upper_bound(tails_, id, {}, &Cluster::end);
-        return id < head_->end ? id : head_->end + (tail - tails_.begin());
-      });
-    });
+    std::vector<double> ends;
+    for (const Cluster& tail : tails_) ends.push_back(static_cast<double>(tail.end));
+    return Min(targets, head_->end) + Bucketize(targets, ends);
   }
 
   Tensor TailLoss(const Cluster& tail, const Tensor& h, const Indices& targets) const {
     const Indices local = tail.Local(targets);
-    const Indices inside = Indices::Filled(local.shape(), [&](std::span<int32_t> group) {
-      std::ranges::transform(local.values(), group.begin(),
-                             [](int32_t id) { return std::min(id, 0); });
-    });
+
     const double zipf_share =
         std::log((tail.end + 1.0) / (tail.begin + 1.0)) / std::log(tails_.back().end + 1.0);
-    const Groups group(inside, 1, zipf_share);
+    const Groups group(Min(local, 0), 1, zipf_share);
     Tensor rows = GatherRows(h, group.rows);
     if (const Tensor projection = tail.table.projection) {
       rows = GroupedMatMul(rows, projection.Reshaped({1, h.dim(1), projection.dim(1)}), group);

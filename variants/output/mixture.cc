@@ -29,11 +29,7 @@ class Mixture final : public Output {
 
   // Only the target's probabilities are mixed.
   Losses Loss(const Tensor& h, const Indices& targets) const override {
-    const Indices repeated = Indices::Filled({h.dim(0), count_, 1}, [&](std::span<int32_t> all) {
-      for (int64_t i = 0; i < targets.size(); ++i) {
-        std::ranges::fill(all.subspan(i * count_, count_), targets.data()[i]);
-      }
-    });
+    const Indices repeated = Expand(targets.Reshaped({h.dim(0), 1, 1}), {h.dim(0), count_, 1});
     const Tensor each = CrossEntropy(Logits(h), repeated).task.Reshaped({h.dim(0), count_});
     const Tensor prior = prior_(h);
     return {LogSumExp(prior) - LogSumExp(prior - each)};
@@ -42,7 +38,7 @@ class Mixture final : public Output {
  private:
   // [count, softmaxes, vocabulary]
   Tensor Logits(const Tensor& h) const {
-    return embedding_.Logits(SplitHeads(Apply(Function::kTanh, contexts_(h)) * gain_, count_));
+    return embedding_.CallLogits(SplitHeads(Apply(Function::kTanh, contexts_(h)) * gain_, count_));
   }
 
   const Embedding& embedding_;

@@ -1,13 +1,11 @@
 // Multi-token prediction with one head (modded-nanogpt 2025). Each position's distribution is
-// trained on the next n tokens, with weights 1, 1/2, 1/4 and so on that are scaled to sum to 1.
+// trained on the next n tokens, with weights 1, 1/2, 1/4 and so on, which sum to more than 1.
 // Training has n equal parts, and in each but the last the farthest weight that is left falls to 0.
 
-#include <algorithm>
 #include <cmath>
-#include <numeric>
-#include <vector>
 
 #include "harness/model/component.h"
+#include "harness/ops/lazy.h"
 
 namespace ablate {
 namespace {
@@ -21,7 +19,7 @@ class MultiToken final : public Output {
     if (!site.causal()) site.NotApplicable("only a decoder has next tokens");
   }
 
-  Tensor Scores(const Tensor& h) const override { return embedding_.Logits(h); }
+  Tensor Scores(const Tensor& h) const override { return embedding_.CallLogits(h); }
 
   int64_t TargetsAhead() const override { return tokens_ - 1; }
 
@@ -37,16 +35,14 @@ class MultiToken final : public Output {
 
  private:
   Tensor Weights(const Indices& targets, double progress) const {
-    std::vector<double> weights(tokens_, 1);
+    const Lazy parts_left = static_cast<double>(tokens_) * (1 - TrainingProgress(progress));
+    Tensor shares = Full({1}, 1);
     for (int64_t i = 1; i < tokens_; ++i) {
-      weights[i] = std::exp2(-i) * std::clamp(tokens_ * (1 - progress) - i, 0.0, 1.0);
+      const Lazy left = parts_left - static_cast<double>(i);
+      const Lazy weight = std::exp2(-i) * Where(left < 0, 0, Where(1 < left, 1, left));
+      shares = Concat(shares, weight.Evaluate().Reshaped({1}), 0);
     }
-    const double total = std::reduce(weights.begin(), weights.end());
-    return Tensor::Filled(targets.shape(), [&](std::span<float> y) {
-      for (int64_t i = 0; i < std::ssize(y); ++i) {
-        y[i] = targets.data()[i] == kUnscored ? 0 : weights[i % tokens_] / total;
-      }
-    });
+    return ToFloats(targets >= 0) * shares;
   }
 
   const Embedding& embedding_;

@@ -16,7 +16,7 @@ class ScaledLogits final : public Output {
         scales_(site.Declare("scales", {site.task().vocabulary}, Init::Constant(1 / factor_))) {}
 
   Tensor Scores(const Tensor& h) const override {
-    return embedding_.Logits(h) * (scales_ * factor_);
+    return embedding_.CallLogits(h) * (scales_ * factor_);
   }
 
  private:

@@ -14,8 +14,8 @@ class SoftmaxOutput final : public Output {
         soft_cap_(options.Real("soft_cap")) {}
 
   Tensor Scores(const Tensor& h) const override {
-    if (soft_cap_ == 0) return embedding_.Logits(h);
-    return Apply(Function::kTanh, embedding_.Logits(h) * (1 / soft_cap_)) * soft_cap_;
+    if (soft_cap_ == 0) return embedding_.CallLogits(h);
+    return Apply(Function::kTanh, embedding_.CallLogits(h) * (1 / soft_cap_)) * soft_cap_;
   }
 
   Losses Loss(const Tensor& h, const Indices& targets) const override {

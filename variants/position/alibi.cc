@@ -3,6 +3,7 @@
 
 #include <bit>
 #include <cmath>
+#include <vector>
 
 #include "harness/model/component.h"
 
@@ -18,22 +19,17 @@ double Slope(int64_t head, int64_t heads) {
 
 class LinearBias final : public AttentionPosition {
  public:
-  explicit LinearBias(int64_t heads) : heads_(heads) {}
+  explicit LinearBias(int64_t heads) {
+    for (int64_t head = 0; head < heads; ++head) slopes_.push_back(-Slope(head, heads));
+  }
 
   Tensor OffsetBias(int64_t queries, int64_t keys, const Context& context) const override {
     const int64_t last_query = context.offset + queries - 1;
-    return Tensor::Filled({heads_, queries + keys - 1}, [&](std::span<float> bias) {
-      auto next = bias.begin();
-      for (int64_t head = 0; head < heads_; ++head) {
-        const double slope = Slope(head, heads_);
-        for (int64_t i = 0; i < queries + keys - 1; ++i)
-          *next++ = -slope * std::abs(i - last_query);
-      }
-    });
+    return Multiples(slopes_, Abs(Arange(queries + keys - 1, -last_query)));
   }
 
  private:
-  int64_t heads_;
+  std::vector<double> slopes_;
 };
 
 class Alibi final : public Position {

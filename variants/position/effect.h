@@ -6,6 +6,7 @@
 #include <memory>
 #include <string_view>
 #include <typeinfo>
+#include <utility>
 
 #include "absl/strings/str_cat.h"
 #include "harness/model/site.h"
@@ -23,6 +24,39 @@ inline PositionEffect EffectOf(const AttentionPosition& position) {
   if (dynamic_cast<const RotatingPosition*>(&position) != nullptr) return PositionEffect::kRotates;
   return position.NeedsScores() ? PositionEffect::kReadsQueries : PositionEffect::kBiasesScores;
 }
+
+// A mixer's handle on its part of the position scheme. Each use is a call of its own in a graph.
+class PositionPart {
+ public:
+  PositionPart(const Site& mixer, std::shared_ptr<const AttentionPosition> position)
+      : position_(std::move(position)), callee_(mixer.position().callee) {
+    callee_.object = position_.get();
+    callee_.path = mixer.path() + ".position";
+  }
+
+  PositionEffect effect() const { return EffectOf(*position_); }
+  bool NeedsScores() const { return position_->NeedsScores(); }
+
+  Tensor Rotate(const Tensor& x, const Context& context) const {
+    return RecordCall(callee_, "rotate", {{"x", x}}, [&] { return position_->Rotate(x, context); });
+  }
+  Tensor OffsetBias(int64_t queries, int64_t keys, const Context& context) const {
+    return RecordCall(callee_, "bias", {{"queries", queries}, {"keys", keys}},
+                      [&] { return position_->OffsetBias(queries, keys, context); });
+  }
+  Tensor ScoreTerm(const Tensor& q, int64_t keys, const Context& context) const {
+    return RecordCall(callee_, "score_term", {{"q", q}, {"keys", keys}},
+                      [&] { return position_->ScoreTerm(q, keys, context); });
+  }
+  Tensor ValueTerm(const Tensor& weights, const Context& context) const {
+    return RecordCall(callee_, "value_term", {{"weights", weights}},
+                      [&] { return position_->ValueTerm(weights, context); });
+  }
+
+ private:
+  std::shared_ptr<const AttentionPosition> position_;
+  Callee callee_;
+};
 
 // For a mixer without attention. The baseline's shared bias goes with the attention that it served.
 // Any other scheme that acts in attention was asked for, and must not vanish unnoticed. Only a

@@ -16,18 +16,19 @@
 namespace ablate {
 namespace {
 
-// The bucket of each distance up to `farthest`, among `buckets` for one direction.
-std::vector<int32_t> BucketsByDistance(int64_t buckets, int64_t farthest) {
+// The least distance in each bucket after the first, among `buckets` for one direction.
+std::vector<double> BucketEdges(int64_t buckets, int64_t farthest) {
   const int64_t exact = buckets / 2;
-  std::vector<int32_t> result;
+  std::vector<double> edges;
   const double span = std::log(static_cast<double>(farthest) / exact);
   for (int64_t distance = 0; distance <= farthest; ++distance) {
     // The nudge keeps a distance on a bucket's very edge, such as 16 or 32, from rounding down.
     const double far =
         exact + (buckets - exact) * std::log(static_cast<double>(distance) / exact) / span + 1e-9;
-    result.push_back(distance < exact ? distance : std::min<double>(buckets - 1, far));
+    const double bucket = distance < exact ? distance : std::min<double>(buckets - 1, far);
+    edges.resize(static_cast<size_t>(bucket), static_cast<double>(distance));
   }
-  return result;
+  return edges;
 }
 
 class BucketBias final : public AttentionPosition {
@@ -37,7 +38,7 @@ class BucketBias final : public AttentionPosition {
         causal_(site.causal()),
         scale_(options.Bool("scaled") ? site.TableScale() : 1),
         per_direction_(options.Int("buckets") / (causal_ ? 1 : 2)),
-        buckets_(BucketsByDistance(per_direction_, options.Int("max_distance"))) {
+        edges_(BucketEdges(per_direction_, options.Int("max_distance"))) {
     const int64_t buckets = options.Int("buckets");
     const Init glorot = Init::Uniform(std::sqrt(6.0 / (heads_ + buckets)));
     table_ = site.Declare(name, {heads_, buckets},
@@ -46,25 +47,18 @@ class BucketBias final : public AttentionPosition {
 
   Tensor OffsetBias(int64_t queries, int64_t keys, const Context& context) const override {
     const int64_t offsets = queries + keys - 1;
-    const Indices ids = Indices::Filled({heads_, offsets}, [&](std::span<int32_t> all) {
-      for (int64_t i = 0; i < offsets; ++i) all[i] = Bucket(i - (context.offset + queries - 1));
-      for (int64_t i = offsets; i < std::ssize(all); ++i) all[i] = all[i - offsets];
-    });
-    return Pick(table_ * scale_, ids);
+    const Indices ahead = Arange(offsets, 1 - context.offset - queries);
+    const Indices buckets = causal_ ? Bucketize(ahead * -1, edges_)
+                                    : Bucketize(Abs(ahead), edges_) + (ahead >= 1) * per_direction_;
+    return Pick(table_ * scale_, Expand(buckets, {heads_, offsets}));
   }
 
  private:
-  int32_t Bucket(int64_t ahead) const {
-    if (causal_ && ahead > 0) return 0;
-    const int64_t distance = std::min(std::abs(ahead), std::ssize(buckets_) - 1);
-    return buckets_[distance] + (ahead > 0 ? per_direction_ : 0);
-  }
-
   int64_t heads_;
   bool causal_;
   double scale_;
   int64_t per_direction_;
-  std::vector<int32_t> buckets_;
+  std::vector<double> edges_;
   Parameter table_;
 };
 

@@ -40,26 +40,14 @@ std::vector<double> Speeds(const Options& options, int64_t width, bool local) {
 
 class Rotation final : public RotatingPosition {
  public:
-  Rotation(int64_t length, const std::vector<double>& speeds) {
-    for (int64_t t = 0; t < length; ++t) {
-      for (const double speed : speeds) {
-        const double angle = t * speed;
-        cosines_.insert(cosines_.end(), 2, std::cos(angle));
-        sines_.push_back(-std::sin(angle));
-        sines_.push_back(std::sin(angle));
-      }
-    }
-  }
+  Rotation(int64_t length, const std::vector<double>& speeds) : rotations_(length, speeds) {}
 
   Tensor Rotate(const Tensor& x, const Context& context) const override {
-    const Shape shape = {x.dim(1), x.dim(3)};
-    const int64_t start = context.offset * x.dim(3);
-    return RotatePairs(x, Tensor::Borrowed(shape, &cosines_[start]),
-                       Tensor::Borrowed(shape, &sines_[start]));
+    return rotations_(x, context.offset);
   }
 
  private:
-  std::vector<float> cosines_, sines_;  // [max_length, head_width]
+  Rotations rotations_;
 };
 
 class Rope final : public Position {

@@ -6,37 +6,36 @@
 #include <vector>
 
 #include "harness/model/component.h"
+#include "harness/ops/rotary.h"
 
 namespace ablate {
 namespace {
 
+Sinusoids SinusoidsFor(const Site& site, const Options& options) {
+  const int64_t width = site.dims.width;
+  const int64_t length = site.task().max_length;
+  const bool scalar = options.Bool("scalar");
+  std::vector<double> speeds;
+  for (int64_t pair = 0; 2 * pair < width; ++pair) {
+    // The lone signal rises through half a period over the longest sequence, so never repeats.
+    speeds.push_back(scalar ? M_PI / length : std::pow(options.Real("base"), -2.0 * pair / width));
+  }
+  return {length, width, speeds, scalar ? (length - 1) / 2.0 : 0, /*cosines=*/!scalar};
+}
+
 class Sinusoidal final : public Position {
  public:
-  Sinusoidal(const Site& site, const Options& options) : multiply_(options.Bool("multiply")) {
-    const int64_t width = site.dims.width;
-    const int64_t length = site.task().max_length;
-    const double base = options.Real("base");
-    const bool scalar = options.Bool("scalar");
-    for (int64_t t = 0; t < length; ++t) {
-      for (int64_t channel = 0; channel < width; ++channel) {
-        const int64_t pair = channel / 2;
-        // The lone signal rises through half a period over the longest sequence, so never repeats.
-        const double angle =
-            scalar ? M_PI * ((t + 0.5) / length - 0.5) : t * std::pow(base, -2.0 * pair / width);
-        table_.push_back(scalar || channel % 2 == 0 ? std::sin(angle) : std::cos(angle));
-      }
-    }
-  }
+  Sinusoidal(const Site& site, const Options& options)
+      : multiply_(options.Bool("multiply")), table_(SinusoidsFor(site, options)) {}
 
   Tensor Forward(const Tensor& x, const Context& context) const override {
-    const Tensor signal =
-        Tensor::Borrowed({x.dim(1), x.dim(2)}, &table_[context.offset * x.dim(2)]);
+    const Tensor signal = table_.Rows(context.offset, x.dim(1));
     return multiply_ ? x * signal : x + signal;
   }
 
  private:
   bool multiply_;
-  std::vector<float> table_;  // [max_length, width]
+  Sinusoids table_;
 };
 
 const bool kRegistered = Register<Sinusoidal>(

@@ -2,20 +2,37 @@
 
 #include <cmath>
 
+#include "absl/strings/str_cat.h"
 #include "variants/mixer/depthwise.h"
 #include "variants/position/effect.h"
 
 namespace ablate {
 
+namespace {
+
+// The authors leave a convolution's kernel and bias as PyTorch draws them.
+Init Conv1dInit(int64_t taps) { return Init::Uniform(1 / std::sqrt(taps)); }
+
+Init StepSizeBias() {
+  const auto draw = [](int64_t, Random& random) {
+    return std::log(std::expm1(1e-3 * std::pow(100, random.Uniform())));
+  };
+  return Init::Custom(draw, "(1e-3 * 100 ** torch.rand({shape})).expm1().log()")
+      .As(ParameterRole::kBias);
+}
+
+}  // namespace
+
 RecurrentMixer::RecurrentMixer(const Site& site, int64_t rotated_width)
     : causal_(site.causal()),
-      position_(RefuseIdlePositions(site, "the recurrence replaces", rotated_width)) {}
+      position_(site, RefuseIdlePositions(site, "the recurrence replaces", rotated_width)) {}
 
 ConvolvedLinear::ConvolvedLinear(const Site& site, int64_t out, Role role, int64_t taps, bool bias)
     : causal_(site.causal()),
       linear_(site, site.dims.width, out, role),
-      kernel_(site.Declare("kernel", {taps, out}, Init::Uniform(1 / std::sqrt(taps)))),
-      bias_(bias ? site.Declare("bias", {out}, Init::Constant(0)) : Parameter()) {}
+      kernel_(site.Declare("kernel", {taps, out}, Conv1dInit(taps))),
+      bias_(bias ? site.Declare("bias", {out}, Conv1dInit(taps).As(ParameterRole::kBias))
+                 : Parameter()) {}
 
 Tensor ConvolvedLinear::operator()(const Tensor& x, Context& context) const {
   const Tensor y = ConvolveDepthwise(linear_(x), kernel_, causal_, context);
@@ -23,11 +40,7 @@ Tensor ConvolvedLinear::operator()(const Tensor& x, Context& context) const {
 }
 
 StepSize::StepSize(const Site& site, int64_t in, int64_t out, const Init& weight)
-    : linear_(site, in, out, weight),
-      bias_(site.Declare("bias", {out}, Init::Custom([](int64_t, Random& random) {
-                                          return std::log(
-                                              std::expm1(1e-3 * std::pow(100, random.Uniform())));
-                                        }).As(ParameterRole::kBias))) {}
+    : linear_(site, in, out, weight), bias_(site.Declare("bias", {out}, StepSizeBias())) {}
 
 Tensor StepSize::operator()(const Tensor& x) const {
   return Apply(Function::kSoftplus, linear_(x) + bias_);
@@ -37,7 +50,9 @@ Init LogOfUniform(double least, double most) {
   const auto draw = [=](int64_t, Random& random) {
     return std::log(std::lerp(most, least, random.Uniform()));
   };
-  return Init::Custom(draw).As(ParameterRole::kGain);
+  return Init::Custom(draw,
+                      absl::StrCat("(", most, " - ", most - least, " * torch.rand({shape})).log()"))
+      .As(ParameterRole::kGain);
 }
 
 Tensor LogDecay(const Tensor& log_rate, const Tensor& step_size) {

@@ -2,11 +2,11 @@
 #define VARIANTS_RECURRENT_PARTS_H_
 
 #include <cstdint>
-#include <memory>
 #include <string_view>
 
 #include "harness/model/component.h"
 #include "harness/ops/gated_scan.h"
+#include "variants/position/effect.h"
 
 // What the recurrent mixers share.
 namespace ablate {
@@ -24,7 +24,7 @@ class RecurrentMixer : public Mixer {
   explicit RecurrentMixer(const Site& site, int64_t rotated_width = 0);
 
   Tensor Rotate(const Tensor& x, const Context& context) const {
-    return position_->Rotate(x, context);
+    return position_.Rotate(x, context);
   }
 
   // `scan` is GatedScan or SelectiveScan.
@@ -40,7 +40,7 @@ class RecurrentMixer : public Mixer {
 
  private:
   bool causal_;
-  std::shared_ptr<const AttentionPosition> position_;
+  PositionPart position_;
 };
 
 // swish(depthwise convolution of x W), with `weight`, `kernel` and perhaps `bias` at the site.

@@ -1,9 +1,11 @@
 // Retention (Sun et al. 2023): S = γ S + k vᵀ and y = Sᵀ q / √head_width, where head h, from 0, has
 // the fixed decay γ = 1 - 2^(-5 - h). Then out(RMSNorm(y) · swish(gate(x))). Rotary positions turn
 // q and k. The paper's values are twice as wide as its keys, and its feed-forward half the usual.
+// The norm has a gain, as in flash-linear-attention, where the authors' has none.
 
 #include <cmath>
 #include <span>
+#include <vector>
 
 #include "variants/recurrent/parts.h"
 
@@ -23,9 +25,9 @@ class Retention final : public RecurrentMixer {
         output_(site, heads_, value_width_, options.Real("epsilon")) {}
 
   Tensor Forward(const Tensor& x, Context& context) const override {
-    const Tensor log_decay = Tensor::Filled({heads_, 1}, [](std::span<float> values) {
-      for (size_t h = 0; h < values.size(); ++h) values[h] = std::log1p(-std::exp2(-5.0 - h));
-    });
+    std::vector<double> logs(heads_);
+    for (int64_t h = 0; h < heads_; ++h) logs[h] = std::log1p(-std::exp2(-5.0 - h));
+    const Tensor log_decay = Constant("log_decay", {heads_, 1}, logs);
     const Tensor q = Rotate(SplitHeads(query_(x), heads_), context);
     const GatedScanInputs inputs = {.q = q,
                                     .k = Rotate(SplitHeads(key_(x), heads_), context),

@@ -4,12 +4,15 @@
 // gains s · tanh(RMSNorm(H_i) W), where W starts at 0 and s at 0.01.
 //
 // x is the streams' mean, where the paper ends with their sum. With the others it gives the first.
+// The mean keeps the stream's size, so the last matrices start as usual. The paper's norm is a
+// LayerNorm with a gain.
 
 #include <algorithm>
 #include <vector>
 
 #include "harness/model/component.h"
 #include "harness/ops/lazy.h"
+#include "harness/ops/restride.h"
 #include "harness/ops/weighted_sum.h"
 
 namespace ablate {
@@ -55,11 +58,10 @@ class HyperConnection final : public Residual {
     std::vector<Tensor> streams(count_, x);
     if (std::ssize(context.streams) != count_ - 1) return streams;
     std::ranges::copy(context.streams, streams.begin() + 1);
-    streams[0] =
-        WeightedSum(streams, Tensor::Filled(x.shape().With(-1, count_), [&](std::span<float> y) {
-                      for (int64_t i = 0; i < std::ssize(y); ++i)
-                        y[i] = i % count_ == 0 ? count_ : -1;
-                    }));
+    std::vector<double> weights(count_, -1);
+    weights[0] = static_cast<double>(count_);
+    streams[0] = WeightedSum(streams, Expand(Constant("first_from_mean", {count_}, weights),
+                                             x.shape().With(-1, count_)));
     return streams;
   }
 

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <string_view>
 #include <vector>
 
 #include "absl/strings/str_cat.h"
@@ -32,10 +33,20 @@ class Blocks {
     const ProfileZone zone(SlotName(Slot::kHook));
     const int64_t own = layer % layers_;
     Tensor y = x;
-    for (const Hook& hook : hooks_) y = layer == 0 ? hook.part->Input(y, context) : y;
-    for (const Hook& hook : hooks_) y = hook.ActsIn(own) ? hook.part->Before(y, own, context) : y;
+    const auto call = [&](const Hook& hook, std::string_view point, const auto& body) {
+      y = RecordCall(hook.part->callee, point, {{"x", y}}, body);
+    };
+    for (const Hook& hook : hooks_) {
+      if (layer == 0) call(hook, "input", [&] { return hook.part->Input(y, context); });
+    }
+    for (const Hook& hook : hooks_) {
+      if (hook.ActsIn(own))
+        call(hook, "before", [&] { return hook.part->Before(y, own, context); });
+    }
     y = blocks_[layer % blocks_.size()](y, context);
-    for (const Hook& hook : hooks_) y = hook.ActsIn(own) ? hook.part->After(y, own, context) : y;
+    for (const Hook& hook : hooks_) {
+      if (hook.ActsIn(own)) call(hook, "after", [&] { return hook.part->After(y, own, context); });
+    }
     return y;
   }
 

@@ -22,12 +22,9 @@ Tensor MeansOfPairs(const Tensor& x, const Indices& lengths) {
   const int64_t batch = x.dim(0);
   const int64_t length = x.dim(1);
   const int64_t half = (length + 1) / 2;
-  const Indices pairs = Indices::Filled({batch, half, 2}, [&](std::span<int32_t> all) {
-    for (int64_t i = 0; i < std::ssize(all); ++i) {
-      const int64_t row = i / (2 * half);
-      all[i] = row * length + std::min<int64_t>(i % (2 * half), lengths.data()[row] - 1);
-    }
-  });
+  const Indices places = Arange(half).Reshaped({half, 1}) * 2 + Arange(2);
+  const Indices starts = Arange(batch).Reshaped({batch, 1, 1}) * length;
+  const Indices pairs = starts + Min(places, lengths.Reshaped({batch, 1, 1}) - 1);
   const Tensor rows = x.Reshaped({batch * length, x.size() / (batch * length)});
   return WeightedRows(rows, pairs, Full(pairs.shape(), 0.5)).Reshaped(x.shape().With(1, half));
 }
@@ -41,19 +38,14 @@ Tensor Pool(const Tensor& x, Context& context) {
     }
   }
   for (Tensor& stream : context.streams) stream = MeansOfPairs(stream, lengths);
-  context.lengths = Indices::Filled(lengths.shape(), [&](std::span<int32_t> halves) {
-    std::ranges::transform(lengths.values(), halves.begin(), [](int32_t n) { return (n + 1) / 2; });
-  });
+  context.lengths = (lengths + 1) / 2;
   return MeansOfPairs(x, lengths);
 }
 
 // Undoes that many poolings by repeating.
 Tensor Repeat(const Tensor& x, int64_t poolings, int64_t length) {
-  const Indices ids = Indices::Filled({x.dim(0), length}, [&](std::span<int32_t> all) {
-    for (int64_t i = 0; i < std::ssize(all); ++i) {
-      all[i] = i / length * x.dim(1) + (i % length >> poolings);
-    }
-  });
+  const Indices starts = Arange(x.dim(0)).Reshaped({x.dim(0), 1}) * x.dim(1);
+  const Indices ids = starts + Arange(length) / (int64_t{1} << poolings);
   return GatherRows(x.Reshaped({x.shape().rows(), x.dim(2)}), ids);
 }
 
