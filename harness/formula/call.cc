@@ -4,6 +4,7 @@
 #include <cmath>
 #include <numeric>
 
+#include "harness/formula/types.h"
 #include "harness/ops/restride.h"
 
 namespace ablate::formula {
@@ -70,6 +71,7 @@ std::vector<int> Call::Axes(int i, const Shape& shape) {
   std::vector<int64_t> written(shape.rank());
   std::iota(written.begin(), written.end(), 0);
   if (Has(i)) written = Integers(i);
+  if (Has(i) && written.empty()) Fail("no axis is named; leave the argument out for all of them");
   std::vector<int> axes;
   for (const int64_t one : written) {
     const int axis = shape.Axis(static_cast<int>(one));
@@ -90,7 +92,7 @@ void Call::MixesPositions() {
 }
 
 Value Call::Size(int64_t size) const {
-  Value value = static_cast<double>(size);
+  Value value = Value::Whole(size);
   value.from_length = watch_ != nullptr && LengthWatch::IsLength(size);
   return value;
 }
@@ -102,7 +104,9 @@ void Call::CheckSize(const Shape& shape) const {
 }
 
 Value Call::Run() {
+  RefuseTypedDifferences(*this);
   Value result = function_.run(*this);
+  AssignType(*this, result);
   if (result.IsTensor()) CheckSize(result.As<Lazy>()->shape());
   if (watch_ == nullptr) return result;
   if (result.IsNumber()) {
@@ -118,6 +122,7 @@ Tuple Flatten(std::span<const Value> values) {
   Tuple flat;
   for (const Value& value : values) {
     const auto* tuple = value.As<Tuple>();
+    flat.nested |= tuple != nullptr && (tuple->nested || !tuple->unpacked);
     const std::span<const Value> items = tuple == nullptr ? std::span(&value, 1) : tuple->items;
     flat.items.insert(flat.items.end(), items.begin(), items.end());
     CHECK_SHAPES(flat.items.size() <= kMaxTupleItems, "a tuple may have at most ", kMaxTupleItems,

@@ -28,6 +28,7 @@ class Call {
         watch_(options.watch),
         max_size_(options.max_size) {}
 
+  const FunctionInfo& function() const { return function_; }
   const Value& operator[](int i) const { return arguments_[i]; }
   bool Has(int i) const { return arguments_[i].As<None>() == nullptr; }
 
@@ -98,6 +99,7 @@ Lazy Abs(const Lazy& x);
 Lazy Maximum(const Lazy& a, const Lazy& b);
 Lazy Minimum(const Lazy& a, const Lazy& b);
 Lazy Power(const Lazy& base, const Lazy& exponent);
+Lazy Truncated(const Lazy& x);
 
 }  // namespace ablate::formula
 

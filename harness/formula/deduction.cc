@@ -21,14 +21,12 @@ bool IsOneOf(std::string_view name, std::initializer_list<std::string_view> name
   return std::ranges::count(names, name) > 0;
 }
 
-// Whether the function only moves, repeats or picks the numbers of its first argument.
-bool Rearranges(const FunctionInfo& function) {
-  return function.group == "Layout" || function.group == "Parts";
-}
-
 std::string Spelt(const Value& constant) {
   if (!constant.IsNumber()) return constant.Describe();
-  return absl::StrFormat("%.17g", constant.As<Lazy>()->number().value_or(0));
+  const std::string digits = absl::StrFormat("%.17g", constant.As<Lazy>()->number().value_or(0));
+  return constant.type == Type::kReal    ? digits + "f"
+         : constant.type == Type::kTruth ? digits + "b"
+                                         : digits;
 }
 
 struct Flow {
@@ -74,8 +72,8 @@ Flow Follow(const FunctionInfo& function, std::span<const Flow> arguments,
   Flow result = {.is_activation = std::ranges::any_of(arguments, &Flow::is_activation)};
   if (IsOneOf(name, {".shape", "size"})) return {};
   const bool sums = IsOneOf(name, {"add", "sub", "()"});
-  const bool keeps_zero = Rearranges(function) || IsOneOf(name, {"div", "neg", "dropout", "shift",
-                                                                 "sum", "mean", "cumsum"});
+  const bool keeps_zero = function.Rearranges() || IsOneOf(name, {"div", "neg", "dropout", "shift",
+                                                                  "sum", "mean", "cumsum"});
   for (const Flow& argument : arguments) {
     if (sums || (name == "mul" && result.last.empty()) ||
         (keeps_zero && &argument == &arguments[0])) {
@@ -117,7 +115,7 @@ void Formula::RequireTruthValues() const {
     bool is_truth = false;
   };
   const auto leaf = [](const Term& term) {
-    return Fact{IsOneOf(term.text, {"mask", "causal", "True", "False"})};
+    return Fact{IsOneOf(term.text, {"mask", "causal", "True", "False", "torch.bool"})};
   };
   Deduce<Fact>(leaf, [](const Step& step, std::span<const Fact> arguments) {
     const std::string_view name = step.function->names.front();
@@ -129,8 +127,52 @@ void Formula::RequireTruthValues() const {
     return Fact{name.starts_with("logical_") ||
                 IsOneOf(name, {"lt", "le", "gt", "ge", "eq", "ne", "bool", "ones", "ones_like",
                                "zeros", "zeros_like", "eye"}) ||
-                (Rearranges(*step.function) && !arguments.empty() && arguments[0].is_truth)};
+                (step.dtype >= 0 && arguments[step.dtype].is_truth) ||
+                (name == "to" && arguments.back().is_truth) ||
+                (step.function->Rearranges() && !arguments.empty() && arguments[0].is_truth)};
   });
+}
+
+// a += b changes a tensor in place, and so PyTorch would show the change under its other names.
+void Formula::FindSharedUpdates() {
+  using Origins = std::set<std::string>;  // the tensors whose memory a value may share
+  std::vector<Origins> variables(variable_count_);
+  std::vector<Origins> stack;
+  std::map<std::string, std::pair<Step*, int>> updated;  // by origin: the store, and its variable
+  for (Step& step : steps_) {
+    const Term& term = step.term;
+    if (term.kind == Term::Kind::kCall) {
+      const size_t first = stack.size() - step.places.size();
+      const bool updates = &step != &steps_.back() &&
+                           (&step + 1)->term.kind == Term::Kind::kStore &&
+                           (&step + 1)->term.form == Term::Form::kOperator;
+      const bool views = (step.function->Rearranges() &&
+                          !step.function->Is({".shape", "size", "clone", "cat", "stack"})) ||
+                         step.function->Is({"detach", "float"});
+      Origins origins = {absl::StrCat(term.offset)};
+      for (size_t i = first; i < stack.size() && (views || updates); ++i) {
+        if (i == first || step.function->Is({"()"})) origins.merge(stack[i]);
+      }
+      stack.resize(first);
+      stack.push_back(std::move(origins));
+    } else if (term.kind == Term::Kind::kStore) {
+      for (const int variable : step.variables) variables[variable] = stack.back();
+      for (const std::string& origin : stack.back()) {
+        if (term.form == Term::Form::kOperator) updated[origin] = {&step, step.variables[0]};
+      }
+      stack.pop_back();
+    } else {
+      const bool is_input = term.kind == Term::Kind::kName && step.variable < 0;
+      stack.push_back(step.variable >= 0 ? variables[step.variable]
+                      : is_input         ? Origins{term.text}
+                                         : Origins());
+      for (const std::string& origin : stack.back()) {
+        const auto update = updated.find(origin);
+        if (update != updated.end() && step.variable < update->second.second)
+          update->second.first->shared_with = term.text;
+      }
+    }
+  }
 }
 
 // Each statement as nested calls, with every argument in its place and none that has its default.
@@ -139,7 +181,7 @@ std::string Formula::Meaning() const {
   std::vector<std::string> stack;
   for (const Step& step : steps_) {
     const Term& term = step.term;
-    if (term.kind == Term::Kind::kNumber) stack.push_back(Spelt(term.number));
+    if (term.kind == Term::Kind::kNumber) stack.push_back(Spelt(NumberOf(term)));
     if (term.kind == Term::Kind::kText) stack.push_back(absl::StrCat("'", term.text, "'"));
     if (term.kind == Term::Kind::kName) {
       const Value* constant = step.variable < 0 ? FindConstant(term.text) : nullptr;
@@ -156,13 +198,20 @@ std::string Formula::Meaning() const {
     const size_t first = stack.size() - step.places.size();
     std::multimap<int, std::string> arguments;
     for (size_t i = 0; i < step.places.size(); ++i) {
+      if (step.dtype == static_cast<int>(i) && stack[first + i] != Value(Type::kReal).Describe()) {
+        arguments.emplace(-1, stack[first + i]);
+      }
       if (step.places[i] < 0) continue;
+      // A list differs from a tuple only as an index, which a sum or a variable may become.
+      if (!step.function->Is({"[]", "add"}) && stack[first + i].starts_with("list "))
+        stack[first + i].erase(0, 5);
       const std::optional<Value>& fallback = step.function->parameters[step.places[i]].fallback;
       if (fallback && Spelt(*fallback) == stack[first + i]) continue;
       arguments.emplace(step.places[i], std::move(stack[first + i]));
     }
     stack.resize(first);
-    stack.push_back(absl::StrCat(step.function->names.front(), "(",
+    stack.push_back(absl::StrCat(term.form == Term::Form::kList ? "list " : "",
+                                 step.function->names.front(), "(",
                                  absl::StrJoin(arguments, ",", absl::PairFormatter(":")), ")"));
   }
   return statements + stack.back();

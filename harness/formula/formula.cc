@@ -10,9 +10,31 @@
 #include "base/names.h"
 #include "harness/formula/call.h"
 #include "harness/formula/grammar.h"
+#include "harness/formula/python.h"
+#include "harness/formula/types.h"
+#include "harness/ops/arithmetic.h"
+#include "harness/tensor/graph.h"
 
 namespace ablate::formula {
 namespace {
+
+// Names that mean something else in that module.
+void RefuseInModule(const Term& call, const FunctionInfo& function) {
+  const auto refuse = [&](const auto&... parts) {
+    throw TextError(call.offset, absl::StrCat(parts...));
+  };
+  if (call.module == "self" && function.needs == Service::kNone) {
+    refuse("self.", call.text, " would be a module, which may have weights of its own; write ",
+           call.text, "(...) for the function, and declare any weights under `parameters`");
+  }
+  if (call.module == "math" && function.Is({"remainder"})) {
+    refuse("math.remainder rounds to the nearest multiple, which we lack; a % b rounds down");
+  }
+  if (!call.module.empty() && call.module != "self" && function.Is({"dropout"}) &&
+      call.names.size() == 1) {
+    refuse("PyTorch's default rate is 0.5; give p, or write dropout(x) for the model's rate");
+  }
+}
 
 const FunctionInfo& FunctionFor(const Term& call, const Scope& scope) {
   const FunctionInfo* function = FindFunction(call.text);
@@ -38,12 +60,16 @@ const FunctionInfo& FunctionFor(const Term& call, const Scope& scope) {
       std::ranges::count(scope.services, function->needs) == 0) {
     throw TextError(call.offset, absl::StrCat(scope.place, " cannot call ", call.text));
   }
+  RefuseInModule(call, *function);
   return *function;
 }
 
 // -1 for a keyword that says where or how PyTorch stores a tensor.
 int PlaceOfKeyword(std::string_view keyword, const Term& call, const FunctionInfo& function) {
+  if (keyword == "dtype" && function.Is({"to"})) keyword = "other";
   if (keyword == "device" || keyword == "dtype") return -1;
+  if (keyword == "ord" && function.Is({"vector_norm"})) keyword = "p";
+  if (keyword == "input") return 0;
   if (keyword == "axis") keyword = "dim";
   if (keyword == "keepdims") keyword = "keepdim";
   std::vector<std::string> valid;
@@ -80,7 +106,38 @@ std::vector<int> PlacesOfArguments(const Term& call, const FunctionInfo& functio
   return places;
 }
 
-std::vector<Value> Arrange(std::span<Value> given, const std::vector<int>& places,
+// Null for None.
+const Type* DtypeOf(const Value& value) {
+  CHECK_SHAPES(value.As<Type>() != nullptr || value.As<None>() != nullptr,
+               "dtype must be a type such as torch.long, but is ", value.Describe());
+  return value.As<Type>();
+}
+
+// As an index, a list holds places along one axis. So does a tuple, unless it is `alone`.
+void ListToPlaces(bool alone, Value& index) {
+  const Tuple* list = index.As<Tuple>();
+  if (list == nullptr || list->unpacked) return;
+  CHECK_SHAPES(!list->nested, "subscript: a list of places must be flat");
+  if (alone && !list->is_list) return;
+  std::vector<double> places;
+  for (const Value& item : list->items) {
+    CHECK_SHAPES(item.IsNumber() && item.type != Type::kTruth,
+                 "subscript: a list holds places, not ",
+                 item.type == Type::kTruth ? "truth values" : item.Describe());
+    places.push_back(item.As<Lazy>()->number().value_or(0));
+  }
+  CHECK_SHAPES(!places.empty(), "subscript: the list of places is empty");
+  const bool from_length = index.DependsOnLength();
+  Value tensor = [&] {
+    const Recording paused(nullptr);
+    return Value(Constant("places", {std::ssize(places)}, places));
+  }();
+  tensor.from_length = from_length;
+  RecordPlaces(index, tensor);
+  index = std::move(tensor);
+}
+
+std::vector<Value> Arrange(std::span<const Value> given, const std::vector<int>& places,
                            const FunctionInfo& function) {
   std::vector<Value> arguments;
   arguments.reserve(function.parameters.size());
@@ -90,7 +147,7 @@ std::vector<Value> Arrange(std::span<Value> given, const std::vector<int>& place
   for (size_t i = 0; i < given.size(); ++i) {
     if (places[i] < 0) continue;
     const bool is_rest = function.variadic && places[i] == std::ssize(arguments) - 1;
-    (is_rest ? rest.emplace_back() : arguments[places[i]]) = std::move(given[i]);
+    (is_rest ? rest.emplace_back() : arguments[places[i]]) = given[i];
   }
   if (function.variadic) arguments.back() = Flatten(rest);
   return arguments;
@@ -107,6 +164,7 @@ absl::StatusOr<Formula> Formula::Compile(const Node& scalar, const Scope& scope)
     for (Term& term : Parse(text)) formula.Resolve(std::move(term), scope, variables);
     formula.variable_count_ = variables.size();
     formula.RequireTruthValues();
+    formula.FindSharedUpdates();
   } catch (const TextError& error) {
     return scalar.ErrorAt(error.offset, error.what());
   }
@@ -119,6 +177,9 @@ void Formula::Resolve(Term term, const Scope& scope, std::vector<std::string>& v
   if (term.kind == Term::Kind::kCall) {
     step.function = &FunctionFor(term, scope);
     step.places = PlacesOfArguments(term, *step.function);
+    const auto dtype = std::ranges::find(term.names, "dtype");
+    if (dtype != term.names.end() && !step.function->Is({"to"}))
+      step.dtype = static_cast<int>(dtype - term.names.begin());
     const auto shares_uses = [&](const Step& other) {
       return other.function == step.function ||
              (other.function != nullptr && other.function->needs == Service::kAttention &&
@@ -130,23 +191,45 @@ void Formula::Resolve(Term term, const Scope& scope, std::vector<std::string>& v
       step.variables.push_back(static_cast<int>(variables.size()));
       variables.push_back(name);
     }
-  } else if (term.kind == Term::Kind::kName) {
-    const auto latest = std::ranges::find(std::views::reverse(variables), term.text);
-    step.variable = static_cast<int>(variables.rend() - latest) - 1;
-    if (step.variable < 0 && FindConstant(term.text) == nullptr) {
-      if (std::ranges::count(scope.names, term.text) == 0) {
-        std::vector<std::string> valid = ConstantNames();
-        valid.insert(valid.begin(), scope.names.begin(), scope.names.end());
-        valid.insert(valid.begin(), variables.begin(), variables.end());
-        std::string cause = UnknownName("name", term.text, valid);
-        if (!cause.ends_with('?')) cause += "; declare it under `parameters` or `constants`";
-        throw TextError(term.offset, cause);
-      }
-      if (std::ranges::count(inputs_, term.text) == 0) inputs_.push_back(term.text);
-    }
   }
   step.term = std::move(term);
+  if (step.term.kind == Term::Kind::kName) ResolveName(step, scope, variables);
   steps_.push_back(std::move(step));
+}
+
+// Only a plain name can be a variable: self.alpha is the parameter, and torch.pi the number.
+void Formula::ResolveName(Step& step, const Scope& scope,
+                          const std::vector<std::string>& variables) {
+  Term& term = step.term;
+  const bool of_library = !term.module.empty() && term.module != "self";
+  if (term.module.empty()) {
+    const auto latest = std::ranges::find(std::views::reverse(variables), term.text);
+    step.variable = static_cast<int>(variables.rend() - latest) - 1;
+  }
+  if (step.variable >= 0 || FindConstant(term.text) != nullptr) return;
+  if (!of_library && std::ranges::count(scope.names, term.text) > 0) {
+    if (std::ranges::count(inputs_, term.text) == 0) inputs_.push_back(term.text);
+    return;
+  }
+  const Value* constant = FindConstant("torch." + term.text);
+  if (constant != nullptr && (of_library || constant->As<Type>() != nullptr)) {
+    term.text.insert(0, "torch.");
+    return;
+  }
+  if (term.text == "bfloat16" || term.text == "float16" || term.text == "half") {
+    throw TextError(term.offset,
+                    "a formula cannot choose its precision; `training.precision` does");
+  }
+  std::vector<std::string> valid = ConstantNames();
+  if (!of_library) valid.insert(valid.begin(), scope.names.begin(), scope.names.end());
+  if (term.module.empty()) valid.insert(valid.begin(), variables.begin(), variables.end());
+  std::string cause = UnknownName("name", term.text, valid);
+  if (!cause.ends_with('?')) cause += "; declare it under `parameters` or `constants`";
+  throw TextError(term.offset, cause);
+}
+
+Value Formula::NumberOf(const Term& number) {
+  return Value(number.number).Typed(number.is_whole ? Type::kCount : Type::kReal);
 }
 
 Value Formula::Run(Host& host, const RunOptions& options) const {
@@ -165,37 +248,86 @@ Value Formula::Run(Host& host, const RunOptions& options) const {
       throw ShapeError(located(step, error));
     }
   }
-  return stack.back();
+  return stack.back().IsTensor() ? RecordedCast(stack.back(), Type::kReal) : stack.back();
 }
 
 void Formula::Execute(const Step& step, Host& host, const RunOptions& options,
                       std::vector<Value>& variables, std::vector<Value>& stack) const {
   const Term& term = step.term;
   if (term.kind == Term::Kind::kNumber) {
-    stack.emplace_back(term.number);
+    stack.push_back(RecordedLiteral(NumberOf(term)));
   } else if (term.kind == Term::Kind::kText) {
-    stack.emplace_back(std::string_view(term.text));
+    stack.push_back(RecordedLiteral(std::string_view(term.text)));
   } else if (term.kind == Term::Kind::kName && step.variable >= 0) {
     stack.push_back(variables[step.variable]);
   } else if (term.kind == Term::Kind::kName) {
     const Value* constant = FindConstant(term.text);
-    stack.push_back(constant != nullptr ? *constant : host.Lookup(term.text));
+    stack.push_back(constant != nullptr ? RecordedLiteral(*constant) : host.Lookup(term.text));
   } else if (term.kind == Term::Kind::kCall) {
     const size_t first = stack.size() - step.places.size();
-    Call call(*step.function, Arrange(std::span(stack).subspan(first), step.places, *step.function),
-              step.use, host, options);
+    Value result = ExecuteCall(step, std::span(stack).subspan(first), host, options);
     stack.resize(first);
-    stack.push_back(call.Run());
+    stack.push_back(std::move(result));
   } else {
-    const Tuple* tuple = stack.back().As<Tuple>();
-    const size_t count = step.variables.size();
-    CHECK_SHAPES(count == 1 || (tuple != nullptr && tuple->items.size() == count), "cannot unpack ",
-                 stack.back().Describe(), " into ", count, " names");
-    for (size_t i = 0; i < count; ++i) {
-      variables[step.variables[i]] = count == 1 ? stack.back() : tuple->items[i];
-    }
+    Store(step, stack.back(), variables);
     stack.pop_back();
   }
+}
+
+Value Formula::ExecuteCall(const Step& step, std::span<Value> given, Host& host,
+                           const RunOptions& options) {
+  const FunctionInfo& function = *step.function;
+  CHECK_SHAPES(!function.Is({"logical_not"}) || step.term.form != Term::Form::kOperator ||
+                   !given[0].IsNumber(),
+               "in Python ~True is -2; write causal == 0");
+  if (function.Is({"[]"}) && given[0].IsTensor()) {
+    const bool alone = given.size() == 2 && step.term.form != Term::Form::kList;
+    for (Value& index : given.subspan(1)) ListToPlaces(alone, index);
+  }
+  // dtype= converts what a function makes from nothing, and what any other is given.
+  const Type* const dtype = step.dtype < 0 ? nullptr : DtypeOf(given[step.dtype]);
+  const bool creates =
+      function.group == "New tensors" && !function.names.front().ends_with("_like");
+  for (size_t i = 0; i < given.size(); ++i) {
+    if (!given[i].IsTensor()) continue;
+    if (function.needs != Service::kNone) given[i] = RecordedCast(given[i], Type::kReal);
+    if (dtype != nullptr && !creates && step.places[i] == 0)
+      given[i] = RecordedCast(given[i], *dtype);
+  }
+
+  Call call(function, Arrange(given, step.places, function), step.use, host, options);
+  // The model's parts record their own ops.
+  if (function.needs != Service::kNone) return call.Run();
+  Value result = [&] {
+    const Recording paused(nullptr);
+    Value made = call.Run();
+    if (function.Is({"()"}))
+      std::get<Tuple>(made.content).is_list = step.term.form == Term::Form::kList;
+    return made;
+  }();
+  RecordCallOf(step.term, call, given, step.places, result);
+  if (dtype == nullptr || !result.IsTensor()) return result;
+  if (*dtype != Type::kReal && result.type != *dtype &&
+      (function.Is({"arange"})
+           ? result.type == Type::kReal
+           : !creates && (*dtype == Type::kTruth || result.type == Type::kReal))) {
+    call.Fail("it cannot work in ", Value(*dtype).Describe(), "; convert its result instead");
+  }
+  return RecordedCast(result, *dtype);
+}
+
+void Formula::Store(const Step& step, const Value& value, std::vector<Value>& variables) {
+  CHECK_SHAPES(step.shared_with.empty() || !value.IsTensor(), "in PyTorch this would change '",
+               step.shared_with, "' too, which is the same tensor; write it out, as in a = a + b");
+  const Tuple* tuple = value.As<Tuple>();
+  const size_t count = step.variables.size();
+  CHECK_SHAPES(count == 1 || (tuple != nullptr && tuple->items.size() == count && !tuple->nested),
+               "cannot unpack ", value.Describe(),
+               tuple != nullptr && tuple->nested ? " with tuples inside it" : "", " into ", count,
+               " names");
+  std::vector<Value> items = count == 1 ? std::vector{value} : tuple->items;
+  RecordStore(step.term.names, value, items);
+  for (size_t i = 0; i < count; ++i) variables[step.variables[i]] = std::move(items[i]);
 }
 
 absl::Status Formula::ResultError(std::string_view cause) const {

@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <set>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -57,11 +58,18 @@ class Formula {
     std::vector<int> variables;  // kStore
     const FunctionInfo* function = nullptr;
     std::vector<int> places;  // kCall: each argument's parameter, or -1 if it is ignored
+    int dtype = -1;           // kCall: the argument dtype=, if that is not one of its parameters
     int use = 0;
+    std::string
+        shared_with;  // kStore of a +=: a name that is read later, and may be the same tensor
   };
 
+  static Value NumberOf(const Term& number);
+
+  void ResolveName(Step& step, const Scope& scope, const std::vector<std::string>& variables);
   void Resolve(Term term, const Scope& scope, std::vector<std::string>& variables);
   void RequireTruthValues() const;
+  void FindSharedUpdates();
 
   // Runs the steps on what is known of each value before there are tensors: `leaf` gives that for a
   // number, a text or a name, and `call` from a step and its arguments.
@@ -70,6 +78,10 @@ class Formula {
 
   void Execute(const Step& step, Host& host, const RunOptions& options,
                std::vector<Value>& variables, std::vector<Value>& stack) const;
+
+  static Value ExecuteCall(const Step& step, std::span<Value> given, Host& host,
+                           const RunOptions& options);
+  static void Store(const Step& step, const Value& value, std::vector<Value>& variables);
 
   Node scalar_;
   std::vector<Step> steps_;

@@ -16,6 +16,7 @@ Value Literal(std::string_view text) {
   if (const Value* constant = FindConstant(text)) return *constant;
   if (text.starts_with('\'')) return text.substr(1, text.size() - 2);
   double number = 0;
+  if (int64_t whole = 0; absl::SimpleAtoi(text, &whole)) return Value::Whole(whole);
   CHECK(absl::SimpleAtod(text, &number)) << "a default of " << text;
   return number;
 }

@@ -1,7 +1,9 @@
 #ifndef HARNESS_FORMULA_FUNCTION_H_
 #define HARNESS_FORMULA_FUNCTION_H_
 
+#include <algorithm>
 #include <cstdint>
+#include <initializer_list>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -30,6 +32,14 @@ struct FunctionInfo : Builtin {
     std::string_view name;
     std::optional<Value> fallback;
   };
+
+  // Whether its first name is among these.
+  bool Is(std::initializer_list<std::string_view> candidates) const {
+    return std::ranges::count(candidates, names.front()) > 0;
+  }
+
+  // Whether it only moves, repeats or picks the numbers of its first argument.
+  bool Rearranges() const { return group == "Layout" || group == "Parts"; }
 
   std::string_view group;
   std::vector<std::string_view> names;

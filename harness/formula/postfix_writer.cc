@@ -48,6 +48,18 @@ std::string_view Trim(std::string_view piece, std::string_view marks = "") {
   return piece.substr(0, piece.find_last_not_of(all) + 1);
 }
 
+// "linalg" of "torch.linalg.norm".
+std::string ModuleOf(std::string_view name) {
+  const size_t dot = name.rfind('.');
+  if (dot == std::string_view::npos) return "";
+  return std::string(Trim(name.substr(0, dot).substr(name.substr(0, dot).rfind('.') + 1)));
+}
+
+Term WrittenAs(Term::Form form, Term term) {
+  term.form = form;
+  return term;
+}
+
 void RefuseKeyword(std::string_view word, size_t offset) {
   if (std::ranges::count(kAbsentKeywords, word) == 0) return;
   throw TextError(offset, absl::StrCat("a formula has no '", word,
@@ -89,6 +101,7 @@ void PostfixWriter::WriteOperators(int least_precedence) {
 
 void PostfixWriter::Number(std::string_view piece) {
   Term term = {.kind = Term::Kind::kNumber, .offset = Offset(piece)};
+  term.is_whole = piece.find_first_of(".eE") == std::string_view::npos;
   if (!absl::SimpleAtod(absl::StrReplaceAll(piece, {{"_", ""}}), &term.number)) {
     Unexpected(piece, "a number");
   }
@@ -101,7 +114,11 @@ void PostfixWriter::Text(std::string_view piece) {
 }
 
 void PostfixWriter::Name(std::string_view piece) {
-  Write({Term::Kind::kName, Offset(piece), Trim(piece) == "..." ? "..." : CheckedName(piece)});
+  if (Trim(piece) == "...") return Write({Term::Kind::kName, Offset(piece), "..."});
+  Write({.kind = Term::Kind::kName,
+         .offset = Offset(piece),
+         .text = CheckedName(piece),
+         .module = ModuleOf(piece)});
 }
 
 void PostfixWriter::Attribute(std::string_view piece) {
@@ -113,7 +130,8 @@ void PostfixWriter::Prefix(std::string_view piece) {
   const std::string_view symbol = Trim(piece);
   if (symbol == "+") return;
   const std::string_view function = symbol == "-" ? "neg" : symbol == "~" ? "logical_not" : "*";
-  frames_.back().operators.push_back({CallAt(piece, function, 1), kPrefix});
+  frames_.back().operators.push_back(
+      {WrittenAs(Term::Form::kOperator, CallAt(piece, function, 1)), kPrefix});
 }
 
 void PostfixWriter::Infix(std::string_view piece) {
@@ -124,23 +142,25 @@ void PostfixWriter::Infix(std::string_view piece) {
   if (found.precedence == kComparison && !waiting.empty()) {
     throw TextError(Offset(piece), "comparisons do not chain; write (a < b) & (b < c)");
   }
-  waiting.push_back({CallAt(piece, found.function, 2), found.precedence});
+  waiting.push_back(
+      {WrittenAs(Term::Form::kOperator, CallAt(piece, found.function, 2)), found.precedence});
 }
 
 void PostfixWriter::Open(std::string_view piece) {
   const std::string_view written = Trim(piece, "([");
   if (written.empty()) {
     const Frame::Kind kind = Trim(piece) == "(" ? Frame::Kind::kGroup : Frame::Kind::kList;
-    if (kind == Frame::Kind::kList && frames_.back().kind == Frame::Kind::kSubscript) {
-      throw TextError(Offset(piece), "a list of places is written tensor([0, 2])");
-    }
-    frames_.push_back({kind, CallAt(piece, "()", 0)});
+    const Term::Form form = kind == Frame::Kind::kList ? Term::Form::kList : Term::Form::kPlain;
+    frames_.push_back({kind, WrittenAs(form, CallAt(piece, "()", 0))});
     return;
   }
+  Term call = CallAt(piece, CheckedName(written), 0);
+  call.module = ModuleOf(written);
   // norm(x) is the model's, and torch.norm(x) a vector's length.
-  const std::string name = CheckedName(written);
-  const bool is_length = name == "norm" && written != name && !written.starts_with("self.");
-  frames_.push_back({Frame::Kind::kCall, CallAt(piece, is_length ? "vector_norm" : name, 0)});
+  if (call.text == "norm" && !call.module.empty() && call.module != "self") {
+    call.text = call.module == "linalg" ? "linalg.norm" : "vector_norm";
+  }
+  frames_.push_back({Frame::Kind::kCall, std::move(call)});
 }
 
 void PostfixWriter::OpenAfterValue(std::string_view piece) {
@@ -150,7 +170,8 @@ void PostfixWriter::OpenAfterValue(std::string_view piece) {
   const std::string_view written = Trim(piece, ".(");
   const std::string name = CheckedName(written);
   const std::string function = name == "norm" ? "vector_norm" : name == "where" ? ".where" : name;
-  frames_.push_back({Frame::Kind::kCall, CallAt(written, function, 1)});
+  frames_.push_back(
+      {Frame::Kind::kCall, WrittenAs(Term::Form::kMethod, CallAt(written, function, 1))});
 }
 
 void PostfixWriter::Keyword(std::string_view piece) {
@@ -200,7 +221,12 @@ void PostfixWriter::EndFrame(std::string_view piece) {
   if (frame.kind == Frame::Kind::kSubscript && frame.call.names.size() == 1) ExpectValue(piece);
   const bool only_groups =
       frame.kind == Frame::Kind::kGroup && frame.call.names.size() == 1 && !frame.has_comma;
-  if (!only_groups) terms_.push_back(frame.call);
+  // x[i,] has a tuple around i, which matters if i is a tuple itself.
+  if (frame.kind == Frame::Kind::kSubscript && frame.has_comma && frame.call.names.size() == 2) {
+    terms_.push_back(WrittenAs(Term::Form::kList, frame.call));
+  } else if (!only_groups) {
+    terms_.push_back(frame.call);
+  }
 }
 
 void PostfixWriter::Close(std::string_view piece) {
@@ -229,6 +255,7 @@ void PostfixWriter::Update(std::string_view piece) {
   terms_.push_back({Term::Kind::kName, Offset(target), CheckedName(target)});
   statement_end_.push_back(CallAt(symbol, Find(symbol).function, 2));
   Assign(target);
+  statement_end_.back().form = Term::Form::kOperator;
 }
 
 void PostfixWriter::EndStatement(std::string_view piece) {

@@ -24,6 +24,12 @@ struct Term {
   // kCall: a keyword for each argument, empty if it goes by position.
   // kStore: the variables that take the value, or its items if there are several.
   std::vector<std::string> names;
+
+  // How it was written.
+  enum class Form : uint8_t { kPlain, kMethod, kOperator, kList };
+  Form form = Form::kPlain;
+  std::string module;     // the last before its name, such as "linalg" or "self"
+  bool is_whole = false;  // a number without a point or an exponent
 };
 
 }  // namespace ablate::formula

@@ -15,11 +15,20 @@ const std::map<std::string_view, Value>& Constants() {
   static const absl::NoDestructor<std::map<std::string_view, Value>> kConstants(
       {{"None", {}},
        {"...", Ellipsis()},
-       {"True", 1.0},
-       {"False", 0.0},
+       {"True", Value::Truth(true)},
+       {"False", Value::Truth(false)},
        {"pi", std::numbers::pi},
        {"inf", std::numeric_limits<double>::infinity()},
-       {"float32", {}},
+       {"float32", Type::kReal},
+       {"torch.e", std::numbers::e},
+       {"torch.float", Type::kReal},
+       {"torch.double", Type::kReal},
+       {"torch.float64", Type::kReal},
+       {"torch.long", Type::kWhole},
+       {"torch.int", Type::kWhole},
+       {"torch.int32", Type::kWhole},
+       {"torch.int64", Type::kWhole},
+       {"torch.bool", Type::kTruth},
        {"training", {}}});  // only so that dropout(x, p, self.training) reads
   return *kConstants;
 }
@@ -43,6 +52,11 @@ std::string Value::Describe() const {
   if (As<Range>() != nullptr) text << "a slice";
   if (As<Ellipsis>() != nullptr) text << "'...'";
   if (As<None>() != nullptr) text << "None";
+  if (const auto* dtype = As<Type>()) {
+    text << (*dtype == Type::kReal    ? "torch.float32"
+             : *dtype == Type::kTruth ? "torch.bool"
+                                      : "torch.long");
+  }
   return text.str();
 }
 

@@ -18,7 +18,14 @@ struct None {};
 struct Ellipsis {};
 struct Tuple {
   std::vector<Value> items;  // none of them a tuple
+  bool is_list = false;
+  bool unpacked = false;  // by *
+  bool nested = false;    // Python would have tuples among its items
 };
+
+// The type that PyTorch would give a tensor, or Python a number. We compute everything in floats,
+// and refuse where the type would make a difference; see types.h.
+enum class Type : uint8_t { kTruth, kCount, kWhole, kReal };  // a count is whole and never negative
 struct Range {
   std::vector<Value> bounds;  // start, stop and perhaps step
 };
@@ -34,7 +41,19 @@ struct Value {
   Value(Range range) : content(std::move(range)) {}
   Value(Ellipsis dots) : content(dots) {}
   Value(std::string_view text) : content(text) {}
+  Value(Type dtype) : content(dtype) {}
   // NOLINTEND(google-explicit-constructor)
+
+  static Value Whole(int64_t number) {
+    return Value(static_cast<double>(number)).Typed(number < 0 ? Type::kWhole : Type::kCount);
+  }
+  static Value Truth(bool truth) { return Value(truth ? 1.0 : 0.0).Typed(Type::kTruth); }
+
+  Value Typed(Type own) const {
+    Value typed = *this;
+    typed.type = own;
+    return typed;
+  }
 
   template <typename T>
   const T* As() const {
@@ -49,11 +68,14 @@ struct Value {
   // For messages: "a tensor [3, 7]", "2.5", "None".
   std::string Describe() const;
 
-  std::variant<None, Lazy, std::string_view, Tuple, Range, Ellipsis> content;
+  std::variant<None, Lazy, std::string_view, Tuple, Range, Ellipsis, Type> content;
+  Type type = Type::kReal;
   bool from_length = false;
+  int node = -1;  // in the graph that is being recorded; a tensor has its own
 };
 
-// None, True, pi and the like; null for any other name.
+// None, True, pi and the like; null for any other name. Those that are no reserved words are found
+// under "torch.", as in "torch.e" and "torch.long".
 const Value* FindConstant(std::string_view name);
 std::vector<std::string> ConstantNames();
 

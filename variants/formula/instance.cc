@@ -5,7 +5,9 @@
 #include <utility>
 
 #include "absl/strings/str_cat.h"
+#include "harness/formula/python.h"
 #include "harness/ops/restride.h"
+#include "harness/tensor/graph.h"
 #include "variants/mixer/depthwise.h"
 #include "variants/position/effect.h"
 
@@ -22,15 +24,12 @@ std::string NameOfUse(std::string_view name, size_t use) {
 Tensor Derived(const Input& input, const Shape& shape, const Lengths& lengths,
                const Context& context) {
   if (input.name == "mask") return LengthMask(context.lengths, context.offset, lengths.length);
-  return Tensor::Filled(shape, [&](std::span<float> y) {
-    for (int64_t i = 0; i < std::ssize(y); ++i) {
-      int64_t value = i;  // head
-      if (input.axes == "t") value = context.offset + i;
-      if (input.axes == "o") value = context.offset + lengths.length - 1 - i;
-      if (input.axes == "ts") value = context.offset + i / lengths.keys - i % lengths.keys;
-      y[i] = static_cast<float>(value);
-    }
-  });
+  if (input.axes == "o")
+    return ToFloats(Arange(shape[0], 1 - context.offset - lengths.length) * -1);
+  if (input.axes == "h1") return ToFloats(Arange(shape[0]).Reshaped(shape));
+  Tensor positions = ToFloats(Arange(lengths.length, context.offset));
+  if (input.axes == "t") return positions;
+  return positions.Reshaped({lengths.length, 1}) - ToFloats(Arange(lengths.keys));
 }
 
 }  // namespace
@@ -56,8 +55,8 @@ class Instance::LiveHost final : public Host {
 
   Tensor Dropout(int use, const Tensor& x, std::optional<double> rate) override {
     const ablate::Dropout& dropout = instance_.dropouts_[use];
-    return Drop(x, rate && context().training ? *rate : dropout.rate(context()),
-                dropout.noise(context()));
+    return rate ? DropIf(context().training, x, *rate, dropout.noise(context()))
+                : dropout(x, context());
   }
 
   Tensor Shift(const Tensor& x, int64_t places) override {
@@ -86,14 +85,16 @@ class Instance::LiveHost final : public Host {
     const std::vector<Input>& inputs = instance_.code_->point->inputs;
     if (const auto input = std::ranges::find(inputs, name, &Input::name); input != inputs.end()) {
       if (input - inputs.begin() < std::ssize(inputs_)) return inputs_[input - inputs.begin()];
-      return Derived(*input, ShapeFor(input->axes, lengths_, instance_.numbers_), lengths_,
-                     *caller_.view);
+      const Tensor derived = Derived(*input, ShapeFor(input->axes, lengths_, instance_.numbers_),
+                                     lengths_, *caller_.view);
+      if (IsRecording()) Graph::Current()->Name(derived.node(), name);
+      return derived;
     }
-    if (name == "batch") return static_cast<double>(lengths_.batch);
-    if (name == "length") return static_cast<double>(lengths_.length);
+    if (name == "batch") return RecordedNumber(name, Value::Whole(lengths_.batch));
+    if (name == "length") return RecordedNumber(name, Value::Whole(lengths_.length));
     const auto parameter = instance_.parameters_.find(name);
     if (parameter != instance_.parameters_.end()) return parameter->second.AsWritten();
-    return instance_.numbers_.find(name)->second;
+    return RecordedNumber(name, NumberNamed(name, instance_.numbers_));
   }
 
   const Instance& instance_;
@@ -145,11 +146,9 @@ void Instance::MakeParts(const Site& site, const Needs& needs) {
 // A row too short for the formula's slices has its last position repeated, as padding.
 Tensor Instance::operator()(std::vector<Tensor> inputs, const Caller& caller) const {
   const int64_t length = inputs[0].dim(1);
-  if (length >= min_length_) return Run(inputs, {inputs[0].dim(0), length}, caller);
-  for (Tensor& x : inputs) {
-    x = Concat(x, Expand(Slice(x, 1, length - 1, 1), x.shape().With(1, min_length_ - length)), 1);
-  }
-  return Slice(Run(inputs, {inputs[0].dim(0), min_length_}, caller), 1, 0, length);
+  if (min_length_ == 1) return Run(inputs, {inputs[0].dim(0), length}, caller);
+  for (Tensor& x : inputs) x = Lengthen(x, min_length_);
+  return Slice(Run(inputs, {inputs[0].dim(0), inputs[0].dim(1)}, caller), 1, 0, length);
 }
 
 Tensor Instance::Run(const std::vector<Tensor>& inputs, const Lengths& lengths,

@@ -36,7 +36,7 @@ class TrialHost final : public Host {
 
   Value Lookup(std::string_view name) override {
     if (const auto found = values.find(name); found != values.end()) return found->second;
-    return numbers_.find(name)->second;
+    return NumberNamed(name, numbers_);
   }
 
   Tensor Norm(int, const Tensor& x) override {
@@ -103,8 +103,8 @@ Needs TryOnce(const Definition& definition, const PointFormula& code, const Numb
   const auto& [point, formula] = code;
   const ShapeOnlyPass pass;
   TrialHost host(numbers, lengths);
-  host.values["batch"] = static_cast<double>(lengths.batch);
-  host.values["length"] = static_cast<double>(lengths.length);
+  host.values["batch"] = Value::Whole(lengths.batch);
+  host.values["length"] = Value::Whole(lengths.length);
   host.values["length"].from_length = true;
   for (const Input& input : point->inputs)
     host.values[input.name] = Tensor::Empty(ShapeFor(input.axes, lengths, numbers));
@@ -175,6 +175,13 @@ Numbers NumbersAt(const Site& site, const Definition& definition) {
   return numbers;
 }
 
+Value NumberNamed(std::string_view name, const Numbers& numbers) {
+  const double number = numbers.find(name)->second;
+  if (name == "causal") return Value::Truth(number != 0);
+  return std::ranges::count(kSizeNames, name) > 0 ? Value::Whole(static_cast<int64_t>(number))
+                                                  : number;
+}
+
 Shape ShapeFor(std::string_view axes, const Lengths& lengths, const Numbers& numbers) {
   const auto size = [&](const char* name) { return static_cast<int64_t>(numbers.at(name)); };
   const std::array<int64_t, 9> sizes = {lengths.batch,
@@ -234,9 +241,12 @@ Init InitFrom(const Formula& init, const Numbers& numbers) {
   const double centre = number(drawn->items[1]);
   const double spread = number(drawn->items[2]);
   if (centre == 0) return normal ? Init::Normal(spread) : Init::Uniform(spread);
-  return Init::Custom([=](int64_t, Random& random) {
+  const auto draw = [=](int64_t, Random& random) {
     return centre + spread * (normal ? random.Normal() : 2 * random.Uniform() - 1);
-  });
+  };
+  return Init::Custom(draw, absl::StrCat("torch.empty({shape}).", normal ? "normal_(" : "uniform_(",
+                                         normal ? centre : centre - spread, ", ",
+                                         normal ? spread : centre + spread, ")"));
 }
 
 Findings Try(const Site& site, const Definition& definition, const PointFormula& code) {

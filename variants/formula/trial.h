@@ -19,6 +19,9 @@ using Numbers = std::map<std::string, double, std::less<>>;
 // The sizes of kSizeNames at `site`, and the definition's constants.
 Numbers NumbersAt(const Site& site, const Definition& definition);
 
+// A size is whole, and a constant real.
+Value NumberNamed(std::string_view name, const Numbers& numbers);
+
 struct Lengths {
   int64_t batch = 1, length = 1, keys = length;
 };

@@ -48,7 +48,10 @@ std::vector<Builtin> ActivationFunctions() {
       {"relu6(x)", "x, kept from 0 to 6",
        [](Call& c) -> Value { return Between(c.Operand(0), 0, 6); }},
       {"hardtanh(x, min_val=-1, max_val=1)", "x, kept within the bounds",
-       [](Call& c) -> Value { return Between(c.Operand(0), c.Number(1), c.Number(2)); }},
+       [](Call& c) -> Value {
+         if (c.Number(1) > c.Number(2)) c.Fail("min_val is above max_val");
+         return Between(c.Operand(0), c.Number(1), c.Number(2));
+       }},
       {"hardsigmoid(x)", "relu6(x + 3) / 6",
        [](Call& c) -> Value { return Between(c.Operand(0) + 3, 0, 6) / 6; }},
       {"hardswish(x)", "x * hardsigmoid(x)",

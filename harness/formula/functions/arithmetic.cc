@@ -6,6 +6,7 @@
 
 #include "absl/strings/numbers.h"
 #include "harness/formula/call.h"
+#include "harness/formula/types.h"
 #include "harness/tensor/op.h"
 
 namespace ablate::formula {
@@ -27,9 +28,38 @@ Lazy Quotient(const Call& c) {
   return c.Operand(0) / c.Operand(1);
 }
 
+Lazy FlooredQuotient(const Call& c) {
+  Quotient(c);  // for its error
+  return Combine(Operator::kFloorDivide, c.Operand(0), c.Operand(1));
+}
+
+// A power by way of logarithms, made exact where it is whole or its exponent is: 3 ** 2 is 9.
+Lazy Corrected(const Lazy& estimate, const Lazy& base, const Lazy& exponent) {
+  return estimate + Combine(Operator::kPowerError, estimate, base, exponent);
+}
+
+Value Log2(Call& c) {
+  if (c[0].IsNumber()) return std::log2(c.Number(0));
+  const Lazy estimate = Apply(Function::kLog, c.Operand(0)) / std::numbers::ln2;
+  const Lazy nearest = Combine(Operator::kRound, estimate);
+  const Lazy error = nearest - Lazy(estimate.Evaluate().Detached());
+  // Exact at a power of two.
+  return estimate + Where(Equal(Power(2, nearest), c.Operand(0)) * (Abs(error) < 1), error, 0);
+}
+
+template <Type kType>
+Value Convert(Call& c) {
+  c.Operand(0);  // for its error
+  return Cast(c[0], kType);
+}
+
 Value Add(Call& c) {
-  if (c[0].As<Tuple>() != nullptr && c[1].As<Tuple>() != nullptr)
-    return Flatten(std::array{c[0], c[1]});
+  if (c[0].As<Tuple>() != nullptr && c[1].As<Tuple>() != nullptr) {
+    Tuple joined = Flatten(std::array{c[0], c[1]});
+    joined.is_list = c[0].As<Tuple>()->is_list;
+    joined.nested = c[0].As<Tuple>()->nested || c[1].As<Tuple>()->nested;
+    return joined;
+  }
   return c.Operand(0) + c.Operand(1);
 }
 
@@ -74,6 +104,7 @@ Lazy Choose(const Lazy& first, const Lazy& a, const Lazy& b) {
 }  // namespace
 
 Lazy Abs(const Lazy& x) { return x * Sign(x); }
+Lazy Truncated(const Lazy& x) { return Floor(Abs(x)) * Sign(x); }
 Lazy Maximum(const Lazy& a, const Lazy& b) { return Choose(1 - (a < b), a, b); }
 Lazy Minimum(const Lazy& a, const Lazy& b) { return Choose(1 - (b < a), a, b); }
 
@@ -81,7 +112,8 @@ Lazy Power(const Lazy& base, const Lazy& exponent) {
   const double p = exponent.number().value_or(std::numeric_limits<double>::quiet_NaN());
   if (const std::optional<double> number = base.number()) {
     if (exponent.number()) return std::pow(*number, p);
-    if (*number > 0) return Apply(Function::kExp, exponent * std::log(*number));
+    if (*number > 0)
+      return Corrected(Apply(Function::kExp, exponent * std::log(*number)), base, exponent);
   }
   if (p == 0) return Where(base, 1, 1);
   if (p == 0.5) return Apply(Function::kSqrt, base);
@@ -97,7 +129,8 @@ Lazy Power(const Lazy& base, const Lazy& exponent) {
   const Lazy odd = exponent - 2 * Floor(exponent * 0.5);
   const Lazy sign =
       Where(Equal(odd, 1), -1, Where(Not(odd), 1, std::numeric_limits<double>::quiet_NaN()));
-  return Where(is_zero, at_zero, size * Where(base < 0, sign, 1));
+  return Where(is_zero, at_zero,
+               Corrected(size, Abs(base) + is_zero, exponent) * Where(base < 0, sign, 1));
 }
 
 std::vector<Builtin> ArithmeticFunctions() {
@@ -106,9 +139,9 @@ std::vector<Builtin> ArithmeticFunctions() {
       {"sub(a, b)", "a - b", [](Call& c) -> Value { return c.Operand(0) - c.Operand(1); }},
       {"mul(a, b)", "a * b", [](Call& c) -> Value { return c.Operand(0) * c.Operand(1); }},
       {"div(a, b)", "a / b", [](Call& c) -> Value { return Quotient(c); }},
-      {"floor_divide(a, b)", "a // b", [](Call& c) -> Value { return Floor(Quotient(c)); }},
+      {"floor_divide(a, b)", "a // b", [](Call& c) -> Value { return FlooredQuotient(c); }},
       {"remainder(a, b)", "a % b, with the sign of b",
-       [](Call& c) -> Value { return c.Operand(0) - Floor(Quotient(c)) * c.Operand(1); }},
+       [](Call& c) -> Value { return c.Operand(0) - FlooredQuotient(c) * c.Operand(1); }},
       {"pow(x, exponent)", "x ** exponent",
        [](Call& c) -> Value { return Power(c.Operand(0), c.Operand(1)); }},
       {"neg(x)", "-x", [](Call& c) -> Value { return c.Operand(0) * -1; }},
@@ -140,6 +173,10 @@ std::vector<Builtin> ArithmeticFunctions() {
        [](Call& c) -> Value {
          return Where(c.Operand(0) < c.Operand(1), c.Operand(1), c.Operand(0));
        }},
+      {"clamp_max(x, max)", "x, kept below the bound",
+       [](Call& c) -> Value {
+         return Where(c.Operand(1) < c.Operand(0), c.Operand(1), c.Operand(0));
+       }},
       {"lerp(start, end, weight)", "start + weight * (end - start)",
        [](Call& c) -> Value {
          return c.Operand(0) + c.Operand(2) * (c.Operand(1) - c.Operand(0));
@@ -150,10 +187,11 @@ std::vector<Builtin> ArithmeticFunctions() {
       {"ceil(x)", "Rounded up", [](Call& c) -> Value { return Floor(c.Operand(0) * -1) * -1; }},
       {"round(x)", "Rounded, with halves to even",
        [](Call& c) -> Value { return Combine(Operator::kRound, c.Operand(0)); }},
-      {"int|long|trunc(x)", "Rounded towards zero",
-       [](Call& c) -> Value { return Floor(Abs(c.Operand(0))) * Sign(c.Operand(0)); }},
-      {"bool(x)", "x != 0", [](Call& c) -> Value { return 1 - Not(c.Operand(0)); }},
-      {"float(x)", "x itself, or the number in a text such as '-inf'", Float},
+      {"trunc(x)", "Rounded towards zero",
+       [](Call& c) -> Value { return Truncated(c.Operand(0)); }},
+      {"int|long(x)", "The same, as whole numbers", Convert<Type::kWhole>},
+      {"bool(x)", "x != 0", Convert<Type::kTruth>},
+      {"float|double(x)", "x itself, or the number in a text such as '-inf'", Float},
       {"square(x)", "x ** 2", [](Call& c) -> Value { return c.Operand(0) * c.Operand(0); }},
       {"sqrt(x)", "x ** 0.5", Map<Function::kSqrt>},
       {"rsqrt(x)", "x ** -0.5", Map<Function::kInverseSqrt>},
@@ -162,11 +200,7 @@ std::vector<Builtin> ArithmeticFunctions() {
       {"exp2(x)", "2ˣ", [](Call& c) -> Value { return Power(2, c.Operand(0)); }},
       {"expm1(x)", "eˣ - 1", Map<Function::kExpm1>},
       {"log(x)", "The natural logarithm", Map<Function::kLog>},
-      {"log2(x)", "The logarithm to base 2",
-       [](Call& c) -> Value {
-         if (c[0].IsNumber()) return std::log2(c.Number(0));
-         return Apply(Function::kLog, c.Operand(0)) / std::numbers::ln2;
-       }},
+      {"log2(x)", "The logarithm to base 2", Log2},
       {"log1p(x)", "log(1 + x)", Map<Function::kLog1p>},
       {"sin(x)", "The sine, for |x| up to 39,000", Map<Function::kSin>},
       {"cos(x)", "The cosine, likewise", Map<Function::kCos>},

@@ -28,10 +28,19 @@ Value Arange(Call& c) {
   return Steps(c.Integer(count, 1), start, c.Number(2));
 }
 
+// In floats and from both ends, as in PyTorch: its last bit can decide a comparison.
 Value Linspace(Call& c) {
   const int64_t count = c.Integer(2);
-  const double step = count == 1 ? 0 : (c.Number(1) - c.Number(0)) / static_cast<double>(count - 1);
-  return Steps(count, c.Number(0), step);
+  const auto first = static_cast<float>(c.Number(0));
+  const auto last = static_cast<float>(c.Number(1));
+  if (count <= 1) return Steps(count, first, 0);
+  const float step = (last - first) / static_cast<float>(count - 1);
+  return Tensor::Filled({count}, [&](std::span<float> y) {
+    for (int64_t i = 0; i < count; ++i) {
+      y[i] = i < count / 2 ? std::fma(step, static_cast<float>(i), first)
+                           : std::fma(-step, static_cast<float>(count - 1 - i), last);
+    }
+  });
 }
 
 Value Eye(Call& c) {
@@ -40,6 +49,8 @@ Value Eye(Call& c) {
 }
 
 Value FromNumbers(Call& c) {
+  if (c[0].As<Tuple>() != nullptr && c[0].As<Tuple>()->nested)
+    c.Fail("the list must be flat; reshape the tensor afterwards");
   std::vector<float> numbers;
   for (const Value& item : c.Items(0)) {
     if (!item.IsNumber()) c.Fail("needs numbers, not ", item.Describe());
@@ -55,6 +66,11 @@ std::vector<Builtin> CreationFunctions() {
   return {
       {"zeros(*shape)", "Zeros", [](Call& c) { return Filled(c, 0); }},
       {"ones(*shape)", "Ones", [](Call& c) { return Filled(c, 1); }},
+      {"full(size, fill_value)", "One number everywhere",
+       [](Call& c) {
+         if (c[1].from_length) c.MixesPositions();
+         return Filled(c, c.Number(1));
+       }},
       {"zeros_like(x)", "Zeros in the shape of x",
        [](Call& c) -> Value { return Full(c.Operand(0).shape(), 0); }},
       {"ones_like(x)", "Ones, likewise",

@@ -54,6 +54,7 @@ Tensor Take(const Call& c, const Tensor& x, int axis, const Tensor& index) {
 
 Value ItemsOfTuple(const Call& c, const std::vector<Value>& items) {
   if (c.Items(1).size() != 1) c.Fail("a tuple takes one index");
+  if (c[0].As<Tuple>()->nested) c.Fail("a tuple with tuples inside it takes no index");
   const Value& index = c.Items(1)[0];
   if (index.As<Range>() == nullptr) {
     Value item = items[PlaceOf(c, c.Integer(index, 1), std::ssize(items))];
@@ -61,7 +62,7 @@ Value ItemsOfTuple(const Call& c, const std::vector<Value>& items) {
     return item;
   }
   const auto [first, step, count] = PlacesOf(c, *index.As<Range>(), std::ssize(items));
-  Tuple part;
+  Tuple part = {.is_list = c[0].As<Tuple>()->is_list};
   for (int64_t i = 0; i < count; ++i) part.items.push_back(items[first + i * step]);
   return part;
 }
@@ -78,6 +79,11 @@ Value Subscript(Call& c) {
   if (unnamed < 0) c.Fail("too many indices for ", x.shape());
   if (dots > 1 || std::ranges::count_if(indices, &Value::IsTensor) > 1)
     c.Fail("at most one '...' and one tensor");
+  if (std::ranges::count(indices, Type::kTruth, &Value::type) > 0) {
+    c.Fail(
+        "truth values as an index would make a shape that depends on the data; use "
+        "where(condition, x, 0), or .long() for places");
+  }
   int axis = 0;
   for (const Value& index : indices) {
     if (index.As<Ellipsis>() != nullptr) {
@@ -182,6 +188,8 @@ Value Pad(Call& c) {
     const int64_t count = amounts[i] + x.dim(axis) + amounts[i + 1];
     if (amounts[i] == 0 && amounts[i + 1] == 0) continue;
     if (count < 1) throw EmptySlice("pad: nothing remains of " + c[0].Describe());
+    if (std::min<int64_t>(amounts[i], 0) + std::min<int64_t>(amounts[i + 1], 0) < -x.dim(axis))
+      throw EmptySlice("pad: cuts more places than there are in " + c[0].Describe());
     c.WorksAlong(x.dim(axis));
     const Tensor padded = Slice(x, axis, -amounts[i], count);
     x = c.Number(3) == 0 ? padded
@@ -212,7 +220,8 @@ Value Triangle(Call& c) {
       y[i] = static_cast<float>(i % columns - row);
     }
   }));
-  return Where(kLower ? ahead <= c.Number(1) : c.Number(1) <= ahead, c.Operand(0), 0);
+  const auto diagonal = static_cast<double>(c.Integer(1));
+  return Where(kLower ? ahead <= diagonal : diagonal <= ahead, c.Operand(0), 0);
 }
 
 Value PairItem(const Call& c, size_t i) {
@@ -225,14 +234,16 @@ Value PairItem(const Call& c, size_t i) {
 
 std::vector<Builtin> IndexingFunctions() {
   return {
-      {"[](x, *index)", "Numbers, slices with a step, None, '...' and one tensor of whole numbers",
+      {"[](x, *index)", "Numbers, slices with a step, None, '...' and one list or tensor of places",
        Subscript},
       {":(*bounds)", "", [](Call& c) -> Value { return Range{c[0].As<Tuple>()->items}; }},
       {"()(*items)", "", [](Call& c) { return c[0]; }},
       {"*(items)", "",
        [](Call& c) {
          if (c[0].As<Tuple>() == nullptr) c.Fail("* unpacks a tuple, not ", c[0].Describe());
-         return c[0];
+         Value unpacked = c[0];
+         std::get<Tuple>(unpacked.content).unpacked = true;
+         return unpacked;
        }},
       {".values(x)", "The first of what max and min give", [](Call& c) { return PairItem(c, 0); }},
       {".indices(x)", "The second", [](Call& c) { return PairItem(c, 1); }},

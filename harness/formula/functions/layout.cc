@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "harness/formula/call.h"
+#include "harness/formula/types.h"
 #include "harness/ops/restride.h"
 
 namespace ablate::formula {
@@ -124,6 +125,12 @@ Value Flip(Call& c) {
   return x;
 }
 
+Value ConvertTo(Call& c) {
+  c.Operand(0);  // for its error
+  if (const Type* dtype = c[1].As<Type>()) return Cast(c[0], *dtype);
+  return c[1].IsTensor() ? Cast(c[0], c[1].type) : c[0];
+}
+
 Value Sizes(Call& c) {
   Tuple sizes;
   for (const int64_t size : SizesOf(c.Operand(0).shape())) sizes.items.push_back(c.Size(size));
@@ -174,11 +181,13 @@ std::vector<Builtin> LayoutFunctions() {
          return RepeatAlong(c, c.Input(0), Named(c, 2, c.Input(0).shape()), c.Integer(1), true);
        }},
       {"flip(x, *dims)", "Reverses those axes", Flip},
-      {"contiguous|clone(x)", "x itself", [](Call& c) -> Value { return c.Operand(0); }},
-      {"to|type_as(x, other=None)", "x itself: every tensor is float32",
-       [](Call& c) -> Value { return c.Operand(0); }},
-      {".dtype|.device(x)",
-       "None. Any call may be given dtype= and device=", [](Call&) { return Value(); }},
+      {"contiguous(x)", "x itself", [](Call& c) -> Value { return c.Operand(0); }},
+      {"clone(x)", "A copy", [](Call& c) -> Value { return c.Operand(0); }},
+      {"to|type_as(x, other=None)", "x, converted to a dtype or to that of another tensor",
+       ConvertTo},
+      {".dtype(x)", "torch.float32, torch.long or torch.bool. Any call may be given dtype=",
+       [](Call& c) -> Value { return c[0].type == Type::kCount ? Type::kWhole : c[0].type; }},
+      {".device(x)", "None. Any call may be given device=", [](Call&) { return Value(); }},
   };
 }
 

@@ -1,9 +1,11 @@
 #include <algorithm>
 #include <cmath>
 #include <limits>
+#include <numeric>
 #include <ranges>
 
 #include "harness/formula/call.h"
+#include "harness/formula/types.h"
 #include "harness/ops/arithmetic.h"
 #include "harness/ops/cumulative.h"
 #include "harness/ops/indexing.h"
@@ -44,6 +46,18 @@ Tensor PlaceOfMax(const Tensor& x) {
 }
 Tensor PlaceOfMin(const Tensor& x) { return PlaceOfMax(x.Detached() * -1); }
 
+// Equals share the gradient, as in PyTorch's amax.
+template <AlongLast kOfRows>
+Tensor ExtremeOver(const Tensor& x, const Axes& axes) {
+  const Lazy extreme(Over(kOfRows, x.Detached(), axes));
+  const Tensor chosen = Equal(Lazy(x), extreme).Evaluate();
+  const Lazy sum(SumOver(Where(Lazy(chosen), Lazy(x), 0).Evaluate(), axes));
+  const Lazy mean = sum / Lazy(SumOver(chosen, axes));
+  // The mean of equal floats may be rounded.
+  const Lazy fixed(mean.Evaluate().Detached());
+  return (mean + Where(Equal(fixed, extreme), 0, extreme - fixed)).Evaluate();
+}
+
 Tensor Kept(const Tensor& y, const Axes& axes, bool keep) {
   Shape shape = y.shape();
   for (const int axis : std::views::reverse(axes)) shape = keep ? shape : shape.Without(axis);
@@ -79,20 +93,24 @@ Value PlaceAlong(Call& c) {
 
 template <Lazy (*kOfTwo)(const Lazy&, const Lazy&), AlongLast kValue, AlongLast kPlace>
 Value Extreme(Call& c) {
-  if (c[0].IsNumber() || c[1].IsTensor()) {
+  if (ComparesTwo(c)) {
     if (c.Has(2)) c.Fail("it compares two values at a time");
     return kOfTwo(c.Operand(0), c.Operand(1));
   }
-  const Value values = Reduce<OverEach<kValue>>(c);
-  return c.Has(1) ? Tuple{{values, PlaceAlong<kPlace>(c)}} : values;
+  if (!c.Has(1)) return Reduce<ExtremeOver<kValue>>(c);
+  return Tuple{{Reduce<OverEach<kValue>>(c), PlaceAlong<kPlace>(c)}};
 }
 
 Tensor Variance(Call& c) {
   const Tensor x = c.Input(0);
-  const Axes axes = c.Axes(1, x.shape());
+  const bool flag_first = c[1].type == Type::kTruth;  // x.var(False) is x.var(unbiased=False)
+  Axes axes(x.shape().rank());
+  std::iota(axes.begin(), axes.end(), 0);
+  if (flag_first) c.WorksAlong(x.size());
+  if (!flag_first) axes = c.Axes(1, x.shape());
   const Lazy deviation = Lazy(x) - Lazy(MeanOver(x, axes));
   const Tensor sum = SumOver((deviation * deviation).Evaluate(), axes);
-  const double correction = c.Has(4) ? c.Number(4) : c.Flag(2) ? 1 : 0;
+  const double correction = c.Has(4) ? c.Number(4) : c.Flag(flag_first ? 1 : 2) ? 1 : 0;
   const double count = static_cast<double>(x.size()) / static_cast<double>(sum.size());
   return Kept(sum * (1 / std::max(0.0, count - correction)), axes, c.Flag(3));
 }
@@ -104,10 +122,27 @@ Lazy Root(const Tensor& x, double p) {
 }
 
 Tensor VectorNorm(const Call& c, const Tensor& x, const Axes& axes) {
-  const double p = c.Number(1);
+  const bool frobenius =
+      !c.Has(1) || (c[1].As<std::string_view>() != nullptr && c.Text(1) == "fro");
+  const double p = frobenius ? 2 : c.Number(1);
   if (!(p > 0)) c.Fail("'p' must be above 0");
-  if (std::isinf(p)) return Over(MaxOfRows, Abs(Lazy(x)).Evaluate(), axes);
+  if (std::isinf(p)) return ExtremeOver<MaxOfRows>(Abs(Lazy(x)).Evaluate(), axes);
   return Root(SumOver(Power(p == 2 ? Lazy(x) : Abs(Lazy(x)), p).Evaluate(), axes), p).Evaluate();
+}
+
+// For the parameters (x, p, dim, keepdim).
+Value LengthAlong(Call& c) {
+  const Axes axes = c.Axes(2, c.Input(0).shape());
+  return Kept(VectorNorm(c, c.Input(0), axes), axes, c.Flag(3));
+}
+
+Value LinalgNorm(Call& c) {
+  if (c[1].IsNumber() && c.Axes(2, c.Input(0).shape()).size() > 1) {
+    c.Fail(
+        "with 'ord' and more than one axis this is a matrix norm, such as the spectral one, which "
+        "we lack; linalg.vector_norm treats all the numbers as one vector");
+  }
+  return LengthAlong(c);
 }
 
 Value Normalize(Call& c) {
@@ -147,11 +182,10 @@ std::vector<Builtin> ReductionFunctions() {
        [](Call& c) -> Value { return Variance(c); }},
       {"std(x, dim=None, unbiased=True, keepdim=False, correction=None)", "The standard deviation",
        [](Call& c) -> Value { return Root(Variance(c), 2); }},
-      {"amax(x, dim=None, keepdim=False)", "The greatest. Of equals, the first gets the gradient",
-       Reduce<OverEach<MaxOfRows>>},
-      {"amin(x, dim=None, keepdim=False)", "The least, likewise", Reduce<OverEach<MinOfRows>>},
+      {"amax(x, dim=None, keepdim=False)", "The greatest", Reduce<ExtremeOver<MaxOfRows>>},
+      {"amin(x, dim=None, keepdim=False)", "The least", Reduce<ExtremeOver<MinOfRows>>},
       {"max(x, dim=None, keepdim=None)",
-       "With dim, (values, indices); of two numbers or two tensors, the maximum",
+       "With dim, (values, indices); with a second tensor or a number such as 0.0, the maximum",
        Extreme<Maximum, MaxOfRows, PlaceOfMax>},
       {"min(x, dim=None, keepdim=None)", "The same for the least",
        Extreme<Minimum, MinOfRows, PlaceOfMin>},
@@ -162,11 +196,9 @@ std::vector<Builtin> ReductionFunctions() {
       {"cumsum(x, dim)", "The running sum",
        [](Call& c) -> Value { return CumulativeSum(c.Input(0), c.Axis(1, c.Input(0).shape())); }},
       {"vector_norm(x, p=2, dim=None, keepdim=False)",
-       "A vector's length; also x.norm() and torch.norm()",
-       [](Call& c) -> Value {
-         const Axes axes = c.Axes(2, c.Input(0).shape());
-         return Kept(VectorNorm(c, c.Input(0), axes), axes, c.Flag(3));
-       }},
+       "A vector's length; also x.norm() and torch.norm()", LengthAlong},
+      {"linalg.norm(x, ord=None, dim=None, keepdim=False)",
+       "The same along one axis, or the Frobenius norm", LinalgNorm},
       {"normalize(x, p=2, dim=1, eps=1e-12)",
        "x over its length. As in PyTorch, dim is 1 unless given", Normalize},
       {"layer_norm(x, normalized_shape=None, weight=None, bias=None, eps=1e-5)",

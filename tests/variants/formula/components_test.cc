@@ -182,7 +182,7 @@ TEST(Ids, FollowTheMeaningAlone) {
   };
   const std::string first = id("h = s * x\\nreturn x * sigmoid(h).mean(-1, True)");
   EXPECT_EQ(first, id("# a gate\\n\\nz=(self.s*x)  # again\\n(x*\\n torch.mean(z.sigmoid(), "
-                      "dim=-1.0, keepdim=True))",
+                      "dim=-1, keepdim=True))",
                       "{init: 1702e-3, shape: 1}"));
   EXPECT_NE(first, id("h = s * x\\nreturn x * sigmoid(h).mean(1, True)"));
   EXPECT_NE(first, id("h = s * x\\nreturn h * sigmoid(x).mean(-1, True)"));
@@ -245,7 +245,8 @@ TEST(Ids, IgnoreTheOrderOfKeywordsAndStatedDefaults) {
   PlainHost host;
   host.values["x"] = 1.0;
   const auto meaning = [&](const char* text) { return host.Compile(text).value().Meaning(); };
-  EXPECT_EQ(meaning("x.mean(keepdim=True, dim=-1)"), meaning("mean(x, -1, 1)"));
+  EXPECT_EQ(meaning("x.mean(keepdim=True, dim=-1)"), meaning("mean(x, -1, True)"));
+  EXPECT_NE(meaning("x.long() * 2"), meaning("x.long() * 2.0"));  // whose types differ
   EXPECT_EQ(meaning("x.mean(-1, keepdim=False)"), meaning("x.mean(-1)"));
   EXPECT_NE(meaning("clamp(x, min=1)"), meaning("clamp(x, max=1)"));
 }

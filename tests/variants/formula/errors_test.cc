@@ -109,7 +109,11 @@ TEST(Errors, NameThePlaceAndTheCause) {
 
 TEST(Errors, WherePyTorchWouldMeanSomethingElse) {
   EXPECT_THAT(ErrorIn("x * (positions & 1)[:, None] + w.sum()"), HasSubstr("take truth values"));
-  EXPECT_THAT(ErrorIn("x * w[[1, 0]].sum()"), HasSubstr("is written tensor([0, 2])"));
+  EXPECT_THAT(ErrorIn("x * torch.linalg.norm(w, 2)"), HasSubstr("matrix norm"));
+  EXPECT_THAT(ErrorIn("self.layer_norm(x) * w.sum()"), HasSubstr("would be a module"));
+  EXPECT_THAT(ErrorIn("x * ((w > 0) + (w > 1)).sum()"), HasSubstr("the sum of two truth values"));
+  EXPECT_THAT(ErrorIn("x * w[w > 0].sum()"), HasSubstr("truth values as an index"));
+  EXPECT_THAT(ErrorIn("h = x * w.sum(); g = h; g += 1; h"), HasSubstr("would change 'h' too"));
   EXPECT_THAT(ErrorIn("x * w.sum() * max(1, 2, 3)"), HasSubstr("two values at a time"));
 }
 

@@ -37,8 +37,9 @@ Expression AnyExpression(int depth) {
   if (depth == 0 || Draw(6) == 0) {
     if (Draw(2) == 0) return {"x", "x", kAtom, kX, kX};
     const int n = 1 + Draw(3);
-    const std::vector<std::string> spellings = {absl::StrCat(n), absl::StrCat(n, "."),
+    const std::vector<std::string> spellings = {absl::StrCat(n, ".0"), absl::StrCat(n, "."),
                                                 absl::StrCat(n, "0e-1")};
+    if (Draw(2) == 0) return {absl::StrCat(n), absl::StrCat(n), kAtom, 1.0 * n, 1.0 * n};
     return {spellings[0], spellings[Draw(3)], kAtom, 1.0 * n, 1.0 * n};
   }
   const Expression a = AnyExpression(depth - 1);
