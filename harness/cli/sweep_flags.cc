@@ -86,16 +86,17 @@ absl::Status LaunchSweep(const Arguments& arguments, SweepOptions options) {
   ABSL_ASSIGN_OR_RETURN(const std::vector<std::string> sbatch_options,
                         SplitWords(absl::StrJoin(arguments.Texts("--sbatch"), " ")));
 
-  Progress progress;
-  ABSL_ASSIGN_OR_RETURN(const std::unique_ptr<Sweep> sweep,
-                        Sweep::Open(std::move(options), progress));
   // A cluster's nodes may have programs that this machine lacks.
   const std::vector<std::string>& program = arguments.Texts("--");
   if (!program.empty() && !arguments.Has("--slurm") && !absl::StrContains(program.front(), '{')) {
     ABSL_RETURN_IF_ERROR(FindProgram(program.front()).status());
   }
+  Progress progress;
+  ABSL_ASSIGN_OR_RETURN(const std::unique_ptr<Sweep> sweep,
+                        Sweep::Open(std::move(options), progress));
   if (arguments.Has("--dry-run")) return sweep->DryRun();
   if (arguments.Has("--slurm")) return RunOnSlurm(*sweep, sbatch_options);
+  ABSL_RETURN_IF_ERROR(sweep->study().runs_here);
   LocalExecutor executor(*sweep);
   return sweep->Run(executor);
 }

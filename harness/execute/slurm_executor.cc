@@ -199,11 +199,21 @@ class SlurmExecutor final : public Executor {
     const std::string path =
         absl::StrCat(folder_, "/", absl::ToUnixMicros(absl::Now()), "-", name, ".json");
     ABSL_RETURN_IF_ERROR(WriteFileAtomically(path, Encode(job).Compact()));
+    const Study& study = campaign_.study();
+    const bool trains = !job.runs.empty() || job.timing;
     std::vector<std::string> options = {
         absl::StrCat("--job-name=ablate-", name),
-        absl::StrCat("--cpus-per-task=", options_.threads), "--requeue", "--open-mode=append",
+        absl::StrCat("--cpus-per-task=", options_.threads * (trains ? study.processes : 1)),
+        "--requeue", "--open-mode=append",
         absl::StrCat("--output=", absl::StrReplaceAll(folder_, {{"%", "%%"}}),
                      job.runs.empty() ? "/%j.log" : "/%A_%a.log")};
+    const auto asks_for_gpus = [](const std::string& option) {
+      return option.starts_with("--gres") || option.starts_with("--gpus") ||
+             option.starts_with("-G");
+    };
+    if (trains && study.gpus > 0 && std::ranges::none_of(job.sbatch_options, asks_for_gpus)) {
+      options.push_back(absl::StrCat("--gres=gpu:", study.gpus));
+    }
     options.insert(options.end(), job.sbatch_options.begin(), job.sbatch_options.end());
     if (!job.runs.empty()) options.push_back(absl::StrCat("--array=0-", job.runs.size() - 1));
     std::vector<std::string> script = WorkerCommand(program_, path, options_);

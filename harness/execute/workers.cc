@@ -11,8 +11,9 @@
 namespace ablate {
 namespace {
 
-constexpr double kUsableMemory = 0.9;     // the rest is for the system and the sweep itself
-constexpr double kSlowestFlops = 1e9;     // a second: no working model is slower
+constexpr double kUsableMemory = 0.9;  // the rest is for the system and the sweep itself
+constexpr double kSlowestFlops = 1e9;  // a second: no working model is slower
+constexpr double kSlowestGpuFlops = 1e11;
 constexpr double kLoadingAllowance = 10;  // times what loading the tasks took at first
 constexpr double kHangSeconds = 300;
 constexpr double kForever = 1e18;
@@ -50,8 +51,9 @@ WorkerJob JobFor(const Study& study, const SweepOptions& options, std::string_vi
                  const Candidate& candidate, double silent_steps) {
   const double silent_seconds =
       options.hang_seconds.value_or(TrainerOf(study.suite).in_process ? kHangSeconds : kForever) +
-      silent_steps * candidate.summary.flops_per_step / kSlowestFlops +
-      kLoadingAllowance * study.loading_seconds;
+      silent_steps * candidate.summary.flops_per_step /
+          (candidate.summary.on_gpu ? kSlowestGpuFlops : kSlowestFlops) +
+      kLoadingAllowance * study.loading_seconds + candidate.summary.startup_seconds;
   return {.request = Json::Object{{"kind", kind}, {"candidate", PlaceOf(candidate)}},
           .limits = {WorkerBytes(study, candidate), silent_seconds}};
 }
@@ -61,8 +63,9 @@ Json PlaceOf(const Candidate& candidate) {
 }
 
 int64_t WorkerBytes(const Study& study, const Candidate& candidate) {
-  return kIdleWorkerBytes + study.data_bytes + candidate.summary.peak_bytes +
-         kCheckpointBytesEach * candidate.summary.parameters;
+  return kIdleWorkerBytes + study.data_bytes +
+         (candidate.summary.on_gpu ? 0 : candidate.summary.peak_bytes) +
+         candidate.summary.helper_bytes + kCheckpointBytesEach * candidate.summary.parameters;
 }
 
 Json Greeting(const Study& study, const SweepOptions& options) {

@@ -28,6 +28,11 @@ class Study {
   int64_t data_bytes = 0;
   double loading_seconds = 0;
 
+  // What its largest run needs, and how many runs this machine takes at once if cores do not
+  // decide.
+  int64_t processes = 1, gpus = 0, jobs = 0;
+  absl::Status runs_here;  // or what this machine lacks, though a cluster's nodes may have it
+
   std::span<const Row> TableOf(const Row& row) const {
     return {row.baseline, suite.variants.size()};
   }

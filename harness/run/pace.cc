@@ -10,8 +10,6 @@
 #include "base/process/stopwatch.h"
 #include "harness/model/model.h"
 #include "harness/task/watched_predictor.h"
-#include "harness/training/inference.h"
-#include "harness/training/learner.h"
 
 namespace ablate {
 namespace {
@@ -22,15 +20,15 @@ constexpr double kEvaluationSeconds = 0.05;  // and on timing one evaluation
 constexpr int64_t kMaxBatchShapes = 4;       // each of which costs time when first seen
 
 // The mean of the steps after the first few, and what those took beyond it.
-Pace TimeSteps(const RunSpec& spec, Model& model) {
-  Learner learner(model, spec.training, Random(0), spec.threads);
+Pace TimeSteps(const RunSpec& spec, Backend& backend) {
   int64_t step = 0;
   const auto take_steps = [&](int64_t most) {
     const Stopwatch stopwatch;
     const int64_t first = step;
     do {
       const int64_t number = step++ % spec.training.steps;
-      learner.Step(number, spec.task->TrainingBatch(Random(0), number, spec.training.batch));
+      backend.StartStep(number, spec.task->TrainingBatch(Random(0), number, spec.training.batch));
+      backend.FinishStep();
     } while (step - first < most && stopwatch.seconds() < kStepSeconds);
     return std::pair(stopwatch.seconds(), static_cast<double>(step - first));
   };
@@ -72,19 +70,21 @@ absl::StatusOr<Pace> MeasurePace(RunSpec spec, double flops_per_step) {
   ABSL_ASSIGN_OR_RETURN(const std::unique_ptr<Model> model, Model::Build(spec.model, spec.shape));
   model->Initialize(Random(0));
   const std::vector<Batch> curve_batches = spec.task->CurveBatches();
+  const std::unique_ptr<Backend> backend =
+      spec.backend(*model, spec.training, Random(0), spec.threads);
   const double setup_seconds = stopwatch.seconds();
 
-  const Pace steps = TimeSteps(spec, *model);
-  Inference inference(*model, spec.threads, spec.training.precision);
+  const Pace steps = TimeSteps(spec, *backend);
   const auto time_curve_point = [&] {
-    return TimeEvaluation(inference,
+    return TimeEvaluation(*backend,
                           [&](Predictor& watched) { ScoreBatches(curve_batches, watched); });
   };
   double curve_seconds = time_curve_point();  // the first is slower
   curve_seconds +=
       time_curve_point() * static_cast<double>(std::min(kCurveIntervals, spec.training.steps));
   const double evaluation_seconds = TimeEvaluation(
-      inference, [&](Predictor& watched) { spec.task->Evaluate(spec.split, watched); });
+      *backend, [&](Predictor& watched) { spec.task->Evaluate(spec.split, watched); });
+  ABSL_RETURN_IF_ERROR(backend->status());
   const double row_seconds = steps.step_seconds / static_cast<double>(spec.training.batch);
   return Pace{.step_seconds = row_seconds * batch,
               .other_seconds = setup_seconds + steps.other_seconds + curve_seconds +

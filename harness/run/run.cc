@@ -17,13 +17,15 @@
 #include "harness/run/weights.h"
 #include "harness/task/watched_predictor.h"
 #include "harness/training/inference.h"
-#include "harness/training/learner.h"
 #include "harness/training/training_set.h"
 
 namespace ablate {
 namespace {
 
 constexpr double kNotMeasured = std::numeric_limits<double>::quiet_NaN();
+
+// A large model saves less often than asked, so that this takes at most a twentieth of its time.
+constexpr double kPausePerCheckpointSecond = 20;
 
 // No stream depends on the variant, so variants share batches and initial values.
 Random BatchStream(int64_t seed) { return Random(seed).Fork("batches"); }
@@ -50,8 +52,7 @@ class Run {
       : spec_(spec),
         hooks_(hooks),
         model_(model),
-        learner_(model, spec.training, NoiseStream(spec.seed), spec.threads),
-        inference_(model, spec.threads, spec.training.precision),
+        backend_(spec.backend(model, spec.training, NoiseStream(spec.seed), spec.threads)),
         curve_batches_(spec.task->CurveBatches()),
         record_(std::move(record)) {
     if (spec.training.examples > 0) {
@@ -65,15 +66,26 @@ class Run {
   }
 
   absl::StatusOr<RunRecord> Execute() {
+    absl::StatusOr<RunRecord> record = TrainAndScore();
+    ABSL_RETURN_IF_ERROR(backend_->status());
+    return record;
+  }
+
+ private:
+  absl::StatusOr<RunRecord> TrainAndScore() {
+    ABSL_RETURN_IF_ERROR(backend_->status());
     Resume();
     if (record_.curve.empty()) AddCurvePoint();
     while (record_.steps < spec_.training.steps) {
       Step();
       if (record_.status != RunStatus::kOk) break;
       if (!KeepGoing()) return Suspend();
-      if (since_checkpoint_.seconds() >= spec_.checkpoint_seconds) Checkpoint();
+      if (since_checkpoint_.seconds() >= std::max(spec_.checkpoint_seconds, checkpoint_pause_))
+        Checkpoint();
     }
     if (record_.status == RunStatus::kOk && !Evaluate()) return Suspend();
+    backend_->Fetch(Backend::State::kWeights);
+    ABSL_RETURN_IF_ERROR(backend_->status());
     if (record_.status == RunStatus::kOk && spec_.check) {
       record_.message = spec_.check(model_).value_or("");
       if (!record_.message.empty()) record_.status = RunStatus::kInvalid;
@@ -89,9 +101,8 @@ class Run {
     return std::move(record_);
   }
 
- private:
   TrainingState state() {
-    return {model_.parameters().values(), learner_.optimizer_state(), best_parameters_};
+    return {model_.parameters().values(), backend_->optimizer_state(), best_parameters_};
   }
 
   // The first of the curve's points with the least validation loss, the untrained model's aside.
@@ -102,17 +113,23 @@ class Run {
   }
 
   bool KeepGoing() const {
-    return hooks_.keep_going(static_cast<double>(record_.steps) /
-                             static_cast<double>(spec_.training.steps));
+    return backend_->status().ok() && hooks_.keep_going(static_cast<double>(record_.steps) /
+                                                        static_cast<double>(spec_.training.steps));
+  }
+
+  Batch BatchOf(int64_t step) const {
+    const int64_t rows = spec_.training.batch;
+    return training_set_ ? training_set_->BatchOf(step, rows)
+                         : spec_.task->TrainingBatch(BatchStream(spec_.seed), step, rows);
   }
 
   void Step() {
-    const Stopwatch stopwatch;
     const int64_t step = record_.steps++;
-    const int64_t rows = spec_.training.batch;
-    const double loss = learner_.Step(
-        step, training_set_ ? training_set_->BatchOf(step, rows)
-                            : spec_.task->TrainingBatch(BatchStream(spec_.seed), step, rows));
+    if (!next_batch_) backend_->WarmUp(next_batch_.emplace(BatchOf(step)));
+    const Stopwatch stopwatch;
+    backend_->StartStep(step, *next_batch_);
+    if (step + 1 < spec_.training.steps) next_batch_ = BatchOf(step + 1);
+    const double loss = backend_->FinishStep();
     record_.training_seconds += stopwatch.seconds();
     loss_sum_ += loss;
 
@@ -124,6 +141,7 @@ class Run {
     } else if (interval(step + 1) > interval(step)) {
       AddCurvePoint();
       if (!best_parameters_.empty() && BestStep() == record_.steps) {
+        backend_->Fetch(Backend::State::kWeights);
         std::ranges::copy(model_.parameters().values(), best_parameters_.begin());
       }
     }
@@ -132,7 +150,7 @@ class Run {
   // Its training loss is the mean since the last point.
   void AddCurvePoint() {
     const Stopwatch stopwatch;
-    WatchedPredictor watched(inference_, [this](int64_t) {
+    WatchedPredictor watched(*backend_, [this](int64_t) {
       KeepGoing();  // only as a sign of life: a checkpoint must not hold half a point
       return true;
     });
@@ -154,11 +172,13 @@ class Run {
     const std::span<float> weights = model_.parameters().values();
     if (spec_.training.score_at == ScoreAt::kAuto) {
       if (!Overfits(record_.curve)) return;
+      backend_->Fetch(Backend::State::kWeights);
       const TaskInfo& task = spec_.task->info();
       const auto merit_then_swap = [&] {
         const double score =
             spec_.task->Evaluate(Split::kValidation, model).metrics.at(task.metric);
         std::ranges::swap_ranges(weights, best_parameters_);
+        backend_->Send(Backend::State::kWeights);
         return task.higher_is_better ? score : -score;
       };
       const double at_last = merit_then_swap();
@@ -176,13 +196,15 @@ class Run {
       return true;
     }
     const Stopwatch stopwatch;
-    WatchedPredictor watched(inference_, [this](int64_t) { return KeepGoing(); });
+    WatchedPredictor watched(*backend_, [this](int64_t) { return KeepGoing(); });
     if (!best_parameters_.empty() && !record_.scored_step) {
       ChooseStep(watched);
       if (!watched.status().ok()) record_.scored_step.reset();
     }
-    if (record_.scored_step == BestStep())
+    if (record_.scored_step == BestStep()) {
       std::ranges::copy(best_parameters_, model_.parameters().values().begin());
+      backend_->Send(Backend::State::kWeights);
+    }
     Scores scores = spec_.task->Evaluate(spec_.split, watched);
     if (!watched.status().ok()) return false;
     record_.evaluation_seconds += stopwatch.seconds();
@@ -196,7 +218,7 @@ class Run {
   }
 
   absl::Status MeasureGap(const Batch& set, Metrics& metrics) {
-    WatchedPredictor watched(inference_, [this](int64_t) { return KeepGoing(); });
+    WatchedPredictor watched(*backend_, [this](int64_t) { return KeepGoing(); });
     const double seen = ScoreBatches(CutIntoParts(set, spec_.training.batch), watched).loss;
     const double unseen = ScoreBatches(TestBatches(*spec_.task), watched).loss;
     metrics.insert({{"training_loss", seen}, {"held_out_loss", unseen}, {"gap", unseen - seen}});
@@ -210,9 +232,11 @@ class Run {
     if (training_set_) {
       ABSL_RETURN_IF_ERROR(MeasureGap(training_set_->all(), metrics));
     }
+    // Probes look inside the model, so they use our engine whatever trained it.
+    Inference inference(model_, spec_.threads, spec_.training.precision);
     const TrainedRun run = {
         .task = *spec_.task,
-        .trained = inference_,
+        .trained = inference,
         .training = spec_.training,
         .threads = spec_.threads,
         .batches = BatchStream(spec_.seed),
@@ -238,11 +262,16 @@ class Run {
 
   void Checkpoint() {
     if (spec_.checkpoint.empty()) return;
+    const Stopwatch stopwatch;
+    backend_->Fetch(Backend::State::kWeightsAndOptimizer);
+    if (!backend_->status().ok()) return;
     const Json note = Json::Object{{"record", SerializeRecord(record_)},
                                    {"loss_sum_bits", std::bit_cast<int64_t>(loss_sum_)}};
     const absl::Status saved = SaveCheckpoint(state(), note.Compact(), spec_.checkpoint);
     if (!saved.ok()) hooks_.warn(absl::StrCat(saved.message(), "; going on without a checkpoint"));
     since_checkpoint_ = {};
+    checkpoint_pause_ =
+        stopwatch.seconds() > 1 ? kPausePerCheckpointSecond * stopwatch.seconds() : 0;
   }
 
   void Resume() {
@@ -262,6 +291,7 @@ class Run {
       return true;
     };
     const absl::Status loaded = LoadCheckpoint(spec_.checkpoint, accept, state());
+    if (loaded.ok()) backend_->Send(Backend::State::kWeightsAndOptimizer);
     if (!loaded.ok() && !absl::IsNotFound(loaded)) {
       hooks_.warn(absl::StrCat(loaded.message(), "; starting its run again"));
     }
@@ -270,14 +300,15 @@ class Run {
   const RunSpec& spec_;
   const RunHooks& hooks_;
   Model& model_;
-  Learner learner_;
-  Inference inference_;
+  std::unique_ptr<Backend> backend_;
+  std::optional<Batch> next_batch_;
   std::vector<Batch> curve_batches_;
   std::optional<TrainingSet> training_set_;
   std::vector<float> best_parameters_;  // so far, if they are to be scored
   RunRecord record_;
   double loss_sum_ = 0;  // since the last point of the curve
   Stopwatch since_checkpoint_;
+  double checkpoint_pause_ = 0;
 };
 
 }  // namespace

@@ -11,6 +11,7 @@
 #include "absl/status/statusor.h"
 #include "harness/model/model.h"
 #include "harness/probe/registry.h"
+#include "harness/run/backend.h"
 #include "harness/task/task.h"
 #include "harness/training/config.h"
 #include "results/store/record.h"
@@ -31,6 +32,7 @@ struct RunSpec {
   int64_t init_seed = 0;       // varies the initial weights alone
   Split split = Split::kTest;  // the one that is scored
   int threads = 1;
+  BackendMaker backend = EngineBackend;
   // Given the weights that were scored, says what makes them invalid, if anything does.
   std::function<std::optional<std::string>(const Model&)> check;
 
@@ -57,8 +59,9 @@ struct RunHooks {
 // The model as the run begins.
 absl::StatusOr<std::unique_ptr<Model>> StartingModel(const RunSpec& spec);
 
-// Trains and scores. `record` says what the run is, and comes back with how it went. The scores
-// have the same bits however often the run was stopped, and at any number of threads.
+// Trains and scores. `record` says what the run is, and comes back with how it went. With our
+// engine the scores have the same bits however often the run was stopped, and at any number of
+// threads.
 absl::StatusOr<RunRecord> ExecuteRun(const RunSpec& spec, RunRecord record,
                                      const RunHooks& hooks = {});
 

@@ -239,6 +239,11 @@ absl::Status PrintForecast(Study& study, Workers& workers, Scheduler& scheduler)
     std::cout << "Peak memory: " << FormatBytes(bytes) << ", with " << Counted(at_once, "worker")
               << ".\n";
   }
+  for (const Row* row : study.RowsToTrain()) {
+    if (!row->first().summary.on_gpu) continue;
+    std::cout << "Memory on each GPU for " << Printable(row->Name()) << ": "
+              << FormatBytes(row->first().summary.peak_bytes) << ".\n";
+  }
   ABSL_RETURN_IF_ERROR(fits);
 
   const auto time_for = [&](absl::FunctionRef<int64_t(const RowState&)> count) {

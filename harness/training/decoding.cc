@@ -36,27 +36,24 @@ Tensor StepwiseDecoder::Feed(int64_t rows, const std::vector<int32_t>& tokens) {
 }
 
 // Rows advance together from the shortest prompt's end; a longer prompt is fed its own tokens.
-std::vector<std::vector<int32_t>> DecodeGreedily(const Model& model, const Batch& prompts,
-                                                 int64_t most_tokens, int32_t end_token) {
-  const Sequences& input = prompts.input;
-  const int64_t rows = input.rows();
-  int64_t position = std::ranges::min(input.lengths);
+std::vector<std::vector<int32_t>> DecodeGreedily(NextTokens feed, int64_t max_length,
+                                                 const Sequences& prompts, int64_t most_tokens,
+                                                 int32_t end_token) {
+  const int64_t rows = prompts.rows();
+  int64_t position = std::ranges::min(prompts.lengths);
   std::vector<int32_t> next;
   for (int64_t row = 0; row < rows; ++row) {
-    const auto start = input.tokens.begin() + row * input.length;
+    const auto start = prompts.tokens.begin() + row * prompts.length;
     next.insert(next.end(), start, start + position);
   }
 
-  StepwiseDecoder decoder(model, prompts.source);
   std::vector<std::vector<int32_t>> outputs(rows);
   std::vector<bool> ended(rows, most_tokens == 0);
-  for (; position <= model.task().max_length && std::count(ended.begin(), ended.end(), false) > 0;
-       ++position) {
-    const Indices best = ArgMax(decoder.Feed(rows, next));
-    next.assign(best.values().begin(), best.values().end());
+  for (; position <= max_length && std::count(ended.begin(), ended.end(), false) > 0; ++position) {
+    next = feed(next);
     for (int64_t row = 0; row < rows; ++row) {
-      if (position < input.lengths[row]) {
-        next[row] = input.tokens[row * input.length + position];
+      if (position < prompts.lengths[row]) {
+        next[row] = prompts.tokens[row * prompts.length + position];
       } else if (!ended[row]) {
         if (next[row] != end_token) outputs[row].push_back(next[row]);
         ended[row] = next[row] == end_token || std::ssize(outputs[row]) == most_tokens;
@@ -64,6 +61,16 @@ std::vector<std::vector<int32_t>> DecodeGreedily(const Model& model, const Batch
     }
   }
   return outputs;
+}
+
+std::vector<std::vector<int32_t>> DecodeGreedily(const Model& model, const Batch& prompts,
+                                                 int64_t most_tokens, int32_t end_token) {
+  StepwiseDecoder decoder(model, prompts.source);
+  const auto feed = [&](const std::vector<int32_t>& tokens) {
+    const Indices best = ArgMax(decoder.Feed(prompts.rows(), tokens));
+    return std::vector<int32_t>(best.values().begin(), best.values().end());
+  };
+  return DecodeGreedily(feed, model.task().max_length, prompts.input, most_tokens, end_token);
 }
 
 }  // namespace ablate

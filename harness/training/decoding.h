@@ -5,6 +5,7 @@
 #include <optional>
 #include <vector>
 
+#include "absl/functional/function_ref.h"
 #include "harness/model/model.h"
 
 // Both of these run inside a pass to which the model's parameters are bound.
@@ -28,7 +29,13 @@ class StepwiseDecoder {
   std::vector<std::vector<int32_t>> fed_;  // for each row
 };
 
-// See Predictor::Generate.
+// Takes the next tokens of each row, [rows, count], and gives each row's likeliest one after them.
+using NextTokens = absl::FunctionRef<std::vector<int32_t>(const std::vector<int32_t>&)>;
+
+// See Predictor::Generate. The first needs no pass.
+std::vector<std::vector<int32_t>> DecodeGreedily(NextTokens feed, int64_t max_length,
+                                                 const Sequences& prompts, int64_t most_tokens,
+                                                 int32_t end_token);
 std::vector<std::vector<int32_t>> DecodeGreedily(const Model& model, const Batch& prompts,
                                                  int64_t most_tokens, int32_t end_token);
 

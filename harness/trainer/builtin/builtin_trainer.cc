@@ -21,6 +21,7 @@
 #include "harness/trainer/builtin/sizing.h"
 #include "harness/training/cost.h"
 #include "harness/training/model_optimizer.h"
+#include "harness/variant/horizons.h"
 
 namespace ablate {
 namespace {
@@ -57,6 +58,7 @@ const bool kRegistered = RegisterTrainer(
     {.name = "builtin",
      .can = Capabilities::All(),
      .in_process = true,
+     .is_repeatable = true,
      .engine = [] { return SourceHash("engine"); },
      .resolve = [](Suite suite) { return ResolveSuite(std::move(suite)); },
      .make = [](Study& study, const TrainerOptions& options) -> std::unique_ptr<Trainer> {
@@ -83,7 +85,12 @@ absl::StatusOr<RunSpec> BuiltInTrainer::Spec(const Candidate& candidate) {
   ABSL_ASSIGN_OR_RETURN(RunSpec spec, SpecOf(study_, candidate, tasks_));
   spec.threads = static_cast<int>(options_.threads);
   spec.checkpoint_seconds = options_.checkpoint_seconds;
+  spec.backend = BackendOf(candidate);
   return spec;
+}
+
+Batch BuiltInTrainer::BatchForLeaks(const Candidate&, const Task& task, const Model&) const {
+  return SampleBatches(task, 2, 1).front();
 }
 
 absl::StatusOr<ModelSummary> BuiltInTrainer::Describe(const Candidate& candidate) {
@@ -111,11 +118,11 @@ absl::StatusOr<ModelSummary> BuiltInTrainer::Describe(const Candidate& candidate
 absl::StatusOr<RunRecord> BuiltInTrainer::Train(const Candidate& candidate, TrainingJob job,
                                                 const RunHooks& hooks) {
   ABSL_ASSIGN_OR_RETURN(RunSpec spec, Spec(candidate));
-  spec.training.steps = job.steps;
+  spec.training = TrainingOfRun(*candidate.config, job.steps);
   spec.training.learning_rate = job.record.learning_rate;
   spec.seed = job.record.seed;
   spec.check = [&](const Model& model) {
-    return FindTrainedLeak(model, SampleBatches(*spec.task, 2, 1).front());
+    return FindTrainedLeak(model, BatchForLeaks(candidate, *spec.task, model));
   };
   spec.split = job.scores_validation ? Split::kValidation : Split::kTest;
   job.record.configuration.Set("training", ToJson(spec.training));
@@ -144,29 +151,33 @@ absl::StatusOr<Pace> BuiltInTrainer::MeasureRun(const Candidate& candidate, doub
   return MeasurePace(spec, flops_per_step);
 }
 
+absl::StatusOr<StepCase> BuiltInTrainer::CaseToTime(const Candidate& candidate) {
+  ABSL_ASSIGN_OR_RETURN(const RunSpec spec, Spec(candidate));
+  std::vector<Batch> batches = SampleBatches(*spec.task, spec.training.batch, kBatchesForTiming);
+  // Each round of a timing goes through them all, so one is enough where they have one shape.
+  const auto lengths = [](const Batch& batch) {
+    return std::pair(batch.input.length, batch.source.length);
+  };
+  if (std::ranges::count(batches, lengths(batches[0]), lengths) == kBatchesForTiming)
+    batches.resize(1);
+  // A round must also hold the steps in which the optimizer does more.
+  ABSL_ASSIGN_OR_RETURN(const std::unique_ptr<Model> model, Model::Build(spec.model, spec.shape));
+  const int64_t period = ModelOptimizer(spec.training, model->parameters()).period();
+  const int64_t steps = std::lcm(std::ssize(batches), period);
+  batches.reserve(steps);
+  for (size_t i = 0; std::ssize(batches) < steps; ++i) batches.push_back(batches[i]);
+  return StepCase{.model = spec.model,
+                  .shape = spec.shape,
+                  .training = spec.training,
+                  .batches = std::move(batches)};
+}
+
 absl::StatusOr<std::vector<std::vector<double>>> BuiltInTrainer::TimeSteps(
     const std::vector<const Candidate*>& candidates, int threads) {
   std::vector<StepCase> cases;
   for (const Candidate* candidate : candidates) {
-    ABSL_ASSIGN_OR_RETURN(const RunSpec spec, Spec(*candidate));
-    std::vector<Batch> batches = SampleBatches(*spec.task, spec.training.batch, kBatchesForTiming);
-    // Each round of a timing goes through them all, so one is enough where they have one shape.
-    const auto lengths = [](const Batch& batch) {
-      return std::pair(batch.input.length, batch.source.length);
-    };
-    if (std::ranges::count(batches, lengths(batches[0]), lengths) == kBatchesForTiming)
-      batches.resize(1);
-    // A round must also hold the steps in which the optimizer does more.
-    ABSL_ASSIGN_OR_RETURN(const std::unique_ptr<Model> model, Model::Build(spec.model, spec.shape));
-    const int64_t period = ModelOptimizer(spec.training, model->parameters()).period();
-    const int64_t steps = std::lcm(std::ssize(batches), period);
-    batches.reserve(steps);
-    for (size_t i = 0; std::ssize(batches) < steps; ++i) batches.push_back(batches[i]);
-    cases.push_back({.name = absl::StrCat(cases.size()),
-                     .model = spec.model,
-                     .shape = spec.shape,
-                     .training = spec.training,
-                     .batches = std::move(batches)});
+    ABSL_ASSIGN_OR_RETURN(cases.emplace_back(), CaseToTime(*candidate));
+    cases.back().name = absl::StrCat(cases.size() - 1);
   }
   return MeasureStepMs(cases, threads);
 }

@@ -3,6 +3,7 @@
 
 #include <vector>
 
+#include "harness/bench/step_time.h"
 #include "harness/trainer/builtin/task_cache.h"
 #include "harness/trainer/trainer.h"
 
@@ -23,9 +24,20 @@ class BuiltInTrainer : public Trainer {
   absl::StatusOr<std::vector<std::vector<double>>> TimeSteps(
       const std::vector<const Candidate*>& candidates, int threads) override;
 
- private:
+ protected:
   absl::StatusOr<RunSpec> Spec(const Candidate& candidate);
 
+  // On which a run's trained weights are checked.
+  virtual Batch BatchForLeaks(const Candidate& candidate, const Task& task,
+                              const Model& model) const;
+
+  // The batches of one round of a timing.
+  absl::StatusOr<StepCase> CaseToTime(const Candidate& candidate);
+
+  Study& study() const { return study_; }
+  const TrainerOptions& options() const { return options_; }
+
+ private:
   Study& study_;
   const TrainerOptions& options_;
   TaskCache tasks_;

@@ -96,6 +96,7 @@ TEST(Learner, ASteadyStepTakesNoMemoryAndMakesNoPrimitive) {
   Learner learner(*c.model, c.training, Random(2), 1);
   learner.Step(0, c.batch);
   const int64_t bytes = learner.bytes();
+  c.training.score_at = ScoreAt::kLast;  // the best weights are the run's, and not the learner's
   const size_t primitives = kernels::MatMulImplementations().size();
   for (int step = 1; step < 4; ++step) learner.Step(step, c.batch);
   EXPECT_EQ(learner.bytes(), bytes);

@@ -1,0 +1,2 @@
+#!/bin/sh
+exec "${ABLATE_PYTHON:?run tools/test_torch}" -B "$@"
