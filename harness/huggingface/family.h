@@ -65,7 +65,8 @@ struct ModelFamily {
 
   // The model_type, if any, of a larger model whose text_config is of this family.
   std::string_view outer_type;
-  std::string_view source_file;  // set on registration
+  bool heads_divide_width = false;  // or transformers refuses it, whatever a head's width
+  std::string_view source_file;     // set on registration
 };
 
 using ModelFamilies = Registry<ModelFamily, &ModelFamily::model_type>;

@@ -92,6 +92,9 @@ Misfits Compare(const ModelFamily& family, const Model& model, const Model& twin
   Misfits misfits;
   CompareSlots(family, model, twin, misfits);
   const ModelConfig& config = model.config();
+  if (family.heads_divide_width && config.width % config.heads != 0) {
+    misfits.insert("transformers needs its heads to divide its width");
+  }
   if (config.mup()) misfits.insert("parametrization is mup");
   if (!config.final_norm) misfits.insert("final_norm is false");
   CompareHooks(config, twin.config(), misfits);

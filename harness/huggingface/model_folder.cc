@@ -20,7 +20,7 @@ constexpr const char* kWeightsFile = "model.safetensors";
 constexpr const char* kOriginKey = "ablate";
 
 std::vector<std::string> ExportNames() {
-  return {kConfigFile, kWeightsFile, "tokenizer.json", "tokenizer_config.json"};
+  return {kConfigFile, "model.py", kWeightsFile, "tokenizer.json", "tokenizer_config.json"};
 }
 
 // An earlier release left no manifest. transformers adds its version when it saves a model again.

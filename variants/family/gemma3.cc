@@ -101,8 +101,9 @@ std::vector<TensorLink> LinksOfGemma3(const Model& model) {
                /*table_scale=*/std::sqrt(model.config().width));
 }
 
-const bool kRegistered = RegisterFamily({kGemma3.model_type, kGemma3.model_class, ReadGemma3,
-                                         WriteGemma3, NormalizeGemma3, LinksOfGemma3, "gemma3"});
+const bool kRegistered =
+    RegisterFamily({kGemma3.model_type, kGemma3.model_class, ReadGemma3, WriteGemma3,
+                    NormalizeGemma3, LinksOfGemma3, "gemma3", /*heads_divide_width=*/true});
 
 }  // namespace
 }  // namespace ablate::llama

@@ -159,7 +159,7 @@ Json ReadExperts(ConfigFields& fields, double ffn_width) {
 
 ModelDescription ReadQwen3Next(ConfigFields& fields) {
   ModelDescription model = Read(kQwen3Next, fields);
-  fields.Ignore({"use_sliding_window"});
+  fields.Ignore({"use_sliding_window", "experts_implementation"});
   if (fields.Bool("attention_bias", false)) fields.Refuse("attention_bias", "our gate has no bias");
   if (model.keys["activation"] != "swish") {
     fields.Refuse("hidden_act", "it also follows DeltaNet's convolutions, where we have silu");
@@ -218,6 +218,11 @@ Json WriteQwen3Next(const Model& model) {
   config.Set("moe_intermediate_size", Columns(model, InLayer(layer, "feed_forward.experts.up"), 1));
   config.Set("shared_expert_intermediate_size",
              Columns(model, InLayer(layer, "feed_forward.shared.up.weight"), 1));
+  // transformers' own choice of kernel fails unless each row is a multiple of 16 bytes.
+  if (model.config().width % 8 != 0 ||
+      config["moe_intermediate_size"].integer().value_or(0) % 8 != 0) {
+    config.Set("experts_implementation", "eager");
+  }
   return config;
 }
 

@@ -1,9 +1,6 @@
 """Trains a model of each family, exports it, loads it in transformers and compares the logits.
 
-    tools/bazel build //:ablate //tests/variants/parity:trained_logits
-    python tests/variants/parity/round_trip.py    # with torch and transformers
-
-The programs may also be given as arguments. Nothing is downloaded.
+Usage: round_trip.py ABLATE TRAINED_LOGITS, with torch and transformers. Nothing is downloaded.
 """
 
 import json
@@ -16,8 +13,7 @@ from typing import Any
 import torch
 import transformers
 
-ROOT = Path(__file__).resolve().parents[3]
-PROGRAMS = [ROOT / "bazel-bin/ablate", ROOT / "bazel-bin/tests/variants/parity/trained_logits"]
+TEXT = Path("docs/method.md").resolve()
 TOLERANCE = 1e-4
 LENGTH = 32
 SENTENCE = "The same seed gives the same bits on one machine."
@@ -48,6 +44,15 @@ CASES: list[tuple[str, dict[str, Any] | None, str]] = [
     ("t5", None, "t5"),
 ]
 
+# At these a preset's export may also be refused, but what is written must load.
+USUAL_SIZE = {"layers": 2, "width": 48, "heads": 4}
+ODD_SIZES = [
+    {"layers": 2, "width": 50, "heads": 4, "head_width": 8},
+    {"layers": 1, "width": 21, "heads": 3},
+    {"layers": 7, "width": 12, "heads": 1, "head_width": 20, "ffn_width": 5},
+    {"layers": 4, "width": 12, "heads": 6},
+]
+
 
 def output(*words: object) -> str:
     return subprocess.run(
@@ -55,8 +60,10 @@ def output(*words: object) -> str:
     ).stdout
 
 
-def write_suite(folder: Path, model_type: str, fields: dict[str, Any] | None, variant: str) -> Path:
-    model: dict[str, Any] = {"layers": 2, "width": 48, "heads": 4}
+def write_suite(
+    folder: Path, model_type: str, fields: dict[str, Any] | None, variant: str, size: dict[str, int]
+) -> Path:
+    model: dict[str, Any] = dict(size)
     if fields is not None:
         transformers.AutoConfig.for_model(model_type, **fields).save_pretrained(folder)
         model["from"] = "config.json"
@@ -64,7 +71,7 @@ def write_suite(folder: Path, model_type: str, fields: dict[str, Any] | None, va
         model["architecture"] = "encoder_decoder"
     task = {
         "kind": "span_corruption" if model_type == "t5" else "language_model",
-        "data": {"path": str(ROOT / "docs/method.md")},
+        "data": {"path": str(TEXT)},
         "length": 2 * LENGTH,
     }
     training = {"steps": 100, "batch": 8, "learning_rate": 0.01}
@@ -74,12 +81,11 @@ def write_suite(folder: Path, model_type: str, fields: dict[str, Any] | None, va
 
 
 def largest_difference(folder: Path, trained_logits: Path, model_type: str) -> float:
-    paired = model_type == "t5"
+    """An empty `model_type` stands for any."""
+    paired = json.loads((folder / "model/config.json").read_text())["model_type"] == "t5"
     auto = transformers.AutoModelForSeq2SeqLM if paired else transformers.AutoModelForCausalLM
-    model, loading = auto.from_pretrained(
-        folder / "model", output_loading_info=True, experts_implementation="eager"
-    )
-    if model.config.model_type != model_type or any(loading.values()):
+    model, loading = auto.from_pretrained(folder / "model", output_loading_info=True)
+    if (model_type and model.config.model_type != model_type) or any(loading.values()):
         raise ValueError(f"loaded as {model.config.model_type}: {loading}")
     run = model.config.ablate["run"]
     record = next(folder.glob(f"runs/records/*/{run}.json"))
@@ -99,18 +105,30 @@ def largest_difference(folder: Path, trained_logits: Path, model_type: str) -> f
 
 
 def main() -> int:
-    ablate, trained_logits = [Path(word) for word in sys.argv[1:]] or PROGRAMS
+    ablate, trained_logits = (Path(word) for word in sys.argv[1:])
     transformers.logging.disable_progress_bar()
+    transformers.logging.set_verbosity_error()
+    cases = [(*case, USUAL_SIZE) for case in CASES]
+    cases += [(*case, size) for case in CASES if case[1] is None for size in ODD_SIZES]
     differences = []
-    for model_type, fields, variant in CASES:
+    for model_type, fields, variant, size in cases:
+        print(model_type, "preset" if fields is None else "from", variant, size, end=": ")
         with tempfile.TemporaryDirectory() as name:
             folder = Path(name)
-            suite = write_suite(folder, model_type, fields, variant)
-            output(ablate, "run", suite, "--out", folder / "runs", "--no-check")
-            output(ablate, "export", folder / "runs", "--out", folder / "model")
-            differences.append(largest_difference(folder, trained_logits, model_type))
-        source = "preset" if fields is None else "from"
-        print(f"{model_type:8} {source:7} {variant:22} {differences[-1]:.1e}", flush=True)
+            suite = write_suite(folder, model_type, fields, variant, size)
+            try:
+                output(
+                    ablate, "run", suite, "--out", folder / "runs", "--no-check", "--keep-weights"
+                )
+                output(ablate, "export", folder / "runs", "--out", folder / "model")
+            except subprocess.CalledProcessError as error:
+                if size == USUAL_SIZE or error.returncode != 2 or (folder / "model").exists():
+                    raise
+                print("refused", flush=True)
+                continue
+            expected_type = model_type if size == USUAL_SIZE else ""
+            differences.append(largest_difference(folder, trained_logits, expected_type))
+        print(f"{differences[-1]:.1e}", flush=True)
     return 0 if all(difference <= TOLERANCE for difference in differences) else 1
 
 
