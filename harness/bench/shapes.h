@@ -16,11 +16,12 @@ struct BenchShape {
   int64_t layers, width, heads, length, batch, vocabulary;
 };
 
-inline constexpr std::array<BenchShape, 4> kBenchShapes = {{
+inline constexpr std::array<BenchShape, 5> kBenchShapes = {{
     {"tiny", 2, 64, 4, 32, 32, 64},
     {"small", 4, 128, 4, 64, 12, 65},
     {"long", 2, 128, 4, 1024, 2, 256},
     {"medium", 6, 384, 6, 256, 4, 8192},
+    {"proxy", 4, 64, 2, 256, 6, 512},
 }};
 
 // A variant at a shape, on random tokens, named "variant/shape". FailedPrecondition if the variant

@@ -134,7 +134,7 @@ const bool kRegistered = RegisterCommand(
               "Variants, or all. By default vanilla, or the suite's."},
              {"--suite", FlagType::kText, "Take the variants and the baseline from this suite."},
              {"--shapes", FlagType::kList, "Sizes of model and batch.", "tiny,small",
-              "tiny|small|long|medium"},
+              "tiny|small|long|medium|proxy"},
              {"--measure", FlagType::kList, "What to time; limit is the fastest matrix product.",
               "train_step", "train_step|score|decode|limit"},
              {"--lengths", FlagType::kList, "Sequence lengths, in place of each shape's own."},

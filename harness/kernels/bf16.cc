@@ -16,8 +16,10 @@ void RoundToBf16(const float* from, int64_t count, float* to) {
   ForEachVector(count, [&](auto place) HWY_ATTR { place.Store(Rounded(place.Load(from)), to); });
 }
 
-void ConvertToBf16(const float* from, int64_t count, Bf16* to) {
-  PairColumns(from, 0, 1, count, 1, reinterpret_cast<float*>(to), 0);
+void ConvertRowsToBf16(const float* from, int64_t stride, int64_t rows, int64_t columns, Bf16* to) {
+  const bool is_dense = stride == columns && columns % 2 == 0;
+  PairColumns(from, stride, is_dense ? 1 : rows, is_dense ? rows * columns : columns, 1,
+              reinterpret_cast<float*>(to), (columns + 1) / 2);
 }
 
 }  // namespace ablate::kernels::HWY_NAMESPACE
@@ -31,9 +33,13 @@ void RoundToBf16(const float* from, int64_t count, float* to) {
   HWY_DYNAMIC_DISPATCH(RoundToBf16)(from, count, to);
 }
 
-HWY_EXPORT(ConvertToBf16);
+HWY_EXPORT(ConvertRowsToBf16);
+void ConvertRowsToBf16(const float* from, int64_t stride, int64_t rows, int64_t columns, Bf16* to) {
+  HWY_DYNAMIC_DISPATCH(ConvertRowsToBf16)(from, stride, rows, columns, to);
+}
+
 void ConvertToBf16(const float* from, int64_t count, Bf16* to) {
-  HWY_DYNAMIC_DISPATCH(ConvertToBf16)(from, count, to);
+  ConvertRowsToBf16(from, count, 1, count, to);
 }
 
 }  // namespace ablate::kernels

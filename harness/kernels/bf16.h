@@ -13,6 +13,8 @@ void RoundToBf16(const float* from, int64_t count, float* to);
 
 // Rounds likewise. Only where HasBf16Products(); `to` has room for an even count.
 void ConvertToBf16(const float* from, int64_t count, Bf16* to);
+// The same for each row. In `to`, a row of odd length is followed by a zero.
+void ConvertRowsToBf16(const float* from, int64_t stride, int64_t rows, int64_t columns, Bf16* to);
 
 }  // namespace ablate::kernels
 

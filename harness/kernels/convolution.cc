@@ -46,10 +46,100 @@ void Slide(const Convolution& problem, int64_t tap_step, Destination y) {
   });
 }
 
-void Convolve(const Convolution& problem, float* y) { Slide(problem, problem.width, {y}); }
+// Nearly every short convolution has four taps, whose inputs then stay in registers.
+constexpr int64_t kShortTaps = 4;
+constexpr int64_t kStretch = 32;  // positions that are done for all channels before the next
+
+// Four neighbouring positions of some channels. Those outside the sequence are zero.
+template <typename Place>
+struct Window {
+  HWY_INLINE Window(Place channels, const float* sequence, int64_t positions, int64_t step,
+                    int64_t start)
+      : place(channels), from(sequence), length(positions), width(step), next(start) {
+    for (int64_t i = 1; i < kShortTaps; ++i) Advance();
+  }
+
+  HWY_INLINE void Advance() {
+    v0 = v1;
+    v1 = v2;
+    v2 = v3;
+    v3 = static_cast<uint64_t>(next) < static_cast<uint64_t>(length)
+             ? place.Load(from + next * width)
+             : Splat(0);
+    ++next;
+  }
+
+  HWY_INLINE Vector Dot(Vector w0, Vector w1, Vector w2, Vector w3) const {
+    return hn::MulAdd(w3, v3, hn::MulAdd(w2, v2, hn::MulAdd(w1, v1, w0 * v0)));
+  }
+
+  Place place;
+  const float* from;
+  int64_t length, width, next;
+  Vector v0 = Splat(0), v1 = Splat(0), v2 = Splat(0), v3 = Splat(0);
+};
+
+// Calls visit(row, begin, end, place, w0, w1, w2, w3) for stretches of `length` positions.
+template <typename Visit>
+HWY_INLINE void ForEachStretch(const Convolution& p, int64_t length, const Visit& visit) {
+  for (int64_t row = 0; row < p.batch; ++row) {
+    for (int64_t begin = 0; begin < length; begin += kStretch) {
+      ForEachVector(p.width, [&](auto place) HWY_ATTR {
+        visit(row, begin, std::min(length, begin + kStretch), place, place.Load(p.w),
+              place.Load(p.w + p.width), place.Load(p.w + 2 * p.width),
+              place.Load(p.w + 3 * p.width));
+      });
+    }
+  }
+}
+
+void Convolve(const Convolution& problem, float* y) {
+  const Convolution p = problem;
+  if (p.taps != kShortTaps) return Slide(p, p.width, {y});
+  ForEachStretch(p, p.outputs,
+                 [&](int64_t row, int64_t begin, int64_t end, auto place, Vector w0, Vector w1,
+                     Vector w2, Vector w3) HWY_ATTR {
+                   Window x(place, p.x + row * p.inputs * p.width, p.inputs, p.width,
+                            p.first + begin);
+                   for (int64_t t = begin; t < end; ++t) {
+                     x.Advance();
+                     Prefetch(y + (row * p.outputs + t + kStretch) * p.width + place.at);
+                     place.Store(x.Dot(w0, w1, w2, w3), y + (row * p.outputs + t) * p.width);
+                   }
+                 });
+}
+
+// Input t meets dy[t - first - r] through tap r, so one window serves both gradients.
+void ShortBackward(const Convolution& problem, const float* dy, Destination dx, float* dw) {
+  const Convolution p = problem;
+  ForEachStretch(p, p.inputs,
+                 [&](int64_t row, int64_t begin, int64_t end, auto place, Vector w0, Vector w1,
+                     Vector w2, Vector w3) HWY_ATTR {
+                   Window slopes(place, dy + row * p.outputs * p.width, p.outputs, p.width,
+                                 begin - p.first - (kShortTaps - 1));
+                   Vector d0 = Splat(0), d1 = Splat(0), d2 = Splat(0), d3 = Splat(0);
+                   for (int64_t at = (row * p.inputs + begin) * p.width, t = begin; t < end;
+                        ++t, at += p.width) {
+                     slopes.Advance();
+                     Prefetch(p.x + at + place.at + kStretch * p.width);
+                     const Vector x = place.Load(p.x + at);
+                     d0 = hn::MulAdd(x, slopes.v3, d0);
+                     d1 = hn::MulAdd(x, slopes.v2, d1);
+                     d2 = hn::MulAdd(x, slopes.v1, d2);
+                     d3 = hn::MulAdd(x, slopes.v0, d3);
+                     place.Write(slopes.Dot(w3, w2, w1, w0), dx.data + at, dx.accumulate);
+                   }
+                   place.Write(d0, dw, true);
+                   place.Write(d1, dw + p.width, true);
+                   place.Write(d2, dw + 2 * p.width, true);
+                   place.Write(d3, dw + 3 * p.width, true);
+                 });
+}
 
 void ConvolveBackward(const Convolution& problem, const float* dy, Destination dx, float* dw) {
   const Convolution p = problem;
+  if (p.taps == kShortTaps && dx.data != nullptr && dw != nullptr)
+    return ShortBackward(p, dy, dx, dw);
   if (dx.data != nullptr) {
     // dx is dy convolved with the taps in reverse.
     const int64_t last = p.taps - 1;

@@ -12,6 +12,7 @@
 #include "harness/kernels/arithmetic.h"
 #include "harness/kernels/bf16.h"
 #include "harness/kernels/packed_matmul.h"
+#include "harness/kernels/paired_matmul.h"
 #include "harness/kernels/panel_matmul.h"
 #include "harness/kernels/platform.h"
 #include "harness/kernels/product_mode.h"
@@ -28,17 +29,25 @@ constexpr int64_t kMinRows = 32;
 // Up to this size of b, a call of sgemm costs more than its better kernel saves.
 constexpr int64_t kMaxInPanels = 1 << 13;
 
-// With AVX2 and up to so many weights, our packed product is faster than oneDNN's. It is not beyond
-// that, nor with AVX-512.
+// Up to so many weights, our packed product is as fast as oneDNN's or faster.
 constexpr int64_t kMaxPacked = 1 << 18;
 
 // Each holds compiled code and a scratchpad. A step at one length needs about twenty.
 constexpr size_t kMaxPrimitives = 128;
 
 bool PrefersPacking(const Product& p) {
-  static const bool kHasAvx2 = InstructionSet() == "AVX2";
+  static const bool kHasAvx = InstructionSet().starts_with("AVX");
   const int64_t weights = p.n * (p.a.transposed ? p.m : p.k);
-  return kHasAvx2 && std::min(p.m, p.n) >= kMinRows && p.k > 0 && weights <= kMaxPacked;
+  return kHasAvx && std::min(p.m, p.n) >= kMinRows && p.k > 0 && weights <= kMaxPacked;
+}
+
+// Without AMX, our own bf16 product is faster than oneDNN's, which packs both operands each time.
+bool PrefersPairs(const Product& p) {
+  static const bool kHasTiles =
+      (dnnl_get_effective_cpu_isa() & dnnl_cpu_isa_avx512_core_amx) == dnnl_cpu_isa_avx512_core_amx;
+  const bool rows_are_pairs =
+      p.a.stride % 2 == 0 && reinterpret_cast<uintptr_t>(p.a.bf16) % sizeof(float) == 0;
+  return !kHasTiles && p.k > 0 && (p.a.transposed || rows_are_pairs);
 }
 
 bool PrefersPrimitive(const Product& p) {
@@ -152,9 +161,7 @@ Matrix Converted(Matrix matrix, int64_t rows, int64_t columns, std::vector<Bf16>
   if (matrix.transposed) std::swap(rows, columns);
   const int64_t stride = columns + columns % 2;
   copy.resize(std::max<size_t>(copy.size(), rows * stride));
-  for (int64_t row = 0; row < rows; ++row) {
-    ConvertToBf16(matrix.data + row * matrix.stride, columns, copy.data() + row * stride);
-  }
+  ConvertRowsToBf16(matrix.data, matrix.stride, rows, columns, copy.data());
   return {nullptr, stride, matrix.transposed, copy.data()};
 }
 
@@ -163,7 +170,7 @@ void MultiplyInBf16(Product p) {
   thread_local std::vector<Bf16> b;
   p.a = Converted(p.a, p.m, p.k, a);
   p.b = Converted(p.b, p.k, p.n, b);
-  FindPrimitive(p)->Run(p);
+  PrefersPairs(p) ? PairedMatMul(p) : FindPrimitive(p)->Run(p);
 }
 
 // A product of two bf16 is exact in fp32, so rounding the operands is all that bf16 changes. The

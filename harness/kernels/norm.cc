@@ -16,6 +16,7 @@ namespace ablate::kernels::HWY_NAMESPACE {
 // A few rows go together, so that their long chains of dependent instructions overlap and they
 // share the loads of the gain.
 constexpr int kRowsAtOnce = 4;
+constexpr int64_t kFloatsAhead = 1024;
 
 // Calls body(place, row) down kRows rows, for each place along them.
 template <int kRows, typename Body>
@@ -97,6 +98,7 @@ HWY_INLINE void DifferentiateRows(const Normalization& n, int64_t first, const f
     Vector to_bias = Splat(0);
     HWY_UNROLL(4)
     for (int row = 0; row < kRows; ++row) {
+      Prefetch(x + row * n.width + place.at + kFloatsAhead);
       const Vector d = place.Load(dy + row * n.width);
       const Vector d_u = d * u(place, row);
       mean_g[row] = hn::MulAdd(gain, d, mean_g[row]);

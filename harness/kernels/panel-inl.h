@@ -52,10 +52,11 @@ HWY_INLINE hn::Vec<Strip> LoadQuads(const float* from, [[maybe_unused]] int64_t 
 #endif
 }
 
-// to [columns, rows] = scale · from [rows, columns]ᵀ, or to += the same.
-inline HWY_NOINLINE void Transpose(const float* from, int64_t from_step, int64_t rows,
-                                   int64_t columns, float scale, float* to, int64_t to_step,
-                                   bool accumulate = false) {
+// to [columns, rows] = scale · from [rows, columns]ᵀ, or to += the same. With kBits it only moves
+// them, as pairs need.
+template <bool kBits = false>
+HWY_NOINLINE void Transpose(const float* from, int64_t from_step, int64_t rows, int64_t columns,
+                            float scale, float* to, int64_t to_step, bool accumulate = false) {
   const Strip strip;
   const hn::Repartition<double, Strip> pairs;
   const int64_t block_rows = rows / kStripRows * kStripRows;
@@ -66,7 +67,8 @@ inline HWY_NOINLINE void Transpose(const float* from, int64_t from_step, int64_t
                           HWY_ATTR { return LoadQuads(from + (r + i) * from_step + c, from_step); };
       const auto out = [&](int i, auto column) HWY_ATTR {
         float* place = to + (c + i) * to_step + r;
-        const auto v = hn::BitCast(strip, column) * hn::Set(strip, scale);
+        const auto v =
+            kBits ? hn::BitCast(strip, column) : hn::BitCast(strip, column) * hn::Set(strip, scale);
         hn::StoreU(accumulate ? v + hn::LoadU(strip, place) : v, strip, place);
       };
       const auto low01 = hn::BitCast(pairs, hn::InterleaveLower(strip, in(0), in(1)));
@@ -82,7 +84,8 @@ inline HWY_NOINLINE void Transpose(const float* from, int64_t from_step, int64_t
   for (int64_t r = block_columns == columns ? block_rows : 0; r < rows; ++r) {
     for (int64_t c = r < block_rows ? block_columns : 0; c < columns; ++c) {
       float& place = to[c * to_step + r];
-      place = (accumulate ? place : 0) + scale * from[r * from_step + c];
+      place = kBits ? from[r * from_step + c]
+                    : (accumulate ? place : 0) + scale * from[r * from_step + c];
     }
   }
 }

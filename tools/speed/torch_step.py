@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Times one training step of the `nanogpt` model in PyTorch, for versus_torch.py.
+"""Times one training step of `nanogpt`, or of a modern block, in PyTorch, for versus_torch.py.
 
 It answers each line on standard input, a number of seconds, with a JSON line: the median step in
 that time. PyTorch gets its fast paths: one QKV product, its fused attention and fused AdamW.
@@ -17,6 +17,14 @@ from torch import Tensor
 from torch.nn import functional
 
 Weights = dict[str, Tensor]
+Loss = Callable[[Tensor, Tensor], Tensor]
+
+
+def initialised(shapes: dict[str, list[int]]) -> Weights:
+    return {
+        name: (torch.randn(shape) * 0.02 if len(shape) > 1 else torch.ones(shape)).requires_grad_()
+        for name, shape in shapes.items()
+    }
 
 
 def make_weights(size: argparse.Namespace) -> Weights:
@@ -31,13 +39,10 @@ def make_weights(size: argparse.Namespace) -> Weights:
             f"{layer}.up": [4 * width, width],
             f"{layer}.down": [width, 4 * width],
         }
-    return {
-        name: (torch.randn(shape) * 0.02 if len(shape) > 1 else torch.ones(shape)).requires_grad_()
-        for name, shape in shapes.items()
-    }
+    return initialised(shapes)
 
 
-def make_step(size: argparse.Namespace) -> Callable[[], None]:
+def nanogpt(size: argparse.Namespace) -> tuple[Weights, Loss]:
     weights = make_weights(size)
 
     def norm(x: Tensor, name: str) -> Tensor:
@@ -61,8 +66,61 @@ def make_step(size: argparse.Namespace) -> Callable[[], None]:
         logits = project(norm(x, "norm"), "tokens")
         return functional.cross_entropy(logits.view(-1, size.vocabulary), targets.view(-1))
 
+    return weights, loss
+
+
+def modern(size: argparse.Namespace) -> tuple[Weights, Loss]:
+    """llama+qk_norm+canon."""
+    width, head, hidden = size.width, size.width // size.heads, round(size.width * 8 / 3)
+    shapes = {"tokens": [size.vocabulary, width], "head": [size.vocabulary, width], "norm": [width]}
+    for layer in range(size.layers):
+        own = {"q_norm": [head], "k_norm": [head], "out": [width, width], "down": [width, hidden]}
+        for part, inner in (("mixer", 3 * width), ("ffn", 2 * hidden)):
+            own |= {f"{part}_norm": [width], f"{part}_in": [inner, width]}
+            own |= {f"{part}_before": [4, 1, width], f"{part}_inside": [4, 1, inner]}
+        shapes |= {f"{layer}.{name}": shape for name, shape in own.items()}
+    weights = initialised(shapes)
+    angles = torch.arange(size.length)[:, None] * 1e4 ** (-torch.arange(0, head, 2) / head)
+    cos, sin = angles.cos(), angles.sin()
+
+    def norm(x: Tensor, name: str) -> Tensor:
+        return functional.rms_norm(x.float(), x.shape[-1:], weights[name])
+
+    def canon(x: Tensor, name: str) -> Tensor:
+        padded = functional.pad(x, (0, 0, 3, 0))
+        return sum((padded[:, r : r + size.length] * weights[name][r] for r in range(4)), x)
+
+    def enter(x: Tensor, part: str) -> Tensor:
+        x = canon(norm(x, f"{part}_norm"), f"{part}_before")
+        return canon(functional.linear(x, weights[f"{part}_in"]), f"{part}_inside")
+
+    def rotate(x: Tensor) -> Tensor:
+        a, b = x.chunk(2, -1)
+        return torch.cat([a * cos - b * sin, a * sin + b * cos], -1)
+
+    def loss(tokens: Tensor, targets: Tensor) -> Tensor:
+        x = functional.embedding(tokens, weights["tokens"])
+        for i in range(size.layers):
+            q, k, v = enter(x, f"{i}.mixer").unflatten(-1, (3, -1, head)).permute(2, 0, 3, 1, 4)
+            q, k = rotate(norm(q, f"{i}.q_norm")), rotate(norm(k, f"{i}.k_norm"))
+            heads = functional.scaled_dot_product_attention(q, k, v, is_causal=True)
+            x = x + functional.linear(heads.transpose(1, 2).reshape(x.shape), weights[f"{i}.out"])
+            gate, up = enter(x, f"{i}.ffn").chunk(2, -1)
+            x = x + functional.linear(functional.silu(gate) * up, weights[f"{i}.down"])
+        logits = functional.linear(norm(x, "norm"), weights["head"])
+        return functional.cross_entropy(logits.view(-1, size.vocabulary), targets.view(-1))
+
+    return weights, loss
+
+
+def make_step(size: argparse.Namespace) -> Callable[[], None]:
+    weights, loss = modern(size) if size.modern else nanogpt(size)
     forward = torch.compile(loss, dynamic=False) if size.compile else loss
-    optimizer = torch.optim.AdamW(weights.values(), lr=1e-6, weight_decay=0.1, fused=True)
+    hidden = [name for name in weights if size.modern and "." in name and weights[name].ndim == 2]
+    others = [weight for name, weight in weights.items() if name not in hidden]
+    optimizers = [torch.optim.AdamW(others, lr=1e-6, weight_decay=0.1, fused=True)]
+    if hidden:
+        optimizers.append(torch.optim.Muon([weights[name] for name in hidden], lr=1e-6))
     tokens, targets = torch.randint(size.vocabulary, (2, size.batch, size.length))
 
     def step() -> None:
@@ -70,8 +128,9 @@ def make_step(size: argparse.Namespace) -> Callable[[], None]:
             objective = forward(tokens, targets)
         objective.backward()
         torch.nn.utils.clip_grad_norm_(weights.values(), 1.0, foreach=True)
-        optimizer.step()
-        optimizer.zero_grad()
+        for optimizer in optimizers:
+            optimizer.step()
+            optimizer.zero_grad()
 
     return step
 
@@ -81,6 +140,7 @@ def main() -> None:
     for name in ["layers", "width", "heads", "length", "batch", "vocabulary", "threads"]:
         parser.add_argument(name, type=int)
     parser.add_argument("--compile", action="store_true")
+    parser.add_argument("--modern", action="store_true")
     parser.add_argument("--bf16", action="store_true")
     size = parser.parse_args()
     torch.set_num_threads(size.threads)

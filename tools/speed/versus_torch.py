@@ -20,7 +20,9 @@ SHAPES = {
     "small": (4, 128, 4, 64, 12, 65),
     "long": (2, 128, 4, 1024, 2, 256),
     "medium": (6, 384, 6, 256, 4, 8192),
+    "proxy": (4, 64, 2, 256, 6, 512),
 }
+MODERN = "llama+qk_norm+canon+muon"  # the model of the shape proxy; the others have nanogpt
 TORCH_MODES: dict[str, list[str]] = {"Eager": [], "Compiled": ["--compile"]}
 TORCH_PRECISIONS: dict[str, list[str]] = {"fp32": [], "bf16": ["--bf16"]}
 SECONDS_EACH_TURN = 1.0
@@ -32,6 +34,7 @@ class TorchPeer:
     def __init__(self, shape: str, threads: int, *flags: str) -> None:
         script = Path(__file__).with_name("torch_step.py")
         command = [sys.executable, str(script), *map(str, SHAPES[shape]), str(threads), *flags]
+        command += ["--modern"] * (shape == "proxy")
         self.process = subprocess.Popen(
             command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True
         )
@@ -53,8 +56,9 @@ class Timing(NamedTuple):
 
 def time_ours(program: str, shape: str, threads: int, precision: str) -> Timing:
     with tempfile.NamedTemporaryFile() as out:
+        variant = MODERN if shape == "proxy" else "nanogpt"
         flags = (
-            f"--variants nanogpt --shapes {shape} --threads {threads} --precision {precision} "
+            f"--variants {variant} --shapes {shape} --threads {threads} --precision {precision} "
             "--repetitions 5 --measure=train_step,limit"
         )
         command = [program, "bench", *flags.split(), "--out", out.name]
