@@ -6,4 +6,4 @@ variants:
   - {name: swiglu, settings: {feed_forward: swiglu}}
   - {name: convolution, settings: {convolution: centred}}
 tasks:
-  - {name: text, kind: external, metric: loss, better: lower, sources: ["*.py"]}
+  - {name: text, kind: external, metric: loss, better: lower}

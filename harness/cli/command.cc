@@ -1,6 +1,7 @@
 #include "harness/cli/command.h"
 
 #include "absl/log/check.h"
+#include "absl/strings/cord.h"
 #include "harness/config/node.h"
 
 namespace ablate {
@@ -29,7 +30,15 @@ double Arguments::Real(std::string_view name) const {
   return *value;
 }
 
+absl::Status ExitWith(int exit_status) {
+  absl::Status status = exit_status == 0 ? absl::OkStatus() : absl::UnknownError("");
+  status.SetPayload("exit", absl::Cord(std::to_string(exit_status)));
+  return status;
+}
+
 int ExitStatus(const absl::Status& status) {
+  if (const std::optional<absl::Cord> given = status.GetPayload("exit"))
+    return std::stoi(std::string(*given));
   switch (status.code()) {
     case absl::StatusCode::kOk:
       return 0;

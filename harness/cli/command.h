@@ -81,6 +81,9 @@ inline bool RegisterCommand(Command command,
 // and OutOfRange. 130 for Cancelled. 1 for any other error, such as Aborted for a failed check.
 int ExitStatus(const absl::Status& status);
 
+// For a command whose exit status is its answer. Nothing is printed for it.
+absl::Status ExitWith(int exit_status);
+
 }  // namespace ablate
 
 #endif  // HARNESS_CLI_COMMAND_H_

@@ -164,7 +164,7 @@ int RunCommandLine(std::span<const std::string> words, std::ostream& out, std::o
   absl::Status status = Dispatch(words, out);
   if (!out.flush() && !ReaderHasGone())
     status.Update(absl::DataLossError("cannot write to standard output"));
-  if (!status.ok()) err << "ablate: " << status.message() << "\n";
+  if (!status.message().empty()) err << "ablate: " << status.message() << "\n";
   return ExitStatus(status);
 }
 

@@ -20,7 +20,8 @@ std::string NameOf(const RunRequest& run) {
   std::string name = run.row().Name();
   if (run.lender != nullptr)
     absl::StrAppend(&name, ", at the setting of ", run.lender->variant->name);
-  if (run.purpose != Purpose::kTuning) return absl::StrCat(name, ", seed ", run.seed);
+  if (run.purpose != Purpose::kTuning)
+    return absl::StrCat(name, ", seed ", run.seed, run.repeats ? " again, as a check" : "");
   name += ", tuning at";
   if (run.setting.learning_rate > 0) absl::StrAppend(&name, " ", run.setting.learning_rate);
   for (const auto& [key, value] : run.setting.candidate->config->tuned)
@@ -75,7 +76,7 @@ void Progress::OnRecord(const RunRequest& run, const RunRecord& record) {
   state.seconds += record.training_seconds + record.evaluation_seconds;
   const std::string& metric = run.row().task->info.metric;
   if (const std::optional<double> score = ScoreOf(record, metric);
-      score && run.purpose != Purpose::kTuning && run.lender == nullptr)
+      score && run.purpose != Purpose::kTuning && run.lender == nullptr && !run.repeats)
     state.scores[run.seed] = *score;
   if (area_.on_terminal() && record.status != RunStatus::kFailed) return Draw();
   Say(Printable(absl::StrCat("[", Count(), "] ", NameOf(run), ": ", OutcomeText(record, metric))));

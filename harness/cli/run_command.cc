@@ -9,6 +9,7 @@
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_split.h"
 #include "base/names.h"
+#include "base/secrets/secrets.h"
 #include "harness/cli/command.h"
 #include "harness/cli/sweep_flags.h"
 
@@ -18,7 +19,8 @@ namespace {
 // Only what decides the table.
 std::string RepeatingCommand(const Arguments& arguments) {
   std::string command = absl::StrCat("ablate run ", ShellWord(arguments.Text("SUITE")));
-  for (const std::string_view flag : {"--variants", "--tasks", "--seeds"}) {
+  for (const std::string_view flag :
+       {"--variants", "--tasks", "--seeds", "--trainer", "--device", "--processes"}) {
     if (!arguments.Has(flag)) continue;
     absl::StrAppend(&command, " ", flag, " ", ShellWord(absl::StrJoin(arguments.Texts(flag), ",")));
   }
@@ -26,8 +28,9 @@ std::string RepeatingCommand(const Arguments& arguments) {
     absl::StrAppend(&command, " --set ", ShellWord(set));
   if (arguments.Has("--no-check")) command += " --no-check";
   if (arguments.Has("--")) command += " --";
+  const Secrets secrets(arguments.Texts("--"));
   for (const std::string& word : arguments.Texts("--"))
-    absl::StrAppend(&command, " ", ShellWord(word));
+    absl::StrAppend(&command, " ", ShellWord(secrets.Hide(word)));
   return command;
 }
 
@@ -56,6 +59,10 @@ absl::Status Run(const Arguments& arguments) {
           absl::StrCat("--seeds must be auto or a whole number, at least 1, not '",
                        arguments.Text("--seeds"), "'"));
   }
+  for (const std::string_view flag : {"--trainer", "--device", "--processes"}) {
+    if (arguments.Has(flag))
+      overrides.sets.push_back(absl::StrCat(flag.substr(2), "=", arguments.Text(flag)));
+  }
   SweepOptions options;
   options.command = RepeatingCommand(arguments);
   options.out = arguments.Text("--out");
@@ -65,6 +72,11 @@ absl::Status Run(const Arguments& arguments) {
   }
   ABSL_ASSIGN_OR_RETURN(options.suite,
                         SuiteSnapshot::Take(arguments.Text("SUITE"), std::move(overrides)));
+  // Other machines will train, and may lack what this one has.
+  const bool is_spread = arguments.Has("--slurm") || options.scope.shards > 1;
+  if (std::string& precision = options.suite.overrides.auto_precision;
+      is_spread && !precision.empty() && arguments.Text("--device") != "cuda")
+    precision = "fp32";
   return LaunchSweep(arguments, std::move(options));
 }
 
@@ -82,6 +94,12 @@ const bool kRegistered = RegisterCommand(
           {"--seeds", FlagType::kText,
            "Seeds for each variant, or `auto` for as many as settle its row."},
           {"--set", FlagType::kRepeated, "Change a value of the suite, as in training.steps=200."},
+          {"--trainer", FlagType::kText, "Our engine, or the same models in PyTorch.", "",
+           "builtin|torch"},
+          {"--device", FlagType::kText, "Where PyTorch trains. With cuda each run has its own GPU.",
+           "", "cpu|cuda"},
+          {"--processes", FlagType::kInt,
+           "PyTorch's processes, or GPUs, that share each run's batches."},
           {"--out", FlagType::kText, "The results folder. By default, runs/<the suite's name>."},
           {"--shard", FlagType::kText, "I/N: do only the Ith of N parts, counting from 1."},
           {"--no-check", FlagType::kSwitch, "Train variants without checking them first."}}),
@@ -89,6 +107,7 @@ const bool kRegistered = RegisterCommand(
                   "ablate run study.yaml --set training.steps=2000 --dry-run",
                   "ablate run study.yaml --seeds auto --time 10m",
                   "ablate run study.yaml -- python train.py {settings} --seed={seed}",
+                  "ablate run study.yaml --trainer torch --device cuda",
                   "ablate run study.yaml --shard 2/4 --out runs/part2",
                   "ablate run study.yaml --slurm --sbatch='--partition=cpu --time=2:00:00'"},
      .run = Run,

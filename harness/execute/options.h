@@ -36,6 +36,7 @@ struct SweepOptions : TrainerOptions {
     field("suite", suite);
     field.Bytes("command", command);
     field.Bytes("out", out);
+    field.Optional("stored_tree", stored_tree);
     field("scope", scope);
     field("jobs", jobs);
     field("threads", threads);

@@ -6,11 +6,13 @@
 #include <optional>
 #include <set>
 #include <string>
+#include <vector>
 
 #include "absl/status/status.h"
 #include "harness/execute/executor.h"
 #include "harness/execute/listener.h"
 #include "harness/execute/options.h"
+#include "harness/execute/run_cache.h"
 #include "harness/search/policy.h"
 
 namespace ablate {
@@ -21,8 +23,7 @@ std::optional<double> ScoreOf(const RunRecord& record, const std::string& metric
 // Joins the policy to an executor, by way of the records in the results folder.
 class Scheduler {
  public:
-  Scheduler(const Study& study, const SweepOptions& options, SweepListener& listener)
-      : study_(study), options_(options), listener_(listener), policy_(study, options.scope) {}
+  Scheduler(const Study& study, const SweepOptions& options, SweepListener& listener);
 
   const Policy& policy() const { return policy_; }
 
@@ -34,6 +35,8 @@ class Scheduler {
 
  private:
   std::optional<Outcome> Lookup(const RunRequest& run);
+  std::optional<RunRecord> Recall(const RunRequest& run);
+  absl::Status Correct(const Decision& decision);
   void Start(const RunRequest& run, Executor& executor);
   void Finish(const RunRequest& run, const RunRecord& record);
 
@@ -44,6 +47,8 @@ class Scheduler {
   std::map<std::string, Outcome> outcomes_;  // these three by run id
   std::set<std::string> under_way_;
   std::set<std::string> damaged_;
+  std::optional<RunCache> cache_;
+  std::vector<RunRecord> recalled_;  // from the cache, and not yet in the folder
 };
 
 }  // namespace ablate

@@ -5,6 +5,7 @@
 #include "base/sha256.h"
 #include "harness/provenance/provenance.h"
 #include "harness/provenance/this_machine.h"
+#include "harness/variant/horizons.h"
 
 namespace ablate {
 namespace {
@@ -18,7 +19,12 @@ std::string HashId(std::string_view text) { return Sha256(text).substr(0, kIdDig
 std::string HashOf(Json::Array parts) { return HashId(Json(std::move(parts)).Compact()); }
 
 std::string RunKey(const Candidate& candidate, int64_t steps) {
-  return steps == 0 ? candidate.summary.identity : HashOf({candidate.summary.identity, steps});
+  if (steps == 0) return candidate.summary.identity;
+  Json::Array parts = {candidate.summary.identity, steps};
+  for (const auto& [key, beta] : CutBetas(*candidate.config, steps)) {
+    parts.insert(parts.end(), {key, beta});
+  }
+  return HashOf(std::move(parts));
 }
 
 std::string RunId(const Setting& setting, int64_t seed, std::string_view pretraining_id) {
@@ -28,8 +34,10 @@ std::string RunId(const Setting& setting, int64_t seed, std::string_view pretrai
 
 std::string Fingerprint(const Row& row, Budget budget) {
   Json::Array parts;
-  for (const Candidate& candidate : row.candidates)
-    parts.emplace_back(RunKey(candidate, candidate.StatedSteps()));
+  for (const Candidate& candidate : row.candidates) {
+    if (!candidate.config->beyond_grid)
+      parts.emplace_back(RunKey(candidate, candidate.StatedSteps()));
+  }
   // Rates are the plan's own, except that a pre-training's decide what follows it.
   if (budget != Budget::kSteps && !row.is_baseline()) {
     parts.insert(parts.end(), {static_cast<int>(budget), row.baseline->fingerprint});

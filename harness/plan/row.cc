@@ -4,6 +4,8 @@
 #include <cmath>
 
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_format.h"
+#include "harness/variant/horizons.h"
 
 namespace ablate {
 
@@ -24,7 +26,8 @@ PlanTask StudyTask::Stored() const {
           .published = written->published,
           .all_or_nothing = all_or_nothing,
           .trainer = trainer,
-          .training_tokens = info.training_tokens};
+          .training_tokens = info.training_tokens,
+          .lengths_may_differ = lengths_may_differ};
 }
 
 int64_t Candidate::StatedSteps() const {
@@ -47,6 +50,14 @@ bool Candidate::SharesModelWith(const Candidate& other) const {
     return !entry.first.starts_with("model.") || theirs == other.config->tuned.end() ||
            *theirs == entry;
   });
+}
+
+bool Setting::DiffersOnlyInRate(const Setting& other) const {
+  const RowConfig& config = *candidate->config;
+  return std::ranges::equal(config.tuned, other.candidate->config->tuned,
+                            [&](const auto& own, const auto& theirs) {
+                              return own == theirs || own.first == config.rate_key;
+                            });
 }
 
 std::string Row::Name() const {
@@ -77,6 +88,12 @@ PlanRow Row::Stored(const Candidate& candidate) const {
         "cut_short",
         absl::StrCat("training.steps ends it after ", *config.max_steps,
                      " steps, short of its tokens_per_parameter; leave steps out to reach that")));
+  }
+  for (const auto& [key, beta] : CutBetas(config, candidate.steps)) {
+    if (candidate.steps == 0) break;
+    stored.notes.push_back(
+        Note::Inform("short_horizon", absl::StrFormat("%s is lowered to %.4g for a run of %d steps",
+                                                      key, beta, candidate.steps)));
   }
   if (status == PlanStatus::kPlanned)
     stored.notes.insert(stored.notes.end(), notes.begin(), notes.end());

@@ -24,7 +24,8 @@ struct StudyTask {
 
   TaskInfo info;
   Capabilities trainer;
-  Json inspection;  // what else the trainer found of it, for its workers
+  bool lengths_may_differ = false;  // as in PlanTask
+  Json inspection;                  // what else the trainer found of it, for its workers
 
   const StudyTask& Origin() const { return pretraining != nullptr ? pretraining->Origin() : *this; }
   PlanTask Stored() const;
@@ -43,6 +44,9 @@ struct ModelSummary {
   double flops_per_step = 0;
   double tokens_per_step = 0;  // read, without padding
   int64_t peak_bytes = 0;
+  bool on_gpu = false;         // where those bytes are, on each of its GPUs
+  int64_t helper_bytes = 0;    // of the host's memory, beside those
+  double startup_seconds = 0;  // that its first step may take beyond the others, at most
   bool position_tables = false;
   std::vector<Note> notes;
 
@@ -57,6 +61,9 @@ struct ModelSummary {
     field("flops_per_step", flops_per_step);
     field("tokens_per_step", tokens_per_step);
     field("peak_bytes", peak_bytes);
+    field("on_gpu", on_gpu);
+    field("helper_bytes", helper_bytes);
+    field("startup_seconds", startup_seconds);
     field("position_tables", position_tables);
     field("notes", notes);
   }
@@ -87,8 +94,17 @@ struct Setting {
   const Candidate* candidate = nullptr;
   double learning_rate = 0;
 
+  // Its learning rate, which may be one of the candidate's settings.
+  double Rate() const {
+    return candidate->config->tuned_rate > 0 ? candidate->config->tuned_rate : learning_rate;
+  }
+  bool DiffersOnlyInRate(const Setting& other) const;
+
   bool operator==(const Setting&) const = default;
 };
+
+// Whether a trainer scores the validation split when it is asked to.
+enum class SplitUse : uint8_t { kSure, kPossible, kNone };
 
 // One row of a table: a variant on a task at a size.
 struct Row {
@@ -107,6 +123,7 @@ struct Row {
   std::string reason;   // why it is not applicable or invalid
   std::string failure;  // if not empty, every run fails with this
   std::vector<Note> notes;
+  SplitUse split_use = SplitUse::kSure;
   std::string fingerprint;
   int64_t attempt = 1;   // as Comparison::attempt
   bool in_scope = true;  // whether this command does any of its runs

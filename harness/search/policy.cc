@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "harness/plan/ids.h"
+#include "harness/search/doubts.h"
 #include "harness/search/settings.h"
 #include "harness/search/tuning.h"
 #include "results/analysis/table_judge.h"
@@ -50,12 +51,20 @@ class Policy::Pass {
     const Scope& scope = policy_.scope_;
     std::vector<const Row*> members;
     for (const Row& row : table) {
-      if (row.status != PlanStatus::kPlanned || (!scope.confirm.empty() && !policy_.Covers(row)))
-        continue;
+      const bool is_partial = !scope.confirm.empty() || !scope.only.empty();
+      if (row.status != PlanStatus::kPlanned || (is_partial && !policy_.Covers(row))) continue;
       Choose(row);
+      if (!scope.only.empty()) {
+        if (row.pretrains || StateOf(row).tuning_failed) continue;
+        for (const int64_t seed : scope.seeds)
+          Want(row, StateOf(row).chosen.value_or(Setting()), seed, Purpose::kReporting,
+               StateOf(row).runs);
+        continue;
+      }
       if (row.pretraining == nullptr || !StateOf(*row.pretraining).tuning_failed)
         members.push_back(&row);
     }
+    if (members.empty()) return;
     std::vector<std::string> variants;
     for (const Row* row : members) {
       if (!row->is_baseline()) variants.push_back(row->variant->name);
@@ -69,8 +78,67 @@ class Policy::Pass {
     ListLoans(judge, members);
     if (!confirms && study_.suite.in_rounds) return TakeRounds(judge, members);
     const int64_t seeds = confirms ? scope.confirmation_seeds : study_.suite.seeds;
-    for (const Row* row : members) TakeSeeds(*row, seeds);
+    std::vector<const Row*> complete;
+    for (const Row* row : members) {
+      if (TakeSeeds(*row, seeds)) complete.push_back(row);
+    }
+    DropShortRuns(members);
     TakeLoans(judge, members, seeds);
+    if (!confirms) RaiseDoubts(complete);
+  }
+
+  // As the report does. Of a row with such a run, only the scores before it stand.
+  void DropShortRuns(const std::vector<const Row*>& members) {
+    if (study_.trainer.knows_costs) return;
+    const PlanTask task = members.front()->task->Stored();
+    const auto longest = [&](const Row& row) {
+      int64_t steps = 0;
+      for (const RunRequest& run : StateOf(row).runs) steps = std::max(steps, steps_[run.id]);
+      return steps;
+    };
+    for (const Row* row : members) {
+      RowState& state = StateOf(*row);
+      const int64_t own = longest(*row);
+      const int64_t usual = std::max(own, longest(*row->baseline));
+      for (const RunRequest& run : state.runs) {
+        if (steps_[run.id] == 0 || !task.StopsShort(steps_[run.id], usual)) continue;
+        state.scores.erase(state.scores.lower_bound(run.seed), state.scores.end());
+        if (!short_.insert(run.id).second) continue;
+        ++state.failed;
+        if (task.StopsShort(steps_[run.id], own)) decision_.cut_short.push_back(run);
+      }
+    }
+  }
+
+  // Of rows whose runs so far are done. False while a repeated run has yet to settle one.
+  bool RaiseDoubts(const std::vector<const Row*>& rows) {
+    if (study_.trainer.uses_seeds || rows.empty() || !rows.front()->is_baseline()) return true;
+    bool settled = true;
+    const auto repeat = [&](const Row& row, int64_t seed) -> std::optional<Outcome> {
+      std::optional<RunRequest> run =
+          Name(StateOf(row).chosen.value_or(Setting()), seed, Purpose::kReporting, nullptr);
+      if (!run) return std::nullopt;
+      run->repeats = true;
+      run->id = HashId(run->id + " again");
+      const std::optional<Outcome> outcome = Obtain(*run, false);
+      settled &= outcome.has_value();
+      return outcome;
+    };
+    const auto side = [&](const Row& row) {
+      RowScores known = {row, StateOf(row).scores,
+                         StateOf(row).chosen.value_or(Setting()).candidate};
+      for (const RunRequest& run : StateOf(row).tuning) {
+        const std::optional<Outcome> outcome =
+            run.seed == TuningSeed(0) ? records_(run) : std::nullopt;
+        if (outcome && outcome->status == RunStatus::kOk)
+          known.tuning[run.setting.candidate] = outcome->score;
+      }
+      return known;
+    };
+    const RowScores baseline = side(*rows.front());
+    for (const Row* row : std::span(rows).subspan(1))
+      StateOf(*row).doubt = DoubtAbout(side(*row), baseline, repeat);
+    return settled;
   }
 
   static const Row* Named(const std::vector<const Row*>& members, const std::string& name) {
@@ -134,7 +202,8 @@ class Policy::Pass {
     if (state.tuning_failed || state.chosen) return;
     const RowState& baseline = StateOf(*row.baseline);
     const bool follows = row.searches_rate() && !row.is_baseline() &&
-                         row.baseline->status == PlanStatus::kPlanned && !baseline.tuning_failed;
+                         row.baseline->status == PlanStatus::kPlanned && !baseline.tuning_failed &&
+                         policy_.scope_.only.empty();
     if (follows && !baseline.chosen) {
       state.remaining += policy_.Covers(row) ? kUsualAutoRuns : 0;
       return;
@@ -148,10 +217,44 @@ class Policy::Pass {
     }
     const TuningResult result =
         Tune(grid, TuningRuleOf(study_, row), [&](const Setting& setting, int64_t seed) {
-          return Want(row, setting, seed, Purpose::kTuning, state.tuning);
+          const std::optional<Outcome> outcome =
+              Want(row, setting, seed, Purpose::kTuning, state.tuning);
+          const bool waits =
+              outcome && outcome->gave_up && seed == TuningSeed(0) && MayBeHopeless(setting, grid);
+          return waits ? std::nullopt : outcome;
         });
     state.chosen = result.best;
     state.tuning_failed = result.over && !result.best;
+  }
+
+  // A trainer may exit where ours would diverge. We take it so if the row trains at another
+  // setting, and this one fails on a second seed and for every row. A rate that we chose need fail
+  // only here.
+  bool MayBeHopeless(const Setting& setting, const std::vector<Setting>& grid) {
+    const Row& row = *setting.candidate->row;
+    bool waiting = false;
+    const auto trains = [&](const Setting& other) {
+      const std::optional<RunRequest> run = Name(other, TuningSeed(0), Purpose::kTuning, nullptr);
+      const std::optional<Outcome> outcome = run ? records_(*run) : std::nullopt;
+      waiting |= !outcome;
+      return outcome && outcome->status == RunStatus::kOk;
+    };
+    if (std::ranges::none_of(grid, trains)) return waiting;
+    waiting = false;
+    const RowConfig& config = *setting.candidate->config;
+    for (const Row& fellow : study_.TableOf(row)) {
+      if (config.beyond_grid || !fellow.trainable() || !policy_.Covers(fellow)) continue;
+      for (const Candidate& candidate : fellow.candidates) {
+        if (candidate.config->tuned == config.tuned && trains({&candidate, setting.learning_rate}))
+          return false;
+      }
+    }
+    if (waiting) return true;
+    const RunRequest first = StateOf(row).tuning.back();
+    const std::optional<Outcome> again =
+        Want(row, setting, TuningSeed(1), Purpose::kTuning, StateOf(row).tuning);
+    if (again && again->status != RunStatus::kOk) decision_.hopeless.push_back(first);
+    return !again || again->status != RunStatus::kOk;
   }
 
   // Extends the row's runs to `count` seeds. False while any has yet to be done.
@@ -182,17 +285,42 @@ class Policy::Pass {
     for (const int64_t seeds : study_.Rounds()) {
       bool complete = true;
       for (const Row* row : open) complete &= TakeSeeds(*row, seeds);
+      DropShortRuns(members);
       complete &= TakeLoans(judge, members, seeds);
-      if (!complete) return GuessLaterRounds(judge, seeds, open);
+      if (!complete) LookAhead(judge, seeds, open);
+      if (!complete || !RaiseDoubts(open)) return GuessLaterRounds(judge, seeds, open);
 
       const auto [scores, borrowed] = ScoresOf(members);
       judge.Look(scores, borrowed, seeds);
       const std::set<std::string> undecided = judge.OpenRows(seeds);
-      std::erase_if(open, [&](const Row* row) { return !undecided.contains(row->variant->name); });
+      std::erase_if(open, [&](const Row* row) {
+        const std::optional<Note>& doubt = StateOf(*row).doubt;
+        return !undecided.contains(row->variant->name) || (doubt && doubt->code != kTunedOnTest);
+      });
+      if (open.size() == 1) open.clear();  // the baseline alone
       auto judgement = judge.variants().family.judgements().begin();
       for (const Row* row : members) {
         if (!row->is_baseline()) StateOf(*row).judgement = *judgement++;
       }
+    }
+  }
+
+  // While others finish a round, a row that is sure to go on starts the next.
+  void LookAhead(TableJudge& judge, int64_t seeds, const std::vector<const Row*>& open) {
+    const std::vector<int64_t> rounds = study_.Rounds();
+    const auto next = std::ranges::upper_bound(rounds, seeds);
+    if (next == rounds.end()) return;
+    const TableScores scores = ScoresOf(open).first;
+    std::set<const Row*> going_on;
+    for (const Row* row : open) {
+      if (!row->is_baseline() && judge.StaysOpen(row->variant->name, scores, seeds))
+        going_on.insert({row, row->baseline});
+    }
+    std::vector<RunRequest> unlisted;
+    for (const Row* row : going_on) {
+      for (int64_t i = seeds; i < *next; ++i)
+        Want(*row, StateOf(*row).chosen.value_or(Setting()), study_.suite.first_seed + i,
+             Purpose::kReporting, unlisted);
     }
   }
 
@@ -245,6 +373,8 @@ class Policy::Pass {
 
   std::optional<Outcome> Obtain(const RunRequest& run, bool with_weights) {
     std::optional<Outcome> outcome = records_(run);
+    if (outcome && outcome->status == RunStatus::kOk && !study_.trainer.knows_costs)
+      steps_[run.id] = outcome->steps;
     if (!policy_.Covers(run.row(), run.seed)) return outcome;
     RowState& state = StateOf(run.row());
     if (outcome && outcome->status == RunStatus::kOk && with_weights && !outcome->has_weights)
@@ -269,6 +399,8 @@ class Policy::Pass {
   Decision decision_;
   std::set<std::string> pretraining_keys_;
   std::set<std::string> requested_;
+  std::map<std::string, int64_t> steps_;  // these two by run id
+  std::set<std::string> short_;
   std::vector<std::map<std::string, bool>> counted_;  // for each row, whether each run is done
 };
 
@@ -304,6 +436,7 @@ bool Policy::Covers(const Row& row) const {
 }
 
 bool Policy::Covers(const Row& row, int64_t seed) const {
+  if (!scope_.only.empty()) return row.variant->name == scope_.only;
   if (!scope_.confirm.empty())
     return row.is_baseline() || std::ranges::count(scope_.confirm, row.variant->name) > 0;
   const Row& origin = row.Origin();

@@ -22,6 +22,9 @@ struct Scope {
       confirm;  // variants to train on fresh seeds, in place of the study's own
   int64_t confirmation_seeds = 0;
   bool keep_weights = false;
+  // For the judge, who works on one machine: just this variant, on these seeds.
+  std::string only;
+  std::vector<int64_t> seeds;
 
   void VisitFields(auto& field) {
     field("shard", shard);
@@ -39,6 +42,7 @@ struct RowState {
   bool tuning_failed = false;    // its own or its pre-training's, so it will have no runs
   std::vector<RunRequest> runs;  // so far, with or without records
   std::map<int64_t, double> scores;
+  std::optional<Note> doubt;  // whether its trainer did as it was told
   // As PlanRow::borrowed, by lender.
   struct Borrowed {
     std::vector<RunRequest> runs;
@@ -62,6 +66,10 @@ struct RowState {
 struct Decision {
   std::vector<RunRequest> next;  // all that can start now, the most urgent first
   std::vector<RowState> rows;    // by Row::index
+
+  // Records to be corrected: runs that gave up at a setting which cannot work, and so have
+  // diverged, and runs that ended before others of their own row, and so are worth another try.
+  std::vector<RunRequest> hopeless, cut_short;
 
   int64_t Total(int64_t RowState::* count) const;
 };

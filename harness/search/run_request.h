@@ -24,6 +24,7 @@ struct RunRequest {
   std::string pretraining_id;  // empty if it starts from nothing
   bool keep_weights = false;
   const Row* lender = nullptr;  // if it is at the setting that this other row chose
+  bool repeats = false;         // a stored run, to see whether its score comes again
 
   const Row& row() const { return *setting.candidate->row; }
 };
@@ -35,6 +36,8 @@ struct Outcome {
   double loss = 0;   // on validation, which breaks ties in tuning
   bool has_weights = false;
   double seconds = 0;
+  int64_t steps = 0;
+  bool gave_up = false;  // it failed, and by its own choice
 };
 
 }  // namespace ablate

@@ -35,7 +35,9 @@ std::vector<Setting> FirstSettings(const Row& row, const std::optional<Setting>&
                                    const Candidate* pretraining) {
   std::vector<Setting> grid;
   for (const Candidate& candidate : row.candidates) {
-    if (pretraining != nullptr && !candidate.SharesModelWith(*pretraining)) continue;
+    if (candidate.config->beyond_grid ||
+        (pretraining != nullptr && !candidate.SharesModelWith(*pretraining)))
+      continue;
     std::vector<double> rates = candidate.config->learning_rates;
     if (row.searches_rate()) {
       if (baseline) rates = {MatchingRate(*candidate.config, *baseline)};

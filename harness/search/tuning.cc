@@ -5,9 +5,6 @@
 #include <tuple>
 #include <vector>
 
-#include "absl/log/check.h"
-#include "absl/strings/numbers.h"
-#include "absl/strings/str_format.h"
 #include "results/stats/descriptive.h"
 
 namespace ablate {
@@ -31,21 +28,23 @@ struct Entry {
   }
 };
 
-// To three digits, so that the user can type the rate and get the same run.
-std::optional<Setting> StepBeyond(Setting edge, const Setting& neighbour) {
-  const double from = edge.learning_rate;
-  CHECK(absl::SimpleAtod(absl::StrFormat("%.3g", from * from / neighbour.learning_rate),
-                         &edge.learning_rate));
-  return (edge.learning_rate - from) * (from - neighbour.learning_rate) > 0 ? std::optional(edge)
-                                                                            : std::nullopt;
+std::optional<Setting> StepBeyond(const Setting& edge, const Setting& neighbour) {
+  const std::optional<double> rate = RateBeyond(edge.Rate(), neighbour.Rate());
+  if (!rate) return std::nullopt;
+  if (edge.candidate->config->tuned_rate == 0) return Setting{edge.candidate, *rate};
+  for (const Candidate& candidate : edge.candidate->row->candidates) {
+    const Setting next = {&candidate, edge.learning_rate};
+    if (next.Rate() == *rate && next.DiffersOnlyInRate(edge)) return next;
+  }
+  return std::nullopt;
 }
 
 // One step further out, in the ratio of the two outermost rates; downwards if everything diverged.
 std::optional<Setting> Extension(std::vector<Entry> line) {
   const Entry best = std::ranges::max(line, {}, &Entry::Rank);
-  std::erase_if(
-      line, [&](const Entry& entry) { return entry.setting.candidate != best.setting.candidate; });
-  std::ranges::sort(line, {}, [](const Entry& entry) { return entry.setting.learning_rate; });
+  std::erase_if(line,
+                [&](const Entry& entry) { return !entry.setting.DiffersOnlyInRate(best.setting); });
+  std::ranges::sort(line, {}, [](const Entry& entry) { return entry.setting.Rate(); });
   if (line.size() < 2) return std::nullopt;
   if (best.merits.empty()) {
     return line[0].status == RunStatus::kDiverged ? StepBeyond(line[0].setting, line[1].setting)

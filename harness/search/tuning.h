@@ -7,6 +7,7 @@
 
 #include "absl/functional/function_ref.h"
 #include "harness/search/run_request.h"
+#include "harness/variant/tune.h"
 
 namespace ablate {
 
@@ -14,7 +15,7 @@ struct TuningRule {
   bool higher_is_better = false;
   bool all_or_nothing = false;  // then one bad seed does not make a setting hopeless
   int64_t max_seeds = 1;
-  int max_extensions = 3;
+  int max_extensions = kMaxGridGrowth;
   double head_start = 0;  // of the first setting, as a share of its score
 };
 

@@ -88,29 +88,6 @@ bool IsUnder(std::string_view path, std::string_view key) {
   return path.substr(0, path.find_first_of(".=")) == key;
 }
 
-// Sets a key under the suite's `model`, `training` or `settings`, and takes it from each task and
-// size, and from `tune`.
-absl::Status AssignEverywhere(std::string_view path, const Node& value, Node& suite) {
-  if (value.IsMap() && !absl::StrContains(path, '.')) {  // `model={a: 1}` keeps the other keys
-    for (const Node& entry : value.children) {
-      ABSL_RETURN_IF_ERROR(AssignEverywhere(absl::StrCat(path, ".", entry.key), entry, suite));
-    }
-    return absl::OkStatus();
-  }
-  for (Node& group : suite.children) {
-    for (const std::string_view spelling : {path, absl::StripPrefix(path, "settings.")}) {
-      if (group.key == "tune") Erase(spelling, group);
-      for (Node& item : group.children) {
-        if (group.key == "sizes") Erase(absl::StripPrefix(spelling, "model."), item);
-      }
-    }
-    for (Node& item : group.children) {
-      if (group.key == "tasks") Erase(path, item);
-    }
-  }
-  return Assign(path, value, suite);
-}
-
 // Places the value on the command line, where paths are relative to the user's folder.
 void Localize(bool holds_paths, Node& value) {
   value.line = 0;
@@ -136,6 +113,27 @@ absl::Status Apply(std::string_view assignment, bool everywhere, Node& suite) {
 }
 
 }  // namespace
+
+absl::Status AssignEverywhere(std::string_view path, const Node& value, Node& suite) {
+  if (value.IsMap() && !absl::StrContains(path, '.')) {  // `model={a: 1}` keeps the other keys
+    for (const Node& entry : value.children) {
+      ABSL_RETURN_IF_ERROR(AssignEverywhere(absl::StrCat(path, ".", entry.key), entry, suite));
+    }
+    return absl::OkStatus();
+  }
+  for (Node& group : suite.children) {
+    for (const std::string_view spelling : {path, absl::StripPrefix(path, "settings.")}) {
+      if (group.key == "tune") Erase(spelling, group);
+      for (Node& item : group.children) {
+        if (group.key == "sizes") Erase(absl::StripPrefix(spelling, "model."), item);
+      }
+    }
+    for (Node& item : group.children) {
+      if (group.key == "tasks") Erase(path, item);
+    }
+  }
+  return Assign(path, value, suite);
+}
 
 absl::Status AssignPath(std::string_view path, const Node& value, Node& parent) {
   if (std::ranges::count(path, '.') >= kMaxYamlDepth) return value.Error("nested too deep");

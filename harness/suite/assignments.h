@@ -15,6 +15,10 @@ namespace ablate {
 // first.
 absl::Status ApplyAssignments(std::span<const std::string> assignments, Node& suite);
 
+// Sets a key under the suite's `model`, `training` or `settings`, and takes it from each task and
+// size, and from `tune`.
+absl::Status AssignEverywhere(std::string_view path, const Node& value, Node& suite);
+
 // Sets the value at a dotted `path` below `parent`, making the maps on the way.
 absl::Status AssignPath(std::string_view path, const Node& value, Node& parent);
 

@@ -11,15 +11,16 @@
 #include "absl/time/time.h"
 #include "base/text_encoding.h"
 #include "harness/config/specs.h"
-#include "harness/config/yaml.h"
-#include "harness/suite/assignments.h"
 #include "harness/suite/suite_tasks.h"
+#include "harness/suite/trainer_keys.h"
 
 namespace ablate {
 namespace {
 
 constexpr OptionSpec kSuiteKeys[] = {
     {"name", OptionType::kText},
+    {"extends", OptionType::kText},
+    {"outlook", OptionType::kBool, "false"},
     {"summary", OptionType::kText, "''"},
     {"cost", OptionType::kText, "''"},
     {"baseline", OptionType::kTree},
@@ -31,6 +32,8 @@ constexpr OptionSpec kSuiteKeys[] = {
     {"tune", OptionType::kTree, "{}"},
     {"max_tuning_seeds", OptionType::kInt, "", "", 1, 100},
     {"settings", OptionType::kTree},
+    {"ref", OptionType::kTree},
+    {"protect", OptionType::kTextList, "[]"},
     {"first_seed", OptionType::kInt, "1", "", 1, 100'000'000},
     {"model", OptionType::kTree},
     {"training", OptionType::kTree},
@@ -43,6 +46,10 @@ constexpr OptionSpec kSuiteKeys[] = {
     {.name = "match", .type = OptionType::kText, .fallback = "none", .choices = "none|parameters"},
     {"timeout", OptionType::kText},
     {"describe", OptionType::kTree},
+    kTrainerKeys[0],
+    kTrainerKeys[1],
+    kTrainerKeys[2],
+    kTrainerKeys[3],
 };
 
 absl::Status ReadSeeds(const Options& keys, Suite& suite) {
@@ -77,6 +84,20 @@ absl::Status ReadPlainKeys(const Options& keys, Suite& suite) {
   return absl::OkStatus();
 }
 
+// Puts `precision` in the place of each `precision: auto`, and says whether there was one.
+bool SettlePrecision(const std::string& precision, Node& node) {
+  bool found = false;
+  for (Node& child : node.children) {
+    if (node.key == "training" && child.key == "precision" &&
+        absl::EqualsIgnoreCase(child.text, "auto")) {
+      child.text = precision;
+      found = true;
+    }
+    found |= child.key != "settings" && SettlePrecision(precision, child);
+  }
+  return found;
+}
+
 absl::Status ReadSizeNames(const Node& sizes, Suite& suite) {
   if (!sizes.IsMap() && !sizes.IsNull()) {
     return sizes.Error("sizes must map names to model keys, as in {small: {width: 32}}");
@@ -103,12 +124,11 @@ absl::StatusOr<double> ReadSeconds(std::string_view name, const Node& time) {
 
 absl::StatusOr<Suite> ParseSuite(std::string_view text, std::string_view file,
                                  const SuiteOverrides& overrides) {
-  ABSL_ASSIGN_OR_RETURN(Node root, ParseYaml(text, file));
-  if (!root.IsMap()) return root.Error("a suite is a mapping with keys such as variants and tasks");
-  // Such keys only give anchors a place to stand.
-  std::erase_if(root.children, [](const Node& child) { return child.key.starts_with("x-"); });
-  ABSL_RETURN_IF_ERROR(ApplyAssignments(overrides.sets, root));
-  if (overrides.seeds) root.Set("seeds", Node::Int(*overrides.seeds));
+  SuiteOverrides completed = overrides;
+  ABSL_ASSIGN_OR_RETURN(Node root, ReadSuiteKeys(text, file, completed));
+  const bool has_auto_precision =
+      SettlePrecision(overrides.auto_precision.empty() ? "fp32" : overrides.auto_precision, root);
+  ABSL_ASSIGN_OR_RETURN(auto trainers, TakeTrainers(overrides.sets, root));
   ABSL_ASSIGN_OR_RETURN(const Options keys, Options::Parse(root, kSuiteKeys, "suite"));
 
   std::error_code error;
@@ -117,8 +137,14 @@ absl::StatusOr<Suite> ParseSuite(std::string_view text, std::string_view file,
                  .source = std::string(file),
                  .text = *DecodeText(std::string(text), file),
                  .folder = path.parent_path().string(),
-                 .overrides = overrides,
+                 .has_auto_precision = has_auto_precision,
+                 .overrides = completed,
                  .keys = keys};
+  suite.trainers = std::move(trainers);
+  if (const std::string& holder = keys.Tree("tasks").file;
+      !completed.extended.empty() && keys.Tree("tasks").line > 0 &&
+      holder.find_first_of("./") != std::string::npos)
+    suite.folder = std::filesystem::absolute(holder, error).parent_path();
   ABSL_RETURN_IF_ERROR(ReadPlainKeys(keys, suite));
   ABSL_RETURN_IF_ERROR(ReadSizeNames(keys.Tree("sizes"), suite));
   ABSL_ASSIGN_OR_RETURN(suite.tasks, ReadSuiteTasks(keys.Tree("tasks"), overrides.tasks));

@@ -33,7 +33,16 @@ struct SuiteTask {
   std::vector<Probe> probes;
   SeriesPlace series;
   PublishedScores published;
-  Node entry;  // as written, with the keys that configure its rows
+  bool match_parameters = false;  // on this task alone
+  Node entry;                     // as written, with the keys that configure its rows
+};
+
+// What trains the tables of one size. The keys stand at the top of a suite, or in a size.
+struct TrainerChoice {
+  std::string name = "builtin";
+  std::string device = "cpu";
+  int64_t processes = 1;  // of each run
+  bool compile = false;
 };
 
 // What the command line changes. Empty means: as the file says.
@@ -43,7 +52,9 @@ struct SuiteOverrides {
   std::optional<int64_t> seeds;
   std::vector<std::string> sets;                   // "training.steps=200", "tasks.recall.length=32"
   std::map<std::string, std::string> model_files;  // texts to use in place of `from`'s files
-  bool old_data_rules = false;                     // see TaskSetting
+  std::map<std::string, std::string> extended;  // and of the suites that `extends` names, in turn
+  std::string auto_precision;                   // what `precision: auto` stands for; fp32 if empty
+  bool old_data_rules = false;                  // see TaskSetting
 };
 
 // A suite file with the command line applied. The keys that configure rows, such as `model`,
@@ -54,12 +65,14 @@ struct Suite {
   std::string cost;    // as its author states it: "4 minutes on 2 cores"
   std::string source;  // a built-in name or an absolute path
   std::string text;    // ParseSuite(text, source, overrides) gives this suite again
-  std::string folder;  // absolute; paths in task options are relative to it
+  std::string folder;  // absolute; that of the file with the tasks, whose paths are relative to it
+  bool has_auto_precision = false;
   SuiteOverrides overrides;
   Options keys;  // all that it has at the top
 
   std::vector<std::string> sizes;  // their names; one empty name if the suite lists none
-  std::vector<SuiteTask> tasks;    // never empty, and each after the one that it starts from
+  std::map<std::string, TrainerChoice> trainers;  // by size
+  std::vector<SuiteTask> tasks;  // never empty, and each after the one that it starts from
 
   bool in_rounds = false;  // `seeds: auto`, under which `seeds` is the maximum
   int64_t seeds = 3;
@@ -76,6 +89,19 @@ absl::StatusOr<Suite> LoadSuite(std::string_view name_or_path,
 // `file` names the text in errors, and gives the suite its folder and its default name.
 absl::StatusOr<Suite> ParseSuite(std::string_view text, std::string_view file,
                                  const SuiteOverrides& overrides = {});
+
+// The keys of a suite, with those that it inherits and with the command line applied. `overrides`
+// gets the texts of the suites that it extends.
+absl::StatusOr<Node> ReadSuiteKeys(std::string_view text, std::string_view file,
+                                   SuiteOverrides& overrides);
+
+// The text of a built-in suite or a file, and its name in errors. Every error is InvalidArgument.
+struct SuiteFile {
+  std::string name;
+  std::string text;
+  bool built_in = false;
+};
+absl::StatusOr<SuiteFile> ReadSuiteFile(std::string_view name_or_path);
 
 // The compiled-in files FOLDER/*.yaml, wherever FOLDER lies in their workspace. Users' come last.
 std::vector<EmbeddedFile> EmbeddedYamlIn(std::string_view folder);

@@ -23,7 +23,7 @@ std::string TextAt(const Node& map, std::string_view key) {
   return value == nullptr ? "" : std::string(absl::StripAsciiWhitespace(value->text));
 }
 
-absl::StatusOr<Suite> LoadSuiteFile(const std::string& path, const SuiteOverrides& overrides) {
+absl::StatusOr<SuiteFile> ReadUsersSuite(const std::string& path) {
   std::error_code error;
   if (const auto size = std::filesystem::file_size(path, error); !error && size > kMaxYamlBytes) {
     return absl::InvalidArgumentError(
@@ -31,9 +31,7 @@ absl::StatusOr<Suite> LoadSuiteFile(const std::string& path, const SuiteOverride
   }
   const absl::StatusOr<std::string> text = ReadFile(path);
   if (!text.ok()) return absl::InvalidArgumentError(text.status().message());
-  ABSL_ASSIGN_OR_RETURN(Suite suite, ParseSuite(*text, path, overrides));
-  suite.source = std::filesystem::absolute(path, error).string();
-  return suite;
+  return SuiteFile{path, *text};
 }
 
 }  // namespace
@@ -49,19 +47,27 @@ std::vector<EmbeddedFile> EmbeddedYamlIn(std::string_view folder) {
 }
 
 absl::StatusOr<Suite> LoadSuite(std::string_view name_or_path, const SuiteOverrides& overrides) {
+  ABSL_ASSIGN_OR_RETURN(const SuiteFile file, ReadSuiteFile(name_or_path));
+  ABSL_ASSIGN_OR_RETURN(Suite suite, ParseSuite(file.text, file.name, overrides));
+  if (std::error_code error; !file.built_in)
+    suite.source = std::filesystem::absolute(file.name, error).string();
+  return suite;
+}
+
+absl::StatusOr<SuiteFile> ReadSuiteFile(std::string_view name_or_path) {
   const std::string path(name_or_path);
   std::error_code error;
-  if (std::filesystem::is_regular_file(path, error)) return LoadSuiteFile(path, overrides);
+  if (std::filesystem::is_regular_file(path, error)) return ReadUsersSuite(path);
   std::vector<std::string> names;
   std::optional<std::string_view> text;
   for (const EmbeddedFile& file : EmbeddedYamlIn("suites")) {
     if (names.emplace_back(NameOf(file)) == path) text = file.content;
   }
-  if (text) return ParseSuite(*text, path, overrides);
+  if (text) return SuiteFile{path, std::string(*text), true};
   if (path.find_first_of("./") == std::string::npos && !std::filesystem::exists(path, error)) {
     return absl::InvalidArgumentError(UnknownName("suite", path, names));
   }
-  return LoadSuiteFile(path, overrides);
+  return ReadUsersSuite(path);
 }
 
 absl::StatusOr<std::vector<BuiltInSuite>> BuiltInSuites() {

@@ -18,9 +18,9 @@ namespace {
 
 constexpr size_t kMaxNameBytes = 200;
 constexpr size_t kMaxTasks = 2000;
-constexpr auto kCommonKeys =
-    std::to_array<std::string_view>({"name", "kind", "model", "training", "margin", "init_from",
-                                     "probes", "vary", "published", "settings", "all_or_nothing"});
+constexpr auto kCommonKeys = std::to_array<std::string_view>(
+    {"name", "kind", "model", "training", "margin", "init_from", "probes", "vary", "published",
+     "settings", "all_or_nothing", "match"});
 
 absl::StatusOr<const TaskKind*> FindKind(const Node& kind) {
   ABSL_ASSIGN_OR_RETURN(const std::string name, kind.AsText());
@@ -69,6 +69,12 @@ absl::StatusOr<SuiteTask> ReadTask(const Node& entry) {
   }
   if (const Node* all_or_nothing = entry.Find("all_or_nothing")) {
     ABSL_ASSIGN_OR_RETURN(task.all_or_nothing, all_or_nothing->AsBool());
+  }
+  if (const Node* match = entry.Find("match")) {
+    ABSL_ASSIGN_OR_RETURN(const Node checked, CheckOption(*match, {.name = "match",
+                                                                   .type = OptionType::kText,
+                                                                   .choices = "none|parameters"}));
+    task.match_parameters = checked.text == "parameters";
   }
   if (const Node* source = entry.Find("init_from")) {
     ABSL_ASSIGN_OR_RETURN(task.init_from, ReadDisplayName(*source));

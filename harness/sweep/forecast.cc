@@ -46,7 +46,7 @@ class Forecast {
 
   // One row of each table in turn, as many at once as there will be workers.
   absl::Status Measure() {
-    if (!study_.trainer.keeps_models) return absl::OkStatus();
+    if (!study_.trainer.keeps_models || !study_.runs_here.ok()) return absl::OkStatus();
     std::map<const Row*, int64_t> turns;  // by baseline
     std::set<std::string> seen;
     for (const Row* row : study_.RowsToTrain()) {
@@ -245,6 +245,10 @@ absl::Status PrintForecast(Study& study, Workers& workers, Scheduler& scheduler)
               << FormatBytes(row->first().summary.peak_bytes) << ".\n";
   }
   ABSL_RETURN_IF_ERROR(fits);
+  if (!study.runs_here.ok()) {
+    std::cout << "Expected time: unknown, since " << Printable(study.runs_here.message()) << ".\n";
+    return absl::OkStatus();
+  }
 
   const auto time_for = [&](absl::FunctionRef<int64_t(const RowState&)> count) {
     return forecast.OtherSeconds(unchecked) + forecast.TrainingSeconds(at_once, count);

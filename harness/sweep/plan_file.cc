@@ -132,6 +132,7 @@ StoredPlan PlanFile::ScreenPlan(const Decision& decision) const {
   for (const Row& row : study_.rows) {
     const RowState& state = decision.rows[row.index];
     PlanRow& stored = plan.rows.emplace_back(row.Stored(state.Shown(row)));
+    if (state.doubt) stored.notes.push_back(*state.doubt);
     stored.tuning = Listed(state.tuning);
     stored.runs = Listed(state.runs);
     for (const auto& [lender, loan] : state.borrowed) stored.borrowed[lender] = Listed(loan.runs);

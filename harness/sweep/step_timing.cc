@@ -93,7 +93,10 @@ int64_t StepTimer::Bytes(const Decision& decision) const {
   for (const TimingGroup& group : Untimed(decision)) {
     for (const std::vector<size_t>& batch : BatchesOf(group)) {
       int64_t bytes = WorkerBytes(study_, Candidate());
-      for (const size_t index : batch) bytes += group[index]->summary.peak_bytes;
+      for (const size_t index : batch) {
+        const ModelSummary& summary = group[index]->summary;
+        bytes += summary.on_gpu ? summary.helper_bytes : summary.peak_bytes;
+      }
       peak = std::max(peak, bytes);
     }
   }

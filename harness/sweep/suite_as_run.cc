@@ -8,8 +8,6 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "base/names.h"
-#include "harness/config/yaml.h"
-#include "harness/suite/assignments.h"
 #include "harness/trainer/trainer.h"
 
 namespace ablate {
@@ -86,12 +84,9 @@ std::string Flag(std::string_view name, const std::vector<std::string>& values) 
 }  // namespace
 
 std::string SuiteAsRun(const SuiteSnapshot& snapshot, const ResolvedSuite& suite) {
-  const SuiteOverrides& overrides = snapshot.overrides;
-  absl::StatusOr<Node> root = ParseYaml(suite.text, suite.source);
+  SuiteOverrides overrides = snapshot.overrides;
+  absl::StatusOr<Node> root = ReadSuiteKeys(suite.text, suite.source, overrides);
   if (!root.ok()) return "";
-  std::erase_if(root->children, [](const Node& child) { return child.key.starts_with("x-"); });
-  if (!ApplyAssignments(overrides.sets, *root).ok()) return "";
-  if (overrides.seeds) root->Set("seeds", Node::Int(*overrides.seeds));
   root->Set("name", Node::Text(suite.name));
   std::ranges::stable_partition(root->children,
                                 [](const Node& child) { return child.key == "name"; });

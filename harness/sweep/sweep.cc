@@ -25,10 +25,16 @@ namespace {
 constexpr double kReplanSeconds = 10;
 constexpr double kMaxShareForTiming = 0.1;  // of `--time`
 
-// A suite's name is the user's text, and must not lead out of runs/.
-std::string DefaultFolder(std::string name) {
-  std::ranges::replace_if(name, [](char c) { return c == '/' || absl::ascii_iscntrl(c); }, '_');
-  return absl::StrCat("runs/", name.empty() || name.front() == '.' ? "_" : "", name);
+// `precision: auto` stays what it was when the folder's study began.
+void KeepPrecision(SweepOptions& options) {
+  std::string& precision = options.suite.overrides.auto_precision;
+  const absl::StatusOr<Suite> suite =
+      precision.empty() ? absl::NotFoundError("") : options.suite.Load();
+  if (!suite.ok() || options.forced_at != 0) return;
+  const auto plan =
+      ResultStore(options.out.empty() ? DefaultFolder(suite->name) : options.out).LoadPlan();
+  if (const std::string* stored = plan.ok() ? plan->request["auto_precision"].string() : nullptr)
+    precision = *stored;
 }
 
 absl::Status Troubles(const Study& study, const Decision& decision) {
@@ -45,6 +51,20 @@ absl::Status Troubles(const Study& study, const Decision& decision) {
 
 }  // namespace
 
+// A suite's name is the user's text, and must not lead out of runs/.
+std::string DefaultFolder(std::string name) {
+  std::ranges::replace_if(name, [](char c) { return c == '/' || absl::ascii_iscntrl(c); }, '_');
+  return absl::StrCat("runs/", name.empty() || name.front() == '.' ? "_" : "", name);
+}
+
+absl::Status CheckProgram(const Study& study, const std::vector<std::string>& program) {
+  if (study.trainer.needs_command != program.empty()) return absl::OkStatus();
+  return absl::InvalidArgumentError(
+      program.empty() ? "an external task needs your trainer's command, as in: -- python train.py "
+                        "{settings} --seed={seed}"
+                      : "a command after -- needs a suite whose tasks have `kind: external`");
+}
+
 Sweep::Sweep(SweepOptions options, std::unique_ptr<Study> study, SweepListener& listener)
     : options_(std::move(options)),
       study_(std::move(study)),
@@ -52,14 +72,9 @@ Sweep::Sweep(SweepOptions options, std::unique_ptr<Study> study, SweepListener& 
       plan_(*study_, options_, listener) {}
 
 absl::StatusOr<std::unique_ptr<Sweep>> Sweep::Open(SweepOptions options, SweepListener& listener) {
+  KeepPrecision(options);
   ABSL_ASSIGN_OR_RETURN(std::unique_ptr<Study> study, PlanStudy(options.suite.Load()));
-  if (study->trainer.needs_command == options.program.empty()) {
-    return absl::InvalidArgumentError(
-        options.program.empty()
-            ? "an external task needs your trainer's command, as in: -- python train.py {settings} "
-              "--seed={seed}"
-            : "a command after -- needs a suite whose tasks have `kind: external`");
-  }
+  ABSL_RETURN_IF_ERROR(CheckProgram(*study, options.program));
   if (!study->trainer.keeps_models) options.check = options.scope.keep_weights = false;
   if (options.out.empty()) options.out = DefaultFolder(study->suite.name);
   std::unique_ptr<Sweep> sweep(new Sweep(std::move(options), std::move(study), listener));
@@ -73,6 +88,7 @@ absl::Status Sweep::Describe() {
   const TrainerKind& trainer = TrainerOf(study_->suite);
   ABSL_RETURN_IF_ERROR(trainer.make(*study_, options_)->InspectTasks());
   malloc_trim(0);  // the workers need the room
+  if (options_.jobs == 0) options_.jobs = study_->jobs;
   scheduler_.emplace(*study_, options_, listener_);
   for (Row& row : study_->rows) row.in_scope = scheduler_->policy().Covers(row);
 
@@ -88,6 +104,13 @@ absl::Status Sweep::Describe() {
   for (const StudyTask& task : study_->tasks) {
     for (const Note& note : task.info.notes)
       listener_.Say(absl::StrCat("note: ", task.written->name, ": ", note.text));
+  }
+  if (std::ranges::any_of(study_->rows, [](const Row& row) {
+        return row.tuned() && row.split_use == SplitUse::kNone;
+      })) {
+    listener_.Say(
+        "warning: your trainer does not read ABLATE_SPLIT, so tuning will see its test data, and a "
+        "difference that rests on one setting will get no verdict.");
   }
   if (options_.scope.shards > 1 && study_->RowsToTrain().empty()) {
     listener_.Say(
@@ -168,6 +191,25 @@ absl::Status Sweep::Run(Executor& executor) {
   }
   ABSL_RETURN_IF_ERROR(Publish(decision));
   return absl::IsAborted(status) ? status : Troubles(*study_, decision);
+}
+
+absl::StatusOr<RowState> Sweep::TrainOnly(const Row& row, std::vector<int64_t> seeds,
+                                          const PlanRow& like, Executor& executor) {
+  ABSL_RETURN_IF_ERROR(RefuseOversized(*study_, *workers_));
+  ABSL_RETURN_IF_ERROR(Prepare(executor));
+  if (std::optional<Setting> chosen = row.tuned() ? ChosenSetting(row, like) : std::nullopt) {
+    const std::vector<double>& rates = chosen->candidate->config->learning_rates;
+    if (!row.tunes_rate()) chosen->learning_rate = rates.front();
+    study_->rows[row.index].fixed = chosen;
+  }
+  options_.scope.seeds = std::move(seeds);
+  Scheduler scheduler(*study_, options_, listener_);
+  const absl::Status status = scheduler.Train(executor, [&](const Decision& decision) {
+    listener_.OnDecision(*study_, decision, workers_->pool().options().workers);
+  });
+  listener_.OnStop(false);
+  ABSL_RETURN_IF_ERROR(status);
+  return scheduler.Decide().rows[row.index];
 }
 
 absl::Status Sweep::DryRun() { return PrintForecast(*study_, *workers_, *scheduler_); }

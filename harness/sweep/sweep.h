@@ -11,12 +11,20 @@
 
 namespace ablate {
 
+std::string DefaultFolder(std::string name);  // for a suite's results
+
+// There must be a command after `--` just if the trainer needs one.
+absl::Status CheckProgram(const Study& study, const std::vector<std::string>& program);
+
 // One command's work on a results folder.
 class Sweep final : public Campaign {
  public:
   // Reads the suite and its data, and describes its models. Writes nothing.
   static absl::StatusOr<std::unique_ptr<Sweep>> Open(SweepOptions options, SweepListener& listener);
 
+  std::unique_ptr<Trainer> MakeTrainer() {
+    return TrainerOf(study_->suite).make(*study_, options_);
+  }
   const Study& study() const override { return *study_; }
   Workers& workers() override { return *workers_; }
 
@@ -25,6 +33,11 @@ class Sweep final : public Campaign {
   absl::Status Run(Executor& executor) override;
   // Prints what Run would train, and the memory and time that it would take. Writes nothing.
   absl::Status DryRun();
+
+  // For the judge: trains `row`, of the scope's one variant, on `seeds`, and reports nothing. It
+  // takes over what tuning chose for `like`, as far as that fits.
+  absl::StatusOr<RowState> TrainOnly(const Row& row, std::vector<int64_t> seeds,
+                                     const PlanRow& like, Executor& executor);
 
   bool HasStepTimes() override;
   absl::Status MeasureHere(Timing timing) override;

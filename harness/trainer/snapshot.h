@@ -28,6 +28,8 @@ struct SuiteSnapshot {
     field("seeds", overrides.seeds);
     field.Bytes("sets", overrides.sets);
     field.Optional("model_files", overrides.model_files);
+    field.Optional("extended", overrides.extended);
+    field.Optional("auto_precision", overrides.auto_precision);
     field.Optional("old_data_rules", overrides.old_data_rules);
   }
 };

@@ -22,6 +22,8 @@ struct TrainerOptions {
   int64_t forced_at = 0;  // the time of `--force`, in microseconds since 1970; 0 without it
   // What followed `--`. It travels only on command lines, so that no file can make us run anything.
   std::vector<std::string> program;
+  // The version of the user's code to run, from the results folder. Empty for what the suite says.
+  std::string stored_tree;
 
   ResultStore store() const { return ResultStore(out); }
 };
@@ -71,6 +73,9 @@ class Trainer {
   virtual absl::StatusOr<RunRecord> Train(const Candidate& candidate, TrainingJob job,
                                           const RunHooks& hooks) = 0;
 
+  // What takes the candidate's steps, if the trainer keeps models. It must not outlive the trainer.
+  virtual BackendMaker BackendOf(const Candidate&) { return EngineBackend; }
+
   // These are asked only of a trainer that keeps models. TimeSteps gives each one's repetitions, in
   // ms.
   virtual absl::StatusOr<CheckResult> Check(const Candidate&, bool /*with_baseline*/) {
@@ -89,11 +94,12 @@ class Trainer {
 };
 
 struct TrainerKind {
-  std::string_view name;  // that of the task kind which calls for it, unless it is the default
+  std::string_view name;  // that of the task kind which calls for it, or the suite's `trainer`
   Capabilities can;
   // Whether it trains inside its worker. One that starts a program is taken to need the whole
   // machine, and may be silent for hours.
   bool in_process = false;
+  bool is_repeatable = false;  // whether an id gives the same record on every machine of one type
   std::string (*engine)() = nullptr;  // as StoredPlan::engine
   absl::StatusOr<ResolvedSuite> (*resolve)(Suite) = nullptr;
   std::unique_ptr<Trainer> (*make)(Study&, const TrainerOptions&) = nullptr;
@@ -106,6 +112,7 @@ inline bool RegisterTrainer(TrainerKind kind,
   return Registry<TrainerKind>::Add(kind, where);
 }
 
+// Where some sizes name a trainer, that one, which leaves the others to ours.
 const TrainerKind& TrainerOf(const Suite& suite);
 
 // The suite's rows, as its trainer resolves them.

@@ -21,10 +21,15 @@ constexpr int kMaxExtensions = 32;
 constexpr size_t kMaxRules = 256;
 
 constexpr OptionSpec kVariantKeys[] = {
-    {"summary", OptionType::kText, "''"},   {"paper", OptionType::kText, "''"},
-    {"preset", OptionType::kBool, "false"}, {"extends", OptionType::kText},
-    {"model", OptionType::kTree},           {"training", OptionType::kTree},
-    {"init_seed", OptionType::kTree},       {"settings", OptionType::kTree},
+    {"summary", OptionType::kText, "''"},
+    {"paper", OptionType::kText, "''"},
+    {"preset", OptionType::kBool, "false"},
+    {"extends", OptionType::kText},
+    {"model", OptionType::kTree},
+    {"training", OptionType::kTree},
+    {"init_seed", OptionType::kTree},
+    {"settings", OptionType::kTree},
+    {"ref", OptionType::kTree},
 
 };
 
@@ -119,7 +124,7 @@ absl::Status VariantCatalogue::Define(std::string_view name, const Node& definit
 absl::Status VariantCatalogue::Amend(const Node& changes) {
   ABSL_ASSIGN_OR_RETURN(const NamedVariant* variant, Find(changes.key, changes));
   ABSL_RETURN_IF_ERROR(RefuseBareModelKeys(changes));
-  const std::string keys[] = {"model", "training", "init_seed", "settings"};
+  const std::string keys[] = {"model", "training", "init_seed", "settings", "ref"};
   ABSL_RETURN_IF_ERROR(changes.CheckKeys(keys, "variant_options key"));
   ABSL_ASSIGN_OR_RETURN(amendments_[variant - variants_.data()],
                         Patch::Parse(changes, changes.key));

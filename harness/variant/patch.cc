@@ -81,6 +81,7 @@ void Patch::Overlay(const Patch& top) {
   OverlayPart("optimizer", top.optimizer, optimizer);
   OverlayPart("schedule", top.schedule, schedule);
   for (const Node& setting : top.settings.children) settings.Set(setting.key, setting);
+  if (!top.ref.IsNull()) ref = top.ref;
   rules.insert(rules.end(), top.rules.begin(), top.rules.end());
   rivals.insert(rivals.end(), top.rivals.begin(), top.rivals.end());
 }
@@ -124,6 +125,10 @@ absl::Status Patch::Unite(const Patch& other, const Node& where) {
   ABSL_RETURN_IF_ERROR(RefuseSharedLeaf(optimizer, other.optimizer, "training.optimizer", where));
   ABSL_RETURN_IF_ERROR(RefuseSharedLeaf(schedule, other.schedule, "training.schedule", where));
   ABSL_RETURN_IF_ERROR(RefuseSharedLeaf(training, other.training, "training", where));
+  if (!ref.IsNull() && !other.ref.IsNull())
+    return where.Error(
+        absl::StrCat("'", where.text,
+                     "' cannot be combined: two of its parts have a ref; merge them in a branch"));
   for (const Node& setting : other.settings.children) {
     if (settings.Find(setting.key) == nullptr) continue;
     return where.Error(

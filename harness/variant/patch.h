@@ -50,9 +50,11 @@ struct Patch {
   std::vector<Hook> hooks;
   std::vector<std::pair<Rule, Rule>> rivals;  // must not overlap, once the layers are counted
   Node settings = Node::Map();                // for the user's own trainer, with dotted keys
+  Node ref;  // its commit, branch or tag; null for the working tree
 
-  // Reads the `model`, `training`, `init_seed` and `settings` of `holder`, and no other key. Only a
-  // variant may give relative values, and only a suite (an empty `variant`) the architecture.
+  // Reads the `model`, `training`, `init_seed`, `settings` and `ref` of `holder`, and no other key.
+  // Only a variant may give relative values, and only a suite (an empty `variant`) the
+  // architecture.
   static absl::StatusOr<Patch> Parse(const Node& holder, std::string_view variant);
 
   // `top` wins. A slot that changes kind loses the options that only its old kind declares.

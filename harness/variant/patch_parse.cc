@@ -74,6 +74,13 @@ class PatchReader {
     return ReadField(holder, NumberSpec("init_seed", OptionType::kInt, 0, 1e15), patch_.training);
   }
 
+  absl::Status ReadRef(const Node& ref) {
+    if (!ref.IsScalar() || ref.text.empty())
+      return ref.Error("ref must name a commit, a branch or a tag");
+    patch_.ref = ref;
+    return absl::OkStatus();
+  }
+
   absl::Status ReadSettings(const Node& settings) {
     if (!settings.IsMap() && !settings.IsNull())
       return settings.Error("settings must map names to values");
@@ -85,6 +92,11 @@ class PatchReader {
   absl::Status ReadField(const Node& map, const OptionSpec& spec, Patch::Leaves& leaves) const {
     const Node* given = map.Find(spec.name);
     if (given == nullptr) return absl::OkStatus();
+    if ((spec.name == "learning_rate" || spec.name.starts_with("beta")) &&
+        absl::EqualsIgnoreCase(given->text, "auto")) {
+      leaves[given->key] = {*given, variant_};
+      return absl::OkStatus();
+    }
     ABSL_ASSIGN_OR_RETURN(Node value, CheckOption(*given, spec));
     if (value.Items().empty()) return given->Error(absl::StrCat(spec.name, " needs a value"));
     leaves[given->key] = {std::move(value), variant_};
@@ -94,11 +106,6 @@ class PatchReader {
   // A variant may write it as a factor.
   absl::Status ReadScalable(const Node& map, const OptionSpec& spec, Patch::Leaves& leaves) const {
     const Node* given = map.Find(spec.name);
-    if (given != nullptr && spec.name == "learning_rate" &&
-        absl::EqualsIgnoreCase(given->text, "auto")) {
-      leaves[given->key] = {*given, variant_};
-      return absl::OkStatus();
-    }
     if (given == nullptr || !RelativeFactor(*given)) return ReadField(map, spec, leaves);
     if (variant_.empty()) {
       return given->Error(absl::StrCat("only a variant can give a ",
@@ -188,6 +195,9 @@ absl::StatusOr<Patch> Patch::Parse(const Node& holder, std::string_view variant)
   }
   if (const Node* settings = holder.Find("settings")) {
     ABSL_RETURN_IF_ERROR(reader.ReadSettings(*settings));
+  }
+  if (const Node* ref = holder.Find("ref")) {
+    ABSL_RETURN_IF_ERROR(reader.ReadRef(*ref));
   }
   ABSL_RETURN_IF_ERROR(reader.ReadInitSeed(holder));
   return reader.Take();

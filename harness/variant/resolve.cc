@@ -197,6 +197,7 @@ absl::StatusOr<RowConfig> ResolvePatches(const PatchStack& stack) {
   }
   const Patch flat = Flatten(stack, config.imported.get());
 
+  if (!flat.ref.IsNull()) return flat.ref.Error("`ref` is for tasks of kind external");
   if (!flat.settings.children.empty()) {
     return flat.settings.children.front().Error(
         "`settings` are for tasks of kind external; the built-in trainer has `model` and "

@@ -39,6 +39,8 @@ struct RowLanguage {
   // The full path of a key under `tune`.
   absl::StatusOr<std::string> (*tuned_path)(const Node& key);
   absl::StatusOr<RowConfig> (*resolve)(const PatchStack&);
+  // Whether a tuned path is a learning rate, if the trainer has none of its own.
+  bool (*is_rate)(std::string_view path) = nullptr;
 };
 
 // That of our own models: `model`, `training` and the built-in variants.

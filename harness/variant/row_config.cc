@@ -95,8 +95,9 @@ Json SettingsToJson(const Node& settings) {
 bool TrainsTheSame(const RowConfig& a, const RowConfig& b) {
   return a.tokens_per_parameter == b.tokens_per_parameter && a.init_seed == b.init_seed &&
          a.learning_rates == b.learning_rates && a.auto_rate == b.auto_rate &&
-         SettingsToJson(a.settings) == SettingsToJson(b.settings) &&
-         ToJson(a.training) == ToJson(b.training) && ToJson(a.model) == ToJson(b.model) &&
+         a.long_betas == b.long_betas && SettingsToJson(a.settings) == SettingsToJson(b.settings) &&
+         a.ref.text == b.ref.text && ToJson(a.training) == ToJson(b.training) &&
+         ToJson(a.model) == ToJson(b.model) &&
          std::ranges::equal(a.alternatives, b.alternatives, TrainsTheSame);
 }
 

@@ -27,6 +27,7 @@ struct RowConfig {
   bool auto_rate = false;
   // Two rows are at one setting if their rates are in the ratio of these.
   double rate_scale = 1;
+  std::vector<std::string> long_betas;  // defaults that a short run lowers; see horizons.h
   int64_t init_seed = 0;  // if not 0, varies the initial weights and nothing else of a run
   std::shared_ptr<const ImportedModel> imported;  // what its `from` named, or null
 
@@ -36,6 +37,11 @@ struct RowConfig {
 
   // For the user's own trainer, in place of all the above: a map with dotted keys, as written.
   Node settings = Node::Map();
+  Node ref;  // as in Patch
+  // If one of the tuned settings is a learning rate: its key and its value.
+  std::string rate_key;
+  double tuned_rate = 0;
+  bool beyond_grid = false;  // that value is tried only if the grid has to grow
 
   TunedValues tuned;                    // the first values under `tune`, which it has
   std::vector<RowConfig> alternatives;  // one for each other combination of them

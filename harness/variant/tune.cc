@@ -1,10 +1,12 @@
 #include "harness/variant/tune.h"
 
 #include <algorithm>
+#include <set>
 #include <utility>
 
 #include "absl/status/status_macros.h"
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_format.h"
 #include "base/json.h"
 #include "harness/suite/assignments.h"
 #include "harness/variant/fields.h"
@@ -24,7 +26,30 @@ std::string Spelling(const Node& value) {
   return value.IsScalar() ? value.text : ToJson(value).Compact();
 }
 
+// Adds the rates to which a grid may grow. False unless it is a list of positive numbers.
+bool AddRatesBeyond(Node& grid) {
+  std::set<double> rates;
+  for (const Node& value : grid.children)
+    rates.insert(value.quoted ? 0 : value.AsReal().value_or(0));
+  if (rates.size() < 2 || *rates.begin() <= 0) return false;
+  for (auto [edge, neighbour] : {std::pair(*rates.begin(), *std::next(rates.begin())),
+                                 std::pair(*rates.rbegin(), *std::next(rates.rbegin()))}) {
+    for (int step = 0; step < kMaxGridGrowth; ++step) {
+      const std::optional<double> next = RateBeyond(edge, neighbour);
+      if (!next) break;
+      neighbour = std::exchange(edge, *next);
+      grid.children.emplace_back(Node(grid.children.front())).text = absl::StrFormat("%g", edge);
+    }
+  }
+  return true;
+}
+
 }  // namespace
+
+std::optional<double> RateBeyond(double edge, double neighbour) {
+  const double next = std::stod(absl::StrFormat("%.3g", edge * edge / neighbour));
+  return (next - edge) * (edge - neighbour) > 0 ? std::optional(next) : std::nullopt;
+}
 
 absl::StatusOr<RowConfig> TuningGrid::ResolveWith(PatchStack stack, const Patch& tuned) const {
   stack.suite.Overlay(tuned);
@@ -55,7 +80,10 @@ absl::StatusOr<TuningGrid> TuningGrid::Read(const Node& tune, const RowLanguage&
       return written.Error(absl::StrCat("tune may give at most ", kMaxCombinations,
                                         " combinations, learning rates aside"));
     }
-    Key& key = grid.keys_.emplace_back(Key{written});
+    const size_t listed = written.Items().size();
+    const bool is_rate = language.is_rate != nullptr && language.is_rate(path) &&
+                         std::ranges::none_of(grid.keys_, &Key::is_rate) && AddRatesBeyond(written);
+    Key& key = grid.keys_.emplace_back(Key{written, {}, listed, is_rate});
     for (const Node& value : written.Items()) {
       ABSL_ASSIGN_OR_RETURN(key.values.emplace_back(), PatchSetting(path, value));
     }
@@ -86,7 +114,8 @@ absl::StatusOr<RowConfig> TuningGrid::ResolveRow(PatchStack stack,
   std::vector<std::pair<Patch, TunedValues>> combinations(1);
   std::vector<Note> notes;
   for (size_t index = 0; index < keys_.size(); ++index) {
-    const auto& [written, values] = keys_[index];
+    const Node& written = keys_[index].written;
+    const std::vector<Patch>& values = keys_[index].values;
     const absl::StatusOr<RowConfig> first = ResolveWith(stack, values.front());
     bool has_key = first.ok();
     bool varies = values.size() == 1;
@@ -114,6 +143,14 @@ absl::StatusOr<RowConfig> TuningGrid::ResolveRow(PatchStack stack,
   for (const auto& [patch, tuned] : combinations) {
     ABSL_ASSIGN_OR_RETURN(RowConfig config, ResolveWith(stack, patch));
     config.tuned = tuned;
+    for (const Key& key : keys_) {
+      if (!key.is_rate || !tuned.contains(key.written.key)) continue;
+      const auto value =
+          std::ranges::find(key.written.children, tuned.at(key.written.key), Spelling);
+      config.rate_key = key.written.key;
+      config.tuned_rate = *value->AsReal();
+      config.beyond_grid = std::cmp_greater_equal(value - key.written.children.begin(), key.listed);
+    }
     const auto same = [&](const RowConfig& other) { return other.tuned == tuned; };
     if (std::ranges::none_of(configs, same)) configs.push_back(std::move(config));
   }

@@ -1,6 +1,7 @@
 #ifndef HARNESS_VARIANT_TUNE_H_
 #define HARNESS_VARIANT_TUNE_H_
 
+#include <optional>
 #include <span>
 #include <vector>
 
@@ -10,6 +11,12 @@
 #include "harness/variant/resolved_suite.h"
 
 namespace ablate {
+
+inline constexpr int kMaxGridGrowth = 3;
+
+// The next rate out from `edge`, in its ratio to `neighbour`. It has three digits, so that the user
+// can type it and get the same run. Absent if that is no further out.
+std::optional<double> RateBeyond(double edge, double neighbour);
 
 // A suite's `tune`. Its values stand above the suite's and a task's, and below a
 // variant's.
@@ -34,6 +41,8 @@ class TuningGrid {
   struct Key {
     Node written;  // its `key` is the path, and its items are the values
     std::vector<Patch> values;
+    size_t listed = 0;  // by the user; the rest are rates beyond the grid
+    bool is_rate = false;
   };
 
   absl::StatusOr<RowConfig> ResolveRow(PatchStack stack,

@@ -9,6 +9,7 @@
 
 #include "absl/status/status_macros.h"
 #include "absl/strings/str_cat.h"
+#include "base/secrets/secrets.h"
 #include "results/analysis/across_tables.h"
 #include "results/analysis/row_loader.h"
 #include "results/analysis/within_table.h"
@@ -68,8 +69,28 @@ void AddTables(const StoredPlan& plan, RowLoader& loader, Report& report) {
           confirmation.rows.push_back(loader.Confirmed(planned, task));
         }
       }
+      FailShortRuns(screen);
+      FailShortRuns(confirmation);
       if (!screen.rows.empty()) report.tables.push_back(std::move(screen));
       if (confirmation.rows.size() > 1) report.confirmations.push_back(std::move(confirmation));
+    }
+  }
+}
+
+// Earlier releases stored commands as they were typed.
+void HideSecrets(Report& report) {
+  const Secrets secrets(std::span(&report.command, 1));
+  if (secrets.Hide(report.command) == report.command) return;
+  report.command = secrets.Hide(report.command);
+  for (auto* tables : {&report.tables, &report.confirmations}) {
+    for (ReportTable& table : *tables) {
+      for (ReportRow& row : table.rows) {
+        row.detail = secrets.Hide(row.detail);
+        row.configuration = Json::Parse(secrets.Hide(row.configuration.Compact())).value_or(Json());
+        for (auto* runs : {&row.runs, &row.tuning.runs}) {
+          for (RunResult& run : *runs) run.detail = secrets.Hide(run.detail);
+        }
+      }
     }
   }
 }
@@ -171,6 +192,7 @@ absl::StatusOr<Report> LoadReport(std::span<const std::string> folders) {
                 .variants = plan.variants};
   RowLoader loader(folders, plan, report);
   AddTables(plan, loader, report);
+  HideSecrets(report);
   Analyse(report);
   SuggestConfirmation(folders.front(), report);
   return report;

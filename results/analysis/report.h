@@ -36,6 +36,7 @@ struct RunResult {
   std::string detail;           // where it diverged or why it failed
   SplitScores scores;
   std::vector<CurvePoint> curve;
+  int64_t steps = 0;
   int64_t peak_bytes = 0;
   double seconds = 0;
   bool scored_at_best = false;  // and not at its last step
@@ -120,7 +121,8 @@ struct ReportRow {
   std::optional<double> step_ms;
   CostFlags cost;
 
-  std::optional<Worth> worth;  // in its table's worth_unit
+  std::optional<Worth> worth;            // in its table's worth_unit
+  std::optional<Worth> worth_in_tokens;  // as if a token cost what the baseline's does
   std::optional<Worth> worth_in_time;
   std::string why_no_worth;
 

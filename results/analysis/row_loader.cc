@@ -17,6 +17,7 @@ void ReadOutcome(RunRecord record, const PlanTask& task, SplitScores RunRecord::
   result.scores = std::move(record.*split);
   result.curve = std::move(record.curve);
   result.scored_at_best = record.scored_step.has_value();
+  result.steps = record.steps;
   result.peak_bytes = record.peak_bytes;
   result.seconds = record.training_seconds + record.evaluation_seconds;
   const auto score = result.scores.metrics.find(task.metric);
@@ -49,7 +50,13 @@ void SetStatusFromTuning(ReportRow& row) {
   row.status = RowStatus::kPending;
   if (const RunResult* failed = FirstWith(runs, RowStatus::kFailed)) {
     row.status = RowStatus::kFailed;
-    row.detail = absl::StrCat("while tuning: ", failed->detail);
+    const bool others_ran = !failed->tuned.empty() && FirstWith(runs, RowStatus::kOk) != nullptr;
+    row.detail = absl::StrCat(
+        "while tuning", failed->tuned.empty() ? "" : " at ",
+        absl::StrJoin(failed->tuned, " ", absl::PairFormatter("=")), ": ", failed->detail,
+        others_ran
+            ? "; take that value out of `tune`, or report NaN as the score where training blows up"
+            : "");
   } else if (runs.empty() || FirstWith(runs, RowStatus::kPending) ||
              FirstWith(runs, RowStatus::kOk)) {
     row.detail = "its tuning is not over";
@@ -95,7 +102,36 @@ void SetStatusFromRuns(ReportRow& row) {
   }
 }
 
+int64_t LongestRun(const ReportRow& row) {
+  int64_t longest = 0;
+  for (const RunResult& run : row.runs) longest = std::max(longest, run.score ? run.steps : 0);
+  return longest;
+}
+
 }  // namespace
+
+void FailShortRuns(ReportTable& table) {
+  constexpr std::string_view kRemedy =
+      "; if lengths may differ, give the task `equal_lengths: false`";
+  const int64_t usual = table.Baseline() != nullptr ? LongestRun(*table.Baseline()) : 0;
+  for (ReportRow& row : table.rows) {
+    const int64_t longest = std::max(usual, LongestRun(row));
+    if (usual > 0 && table.task.StopsShort(usual, longest)) {
+      row.notes.push_back(
+          Note::Withhold("unequal_lengths",
+                         absl::StrCat("its runs go on to step ", longest, " and the baseline's to ",
+                                      usual, ", so there is no verdict", kRemedy)));
+    }
+    for (RunResult& run : row.runs) {
+      if (!run.score || !table.task.StopsShort(run.steps, longest)) continue;
+      run.score.reset();
+      run.status = RowStatus::kFailed;
+      run.detail =
+          absl::StrCat("it ended at step ", run.steps, ", and others at ", longest, kRemedy);
+      if (row.status != RowStatus::kInvalid) SetStatusFromRuns(row);
+    }
+  }
+}
 
 RowLoader::RowLoader(std::span<const std::string> folders, const StoredPlan& plan, Report& report)
     : stores_(folders.begin(), folders.end()), rounds_(plan.rounds), report_(report) {

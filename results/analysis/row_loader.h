@@ -35,6 +35,9 @@ class RowLoader {
   std::map<std::string, StepTiming> timings_;  // by id, all of one machine type
 };
 
+// A run that ends early is no rival to those that go on.
+void FailShortRuns(ReportTable& table);
+
 }  // namespace ablate
 
 #endif  // RESULTS_ANALYSIS_ROW_LOADER_H_

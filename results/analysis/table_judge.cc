@@ -181,6 +181,13 @@ void TableJudge::Look(const TableScores& scores, const BorrowedScores& borrowed,
     all->family.Look(Members(*all, scores, borrowed, seeds, unused), RuleFor(*all), seeds);
 }
 
+bool TableJudge::StaysOpen(const std::string& variant, const TableScores& scores, int64_t seeds) {
+  FitRule({{baseline_, ScoresOf(scores, baseline_)}});
+  const Comparison pair = Compare(std::array<WeightedScores, 2>{
+      {{&ScoresOf(scores, variant), 1}, {&ScoresOf(scores, baseline_), -1}}});
+  return std::ssize(pair.variant) >= seeds && ablate::StaysOpen(pair.First(seeds), rule_);
+}
+
 void TableJudge::LookAtAll(const TableScores& scores, const BorrowedScores& borrowed) {
   if (rule_.rounds.empty()) Look(scores, borrowed, 0);
   for (const int64_t seeds : std::vector(rule_.rounds)) Look(scores, borrowed, seeds);

@@ -55,6 +55,9 @@ class TableJudge {
   // would find a difference is made again with all its rows at the setting of the best of them.
   std::set<Loan> Wanted(const TableScores& scores, const BorrowedScores& borrowed, int64_t seeds);
 
+  // Whether the variant will need more than `seeds`, whatever the other rows score.
+  bool StaysOpen(const std::string& variant, const TableScores& scores, int64_t seeds);
+
   // As Family::Look. A comparison that lacks such scores is left as it was.
   void Look(const TableScores& scores, const BorrowedScores& borrowed, int64_t seeds);
   void LookAtAll(const TableScores& scores, const BorrowedScores& borrowed = {});

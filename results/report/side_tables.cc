@@ -35,7 +35,8 @@ std::string RatesTried(const TuningSummary& tuning) {
 DocumentTable SideMetricsTable(const ReportTable& table, std::span<const std::string> names) {
   std::vector<Column<ReportRow>> columns = {SubjectColumn("variant", &ReportRow::variant)};
   for (const std::string& name : names) {
-    for (const auto& [title, cell] : {std::pair(name, &MeanCell), {"difference", &DeltaCell}}) {
+    for (const auto& [title, cell] :
+         {std::pair(name, &MeanCell), {name + " difference", &DeltaCell}}) {
       columns.push_back({{title}, [&name, cell](const ReportRow& row) {
                            return row.side_metrics.contains(name) ? cell(row.side_metrics.at(name))
                                                                   : TableCell();
@@ -114,13 +115,7 @@ DocumentSection TuningSection(const ReportTable& table) {
        "the best rate is at the edge of those tried.");
   note([](const TuningSummary& tuning) { return tuning.close_call; },
        "a close call. More seeds (max_tuning_seeds) might choose otherwise.");
-  if (!table.task.trainer.knows_data && !rows.empty()) {
-    section.notes.emplace_back(
-        "If the trainer ignores ABLATE_SPLIT, these were chosen on its test data. The verdicts' "
-        "seeds are "
-        "still fresh, but every score is then a little optimistic, and more so for a row that is "
-        "sensitive to tuning.");
-  }
+
   return section;
 }
 

@@ -258,6 +258,13 @@ bool MayDiffer(const Comparison& scores, const VerdictRule& rule, int64_t member
          test.p_equivalent * static_cast<double>(members) >= level;
 }
 
+bool StaysOpen(const Comparison& scores, const VerdictRule& rule) {
+  const Test test = TestSides(scores, rule);
+  const double level = kAlpha / static_cast<double>(CountLooks(rule));
+  return test.judgement.evidence == Evidence::kTTest && test.judgement.p >= level &&
+         test.p_equivalent >= level;
+}
+
 std::vector<Judgement> JudgeFamily(std::span<const Comparison> members, const VerdictRule& rule) {
   Family family(members.size());
   if (rule.rounds.empty()) family.Look(members, rule, 0);

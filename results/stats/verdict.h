@@ -105,6 +105,9 @@ class Family {
 // Whether a look at all of `scores` could call them different, in a family of `members`.
 bool MayDiffer(const Comparison& scores, const VerdictRule& rule, int64_t members);
 
+// Whether a look at all of `scores` will leave them open, whatever the rest of their family shows.
+bool StaysOpen(const Comparison& scores, const VerdictRule& rule);
+
 // Takes every look at once.
 std::vector<Judgement> JudgeFamily(std::span<const Comparison> members, const VerdictRule& rule);
 

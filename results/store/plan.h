@@ -34,6 +34,12 @@ struct PlanTask {
   bool all_or_nothing = false;  // as in TaskInfo
   Capabilities trainer = Capabilities::All();
   std::optional<int64_t> training_tokens;  // of running text
+  bool lengths_may_differ = false;         // where the trainer decides them
+
+  // Whether a run that ended at `steps` has failed, beside one that got to `longest`.
+  bool StopsShort(int64_t steps, int64_t longest) const {
+    return !trainer.knows_costs && !lengths_may_differ && 50 * steps < 49 * longest;
+  }
 
   // The factor on a curve's values that makes less better.
   double CurveSign() const { return !trainer.curve_is_loss && higher_is_better ? -1 : 1; }
@@ -54,6 +60,7 @@ struct PlanTask {
     field.Optional("all_or_nothing", all_or_nothing);
     field("trainer", trainer);
     field.Optional("training_tokens", training_tokens);
+    field.Optional("lengths_may_differ", lengths_may_differ);
   }
 };
 

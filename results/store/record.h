@@ -63,6 +63,8 @@ struct RunRecord {
   Json configuration;  // resolved: model, training and task
   std::string data_hash;
   std::map<std::string, std::string> source_hashes;  // by component or task kind
+  std::string commit;                                // of a user's trainer, if that is in git
+  std::optional<bool> clean;                         // whether its tracked files were as committed
 
   RunStatus status = RunStatus::kOk;
   int64_t steps = 0;                   // done; for a diverged run, the step at which it diverged
@@ -104,6 +106,8 @@ struct RunRecord {
     field("configuration", configuration);
     field("data_hash", data_hash);
     field("source_hashes", source_hashes);
+    field.Optional("commit", commit);
+    field.Optional("clean", clean);
     field("machine", machine);
     field("versions", versions);
   }

@@ -33,6 +33,7 @@ class ResultStore {
     return folder_ + "/weights/" + id + ".safetensors";
   }
   std::string ProgramFolder(const std::string& id) const { return folder_ + "/external/" + id; }
+  std::string CodeFolder() const { return folder_ + "/code.git"; }  // what the judge has seen
   std::string LogPath(const std::string& id) const { return ProgramFolder(id) + "/log.txt"; }
 
   // A record that this one replaces is kept under replaced/.

@@ -32,16 +32,18 @@ absl::Status AddFiles(const std::string& path, DataPart part, DataSource& source
 }
 
 std::vector<std::string> SetNames() {
-  std::vector<std::string> names = {"abseil", "austen"};
+  std::vector<std::string> names = {"abseil", "austen", "python"};
   for (const PublicSet& set : PublicSets()) names.emplace_back(set.name);
   return names;
 }
 
 absl::Status AdoptSet(const std::string& name, DataSource& source) {
-  if (name == "abseil" || name == "austen") {
-    source.built_in = name == "abseil" ? AbseilHeaders : AustenNovels;
+  if (name == "abseil" || name == "austen" || name == "python") {
+    source.built_in = name == "abseil"   ? AbseilHeaders
+                      : name == "austen" ? AustenNovels
+                                         : PythonModules;
     source.reading.format = DataFormat::kText;
-    if (name == "austen") source.files.fill({{name}});
+    if (name != "abseil") source.files.fill({{name}});
     return absl::OkStatus();
   }
   source.set = FindPublicSet(name);

@@ -4,13 +4,13 @@
 #include <array>
 #include <cmath>
 #include <numbers>
-#include <numeric>
 #include <utility>
 
 #include "absl/status/status_macros.h"
 #include "absl/strings/str_cat.h"
 #include "tasks/data/corpus.h"
 #include "tasks/data/documents.h"
+#include "tasks/text/token_losses.h"
 #include "tasks/text/token_stream.h"
 
 namespace ablate {
@@ -91,12 +91,19 @@ class WindowTask final : public TextTask {
 
   Scores Evaluate(Split split, Predictor& model) const override {
     const Windows& windows = HeldOut(split);
-    if (rule_.extra_test_tokens > 0) return ScoreByPosition(windows, model);
-    const OutcomeTally tally = OutcomeTally::Of(testing_.Predict(model, windows.examples));
+    const std::vector<ExampleOutcome> outcomes = testing_.Predict(model, windows.examples);
+    if (rule_.extra_test_tokens > 0) return ScoreBeyondTraining(outcomes);
+    const OutcomeTally tally = OutcomeTally::Of(outcomes);
     const double loss = tally.MeanLoss();
     Scores scores{.metrics = {{"loss", loss},
                               {"perplexity", std::exp(loss)},
                               {"accuracy", tally.Accuracy()}}};
+    if (rule_.scores_bytes) {
+      scores.by_length = LossByPosition(outcomes).InStretches(
+          std::max<int64_t>(1, batcher_.longest / kStretchesInRange));
+      if (const std::optional<double> repeats = LossOnRepeats(windows.examples, outcomes))
+        scores.metrics["loss_on_repeats"] = *repeats;
+    }
     if (rule_.scores_bytes && train_.has_text() && windows.unknown_tokens == 0) {
       scores.metrics["bits_per_byte"] = loss / std::numbers::ln2 *
                                         static_cast<double>(windows.tokens) /
@@ -109,28 +116,12 @@ class WindowTask final : public TextTask {
   const Windows& HeldOut(Split split) const { return held_out_[split == Split::kTest]; }
 
   // The main loss is that of the positions which training never reached.
-  Scores ScoreByPosition(const Windows& windows, Predictor& model) const {
-    std::vector<double> losses(testing_.longest);
-    std::vector<double> counts(testing_.longest);
-    for (const ExampleOutcome& outcome : testing_.Predict(model, windows.examples)) {
-      for (size_t t = 0; t < outcome.losses.size(); ++t) {
-        losses[t] += outcome.losses[t];
-        ++counts[t];
-      }
-    }
-    const auto mean = [&](int64_t begin, int64_t end) {
-      return std::accumulate(losses.begin() + begin, losses.begin() + end, 0.0) /
-             std::accumulate(counts.begin() + begin, counts.begin() + end, 0.0);
-    };
+  Scores ScoreBeyondTraining(const std::vector<ExampleOutcome>& outcomes) const {
+    const LossByPosition losses(outcomes);
     const int64_t trained = batcher_.longest;
-    Scores scores{.metrics = {{"loss", mean(trained, testing_.longest)},
-                              {"loss_in_range", mean(0, trained)}}};
-    const int64_t stretch = std::max<int64_t>(1, trained / kStretchesInRange);
-    for (int64_t begin = 0; begin < testing_.longest; begin += stretch) {
-      const int64_t end = std::min(begin + stretch, testing_.longest);
-      scores.by_length[end] = mean(begin, end);
-    }
-    return scores;
+    return {{{"loss", losses.Mean(trained, testing_.longest)},
+             {"loss_in_range", losses.Mean(0, trained)}},
+            losses.InStretches(std::max<int64_t>(1, trained / kStretchesInRange))};
   }
 
   // The sample is chosen by bytes, so every tokenizer is scored on the same text.

@@ -21,6 +21,7 @@ PROGRAM = Path(sys.argv.pop(1)).resolve()
 ROOT = Path("WORKSPACE").resolve().parent
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 STUDIES = sorted(ROOT.glob("results/published/*/README.md"))
+NEEDS_PYTORCH = re.compile(r"trainer:? torch|run ladder_124m")  # //tests/harness/torch has those
 
 # `ablate` as the manual calls it, with less work to do.
 SHORTENED = r"""
@@ -29,6 +30,7 @@ ablate() {
     run)
       set -- run --set max_seeds=3 --set max_tuning_seeds=1 "${@:2}"
       [[ " $* " == *" -- "* ]] || set -- "$@" --set training.steps=2 --no-check ;;
+    judge) [[ " $* " == *" -- "* ]] || set -- "$@" --set training.steps=2 --no-check ;;
     bench) set -- "$@" --repetitions 5 --min-time 0.001 ;;
     compare) [[ $* == *quality* ]] || set -- "$@" --margin 1000 --rounds 5 ;;
     check) set -- "${@/#all/rope}" ;;
@@ -38,6 +40,12 @@ ablate() {
 }
 git() { echo abc1234; }
 PATH=$PWD/bin:$PATH
+"""
+
+TRAINER = """import random, sys
+random.seed(str(sys.argv))
+score = 1 + random.random()
+print(f"val loss {score}\\nval_bpb: {score}")
 """
 
 # Files that the manual takes for granted.
@@ -51,7 +59,7 @@ ablate run study.yaml --out runs/main && cp -r runs/main runs/branch
 
 def blocks(page, *languages):
     found = re.findall(r"^```(\w*)\n(.*?)^```$", page.read_text(), re.MULTILINE | re.DOTALL)
-    return [text for language, text in found if language in languages]
+    return [text for kind, text in found if kind in languages and not NEEDS_PYTORCH.search(text)]
 
 
 def commands(page):
@@ -91,7 +99,8 @@ def write_data(folder):
     write_corpora(folder, lines)
     scores = [f"{name},{seed},{chance.random()}\n" for name in ("adam", "sgd") for seed in range(3)]
     (folder / "scores.csv").write_text("variant,seed,value\n" + "".join(scores))
-    (folder / "train.py").write_text("import random\nprint('val loss', 1 + random.random())\n")
+    (folder / "train.py").write_text(TRAINER)
+    (folder / "prepare.py").touch()
     (folder / "mine.yaml").write_text(blocks(ROOT / "docs/external.md", "yaml")[0])
     (folder / "config.json").write_text('{"model_type": "llama", "num_key_value_heads": 8}')
     (folder / "bin").mkdir()
@@ -141,7 +150,8 @@ class ManualTest(unittest.TestCase):
         for suite in suites:
             with self.subTest(suite):
                 (self.folder / "example.yaml").write_text(suite)
-                trainer = " -- python train.py" if "kind: external" in suite else ""
+                own = "kind: external" in suite
+                trainer = " -- python train.py {settings}" if own else ""
                 self.shell("ablate run example.yaml --seeds 1" + trainer)
 
     def test_commands_run(self):

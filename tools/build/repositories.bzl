@@ -34,8 +34,8 @@ def _package_files_impl(ctx):
     for name, path in ctx.attr.files.items():
         ctx.symlink(prefix + "/" + path, name)
     ctx.file("BUILD.bazel", "".join([
-        "filegroup(name = %r, srcs = glob([%r]), visibility = ['//visibility:public'])\n" % group
-        for group in ctx.attr.groups.items()
+        "filegroup(name = %r, srcs = glob(%r, exclude = ['**/_*']), visibility = ['//visibility:public'])\n" % (name, globs.split(" "))
+        for name, globs in ctx.attr.groups.items()
     ]))
 
 _package_files = repository_rule(
@@ -44,7 +44,7 @@ _package_files = repository_rule(
     environ = ["ABLATE_LIBRARIES"],
     attrs = {
         "files": attr.string_dict(doc = "Name in the repository -> path in the prefix."),
-        "groups": attr.string_dict(doc = "Name of a filegroup -> its glob."),
+        "groups": attr.string_dict(doc = "Name of a filegroup -> its globs. Names that start with _ are left out."),
         "packages": attr.string(),
     },
 )
@@ -91,6 +91,19 @@ def ablate_repositories():
             "licenses/janeaustenr.txt": licenses + "LICENSE0.txt",
         },
         groups = {"licenses": "licenses/*", "novels": "austen/*"},
+    )
+    _package_files(
+        name = "python_library",
+        packages = "python_library",
+        files = {
+            "licenses/python.txt": "lib/python3.10/LICENSE.txt",
+            "python_library": "lib/python3.10",
+        },
+        groups = {
+            "licenses": "licenses/*",
+            # The modules that start with an underscore include one that names the prefix.
+            "modules": "python_library/*.py python_library/asyncio/*.py python_library/email/*.py python_library/logging/*.py python_library/multiprocessing/*.py python_library/unittest/*.py",
+        },
     )
     _stand_in(name = "rules_cc", files = {
         "cc/BUILD": "",

@@ -10,7 +10,7 @@ def ablate_package(name, program):
     archive = Label(":archive")
     patchelf = Label("@patchelf")
     parquet = Label("//tasks/data/formats/parquet:ablate-parquet")
-    licenses = [Label("//:LICENSE"), Label("@austen//:licenses")]
+    licenses = [Label("//:LICENSE"), Label("@austen//:licenses"), Label("@python_library//:licenses")]
     inputs = [patchelf, program, parquet] + licenses
     native.genrule(
         name = name,

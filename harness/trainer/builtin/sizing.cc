@@ -185,7 +185,9 @@ absl::StatusOr<SizedModel> SizeModel(const Study& study, const Candidate& candid
   const Row& row = *candidate.row;
   SizedModel sized{.model = candidate.config->model, .shape = row.task->info.shape};
   ABSL_RETURN_IF_ERROR(ShareLength(study, row, sized));
-  const bool match = study.suite.match_parameters && !row.is_baseline();
+  const bool match =
+      (study.suite.match_parameters || row.task->Origin().written->match_parameters) &&
+      !row.is_baseline();
   if (row.pretraining != nullptr) {
     ABSL_ASSIGN_OR_RETURN(const SizedModel source,
                           SizeModel(study, CounterpartIn(*row.pretraining, candidate)));

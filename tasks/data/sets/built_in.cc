@@ -66,6 +66,16 @@ std::vector<std::string> AbseilHeaders(DataPart /*part*/) {
   return headers;
 }
 
+std::vector<std::string> PythonModules(DataPart part) {
+  std::vector<std::string> modules;
+  for (size_t index = 0; const EmbeddedFile& file : EmbeddedFiles("python_library/")) {
+    const size_t turn = index++ % 20;
+    if (part == (turn == 5 ? kValidationPart : turn == 15 ? kTestPart : kTrainPart))
+      modules.emplace_back(file.content);
+  }
+  return modules;
+}
+
 std::vector<std::string> AustenNovels(DataPart part) {
   std::vector<std::string> books;
   for (std::string_view rest = FindEmbeddedFile("austen/novels.rdb")->content; !rest.empty();)

@@ -60,9 +60,11 @@ bool IsCached(const PublicSet& set, const PublicFile& file);
 absl::StatusOr<std::string> FetchPublicFile(const PublicSet& set, const PublicFile& file);
 
 // The documents of the corpora that are compiled in. Abseil's headers are all for training. Of Jane
-// Austen's six novels, Persuasion is for validation and Northanger Abbey for testing.
+// Austen's six novels, Persuasion is for validation and Northanger Abbey for testing. Of every
+// twenty of Python's modules, in the order of their names, one is for each.
 std::vector<std::string> AbseilHeaders(DataPart part);
 std::vector<std::string> AustenNovels(DataPart part);
+std::vector<std::string> PythonModules(DataPart part);
 
 }  // namespace ablate
 

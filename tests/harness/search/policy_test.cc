@@ -140,7 +140,8 @@ TEST(Policy, JointTuningDropsTheHopelessAndSpendsOnCloseCalls) {
 // The rates that are tried, in order, and then the best.
 std::vector<double> Tried(const std::vector<double>& rates,
                           const std::function<Outcome(double)>& outcome) {
-  const Candidate candidate;
+  const RowConfig config;
+  const Candidate candidate = {.config = &config};
   std::vector<Setting> grid;
   grid.reserve(rates.size());
   for (const double rate : rates) grid.push_back({&candidate, rate});

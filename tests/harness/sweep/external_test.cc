@@ -143,12 +143,12 @@ design: {factorial: [a, b]}
   EXPECT_NEAR(effects["a"], -0.5, 0.02);
   EXPECT_NEAR(effects["b"], 0.4, 0.02);
 
-  WriteSuite("tune: {fault: [none, crash]}");
+  WriteSuite("tune: {fault: [none, segv]}");
   EXPECT_TRUE(Train().Is(1, "1 run failed"));
   EXPECT_TRUE(Rows()["text/baseline"]["status"] == "failed");
 
   WriteSuite("seeds: 1\ntune: {rate: [1, 2, 5]}");
-  ASSERT_TRUE(Train().Is(0, "ABLATE_SPLIT"));
+  ASSERT_TRUE(Train().Is(0));
   EXPECT_EQ(Cells()["text/baseline"].tuned.at("settings.rate"), "2");
   EXPECT_TRUE(absl::StrContains(ReadFile("started").value(), "\n0 validation 0\n"));
 }

@@ -86,6 +86,22 @@ TEST_F(SlurmTest, TunesAndFineTunesToTheSameBitsAsOneMachine) {
       Ablate(on_slurm_ + " --seeds 3 --sbatch=--partition=missing").Is(2, "invalid partition"));
 }
 
+TEST_F(SlurmTest, ComparesTwoBranchesWithMain) {
+  Write("suite.yaml", R"(baseline: {name: main, ref: main}
+variants: [{name: good, ref: good}, {name: bad, ref: bad}]
+tasks: [{name: text, kind: external}]
+)");
+  ASSERT_TRUE(Shell(R"(commit() { git -c user.name=t -c user.email=t@localhost commit -qam "$1"; }
+git init -q -b main && git add trainer.sh && commit main
+git checkout -qb good && sed -i 's/^gain=0/gain=0.5/' trainer.sh && commit good
+git checkout -qb bad main && sed -i 's/^gain=0/gain=-0.5/' trainer.sh && commit bad)")
+                  .Is(0));
+  ASSERT_TRUE(Ablate(on_slurm_ + " -- sh trainer.sh").Is(0, "Submitted Slurm jobs"));
+  EXPECT_EQ(Rows()["text/good"]["verdict"], "better");
+  EXPECT_EQ(Rows()["text/bad"]["verdict"], "worse");
+  EXPECT_FALSE(std::filesystem::exists("started"));
+}
+
 TEST_F(SlurmTest, SurvivesARequeueAKilledJobAndAKilledWatcher) {
   Write("suite.yaml", R"(
 seeds: 4

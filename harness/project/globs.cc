@@ -1,4 +1,4 @@
-#include "harness/trainer/external/sources.h"
+#include "harness/project/globs.h"
 
 #include <fnmatch.h>
 
@@ -8,6 +8,7 @@
 #include "absl/status/status_macros.h"
 #include "absl/strings/str_cat.h"
 #include "base/sha256.h"
+#include "harness/project/file_kinds.h"
 
 namespace ablate {
 namespace {
@@ -25,7 +26,7 @@ class Walk {
     std::error_code error;
     if (files.size() > kMaxFiles) return;
     if (part == end || part->empty()) {
-      if (fs::is_regular_file(at, error)) files.insert(at);
+      if (fs::is_regular_file(at, error)) files.insert(at.lexically_normal());
       if (!folders_.insert(fs::weakly_canonical(at, error)).second) return;  // a link may lead back
       for (const fs::path& child : Children(at)) Add(child, end, end);
     } else if (fs::exists(at / *part, error)) {
@@ -52,9 +53,7 @@ class Walk {
          entry.increment(error)) {
       const fs::path& child = entry->path();
       std::error_code ignored;
-      const bool holds_results =
-          fs::equivalent(child, results_, ignored) ||
-          (fs::exists(child / ".lock", ignored) && fs::exists(child / "plan.json", ignored));
+      const bool holds_results = fs::equivalent(child, results_, ignored) || HoldsResults(child);
       if (!child.filename().string().starts_with('.') && child.filename() != "__pycache__" &&
           !holds_results)
         children.insert(child);
@@ -68,24 +67,23 @@ class Walk {
 
 }  // namespace
 
-absl::StatusOr<std::map<std::string, std::string>> HashSources(
-    const std::vector<std::string>& sources, const std::string& folder,
-    const std::string& results_folder) {
-  std::map<std::string, std::string> hashes;
-  for (const std::string& source : sources) {
-    const fs::path glob = source;
-    Walk walk(results_folder);
-    walk.Add(folder, glob.begin(), glob.end());
-    if (walk.files.empty())
-      return absl::NotFoundError(
-          absl::StrCat("the source '", source, "' names no file in ", folder));
-    if (walk.files.size() > kMaxFiles)
-      return absl::InvalidArgumentError(
-          absl::StrCat("the source '", source, "' names over ", kMaxFiles, " files"));
-    for (const fs::path& file : walk.files) {
-      ABSL_ASSIGN_OR_RETURN(hashes[file.lexically_normal().lexically_proximate(folder)],
-                            Sha256OfFile(file));
-    }
+absl::StatusOr<std::set<fs::path>> ExpandGlob(const std::string& glob, const fs::path& folder,
+                                              const fs::path& results_folder) {
+  const fs::path parts = glob;
+  Walk walk(results_folder);
+  walk.Add(folder, parts.begin(), parts.end());
+  if (walk.files.empty())
+    return absl::NotFoundError(absl::StrCat("'", glob, "' names no file in ", folder.string()));
+  if (walk.files.size() > kMaxFiles)
+    return absl::InvalidArgumentError(
+        absl::StrCat("'", glob, "' names over ", kMaxFiles, " files"));
+  return std::move(walk.files);
+}
+
+absl::StatusOr<FileHashes> HashFiles(const std::set<fs::path>& files, const fs::path& folder) {
+  FileHashes hashes;
+  for (const fs::path& file : files) {
+    ABSL_ASSIGN_OR_RETURN(hashes[file.lexically_proximate(folder)], Sha256OfFile(file));
   }
   return hashes;
 }
