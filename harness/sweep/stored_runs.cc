@@ -20,6 +20,7 @@
 #include "harness/sweep/sweep.h"
 #include "harness/trainer/builtin/sizing.h"
 #include "harness/training/inference.h"
+#include "harness/variant/horizons.h"
 #include "results/document/wording.h"
 #include "results/store/store.h"
 
@@ -70,7 +71,6 @@ std::optional<RunRecord> ChosenRecord(const RunChoice& choice, const PlanRow& ro
 RunSpec SpecOfRun(RunSpec spec, const RunRecord& record, const SweepOptions& options) {
   spec.probes.clear();
   spec.seed = record.seed;
-  spec.training.steps = record.steps;
   spec.training.learning_rate = record.learning_rate;
   spec.final_weights = options.store().WeightsPath(record.id);
   if (const std::string* source = record.configuration["init_from"].string()) {
@@ -147,6 +147,7 @@ absl::Status VisitStoredRuns(const RunChoice& asked, SweepListener& listener,
     if (!record) continue;
     const Setting setting = ChosenSetting(row, *stored).value_or(Setting{&row.first()});
     ABSL_ASSIGN_OR_RETURN(RunSpec spec, SpecOf(sweep->study(), *setting.candidate, tasks));
+    spec.training = TrainingOfRun(*setting.candidate->config, record->steps);
     StoredRun run = {row, *setting.candidate->config, *record,
                      SpecOfRun(std::move(spec), *record, options),
                      stored->fingerprint != row.fingerprint};

@@ -78,6 +78,10 @@ struct OptimizerKind {
   std::vector<OptionSpec> options;
   void (*defaults)(TrainingConfig&) = nullptr;  // its own, for keys that a suite leaves out
 
+  // The keys and options that decay an average of the gradient; unless listed, beta2 decays one of
+  // its square. Short runs lower their defaults (docs/optimizers.md).
+  std::vector<std::string_view> momenta = {"beta1"};
+
   // Set on registration.
   bool (*takes)(const ParameterStore::Entry&) = nullptr;
   std::unique_ptr<Optimizer> (*make)(const ParameterStore::Entry&, const TrainingConfig&) = nullptr;

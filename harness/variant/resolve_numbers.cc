@@ -8,12 +8,14 @@
 #include <vector>
 
 #include "absl/status/status_macros.h"
+#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
 #include "harness/huggingface/model_imports.h"
 #include "harness/kernels/platform.h"
 #include "harness/training/optimizer.h"
 #include "harness/variant/fields.h"
+#include "harness/variant/horizons.h"
 #include "harness/variant/parts.h"
 
 namespace ablate {
@@ -22,14 +24,18 @@ namespace {
 using Leaf = Patch::Leaf;
 using Leaves = Patch::Leaves;
 
-// Copies the values, which were checked when they were read, but for those that are relative.
+bool IsWrittenOut(const Leaf* leaf) {
+  if (leaf == nullptr || RelativeFactor(leaf->value)) return false;
+  return !leaf->value.key.starts_with("beta") || !absl::EqualsIgnoreCase(leaf->value.text, "auto");
+}
+
+// Copies the values that are written out, which were checked when they were read.
 template <typename Config, size_t kCount>
 void ReadFields(const Leaves& leaves, const std::array<ConfigField<Config>, kCount>& fields,
                 Config& config) {
   for (const ConfigField<Config>& field : fields) {
     const Leaf* leaf = FindLeaf(leaves, field.spec.name);
-    if (leaf != nullptr && field.read != nullptr && !RelativeFactor(leaf->value))
-      field.read(leaf->value, field.spec, config);
+    if (IsWrittenOut(leaf) && field.read != nullptr) field.read(leaf->value, field.spec, config);
   }
 }
 
@@ -182,6 +188,10 @@ absl::Status ResolveTraining(const PatchStack& stack, const Patch& flat, RowConf
   if (const auto defaults = OptimizerOf(training).defaults) defaults(training);
   ABSL_RETURN_IF_ERROR(ResolvePart("schedule", flat.schedule, training.schedule));
   ReadFields(flat.training, kTrainingFields, training);
+  config.long_betas = LongBetas(training);
+  std::erase_if(config.long_betas, [&](const std::string& key) {
+    return IsWrittenOut(FindLeaf(flat.training, key)) || flat.optimizer.contains(key);
+  });
   ResolveLength(stack, config);
   if (training.examples > 0) training.batch = std::min(training.batch, training.examples);
   if (const Leaf* leaf = FindLeaf(flat.training, "precision"); leaf && !leaf->variant.empty()) {

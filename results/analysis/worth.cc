@@ -188,6 +188,24 @@ void AddAlongRuns(ReportTable& table) {
   }
 }
 
+// 0 if unknown.
+double FlopsPerToken(const ReportRow& row) {
+  return row.tokens_per_step > 0 ? row.flops_per_step / row.tokens_per_step : 0;
+}
+
+// Takes a variant's own cost, such as its optimizer's, out of its worth in FLOPs.
+void AddWorthInTokens(ReportTable& table) {
+  for (ReportRow& row : table.rows) {
+    if (!row.worth || table.worth_unit != "FLOPs") continue;
+    const double own = FlopsPerToken(row);
+    const double baseline = FlopsPerToken(*table.Baseline());
+    if (own == 0 || baseline == 0) continue;
+    const double cost = own / baseline;
+    const auto& [value, interval] = *row.worth;
+    row.worth_in_tokens = {value * cost, {interval.low * cost, interval.high * cost}};
+  }
+}
+
 // Why the baseline's own runs make no curve; empty if they may.
 std::string_view ObjectionToOwnRuns(const ReportTable& table) {
   if (!HasBaselineScore(&table)) return "the baseline has no score above the floor";
@@ -234,6 +252,7 @@ void AddWorth(Report& report) {
     }
     for (ReportRow* row : Judged(table)) row->why_no_worth = why;
   }
+  for (ReportTable& table : report.tables) AddWorthInTokens(table);
 }
 
 }  // namespace ablate

@@ -288,6 +288,8 @@ constexpr RowColumn kRowColumns[] = {
     {"promising", kJson, [](At at) -> Json { return at.row.promising; }},
     {"untrained_positions", kJson, [](At at) -> Json { return at.row.untrained_positions; }},
     {"overfit", kJson, [](At at) -> Json { return OverfitJson(at.row.overfit); }},
+    {"worth_in_tokens", kJson,
+     [](At at) -> Json { return WorthJson(at.row.worth_in_tokens, "tokens"); }},
     {"worth_in_time", kJson,
      [](At at) -> Json { return WorthJson(at.row.worth_in_time, "seconds"); }},
     {"why_no_worth", kJson, [](At at) -> Json { return at.row.why_no_worth; }},

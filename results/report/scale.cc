@@ -1,6 +1,7 @@
 // What a variant is worth in compute, and whether its gain lasts as the model grows.
 
 #include <algorithm>
+#include <cmath>
 #include <map>
 #include <set>
 #include <utility>
@@ -84,6 +85,9 @@ DocumentSection WorthSection(const ReportTable& table) {
   for (const ReportRow* row : rows) {
     if (!row->worth) lacking[row->why_no_worth].push_back(row->variant);
   }
+  const bool costs_differ = std::ranges::any_of(rows, [](const ReportRow* row) {
+    return row->worth_in_tokens && std::abs(row->worth_in_tokens->value - row->worth->value) > 0.01;
+  });
   DocumentSection section = {
       .title = table.Title() + ": worth",
       .minor = true,
@@ -91,17 +95,21 @@ DocumentSection WorthSection(const ReportTable& table) {
           "How many times a variant's compute the baseline needs to match it, by a power law "
           "through the baseline's ",
           table.worth_curve, ". The 95% intervals are not corrected.",
+          costs_differ ? " In tokens, a variant's own cost, such as its optimizer's, is left out."
+                       : "",
           table.worth_curve == "own runs" && !table.task.trainer.knows_schedule
               ? " If the learning rate decays, the figures mislead; list three `sizes`."
               : "")},
       .table = Tabulate<ReportRow>(
-          rows, {SubjectColumn("variant", &ReportRow::variant),
-                 {{table.worth_unit.empty() ? "worth" : "in " + table.worth_unit},
-                  [](Row row) { return row.worth ? WorthCell(row.worth) : TableCell{"none"}; }},
-                 {{"in time"}, [&](Row row) {
-                    return table.worth_unit == "seconds" ? TableCell()
-                                                         : WorthCell(row.worth_in_time);
-                  }}})};
+          rows,
+          {SubjectColumn("variant", &ReportRow::variant),
+           {{table.worth_unit.empty() ? "worth" : "in " + table.worth_unit},
+            [](Row row) { return row.worth ? WorthCell(row.worth) : TableCell{"none"}; }},
+           {{"in tokens"},
+            [&](Row row) { return costs_differ ? WorthCell(row.worth_in_tokens) : TableCell(); }},
+           {{"in time"}, [&](Row row) {
+              return table.worth_unit == "seconds" ? TableCell() : WorthCell(row.worth_in_time);
+            }}})};
   for (const auto& [why, names] : lacking) {
     section.notes.push_back(absl::StrCat(ListInProse(names), ": ", why, "."));
   }

@@ -123,6 +123,21 @@ TEST(Worth, CountsAVariantsOwnCostInFlopsAndInTime) {
   EXPECT_TRUE(Holds(RenderReport(report, "html").value(), "Gain against compute on text"));
 }
 
+TEST(Worth, InTokensLeavesAVariantsOwnCostOut) {
+  const Report report = Ladder();
+  for (const ReportTable& table : report.tables) {
+    for (const int row : {1, 2}) {  // "dear" learns as "good" does, at twice the FLOPs
+      const Worth worth = table.rows[row].worth_in_tokens.value();
+      EXPECT_NEAR(worth.value, 1.5, 0.01);
+      EXPECT_LT(worth.interval.low, worth.value);
+      EXPECT_GT(worth.interval.high, worth.value);
+    }
+  }
+  const Json row = (*Json::Parse(RenderReport(report, "json").value()).value()["rows"].array())[2];
+  EXPECT_NEAR(*row["worth_in_tokens"]["value"].number(), 1.5, 0.01);
+  EXPECT_TRUE(Holds(RenderReport(report, "md").value(), "| in FLOPs | in tokens | in time |"));
+}
+
 TEST(Worth, SaysWhenTheFloorLeavesTooFewSizes) {
   const Report report = Ladder(/*floor=*/Law(3));
   EXPECT_TRUE(Holds(report.tables[0].rows[1].why_no_worth, "no score above the floor"));
@@ -176,6 +191,7 @@ Report WithCurves(const std::vector<double (*)(double step)>& curves) {
 TEST(Worth, FollowsTheCurvesOfTheUsersOwnTrainer) {
   const Report report = WithCurves({Law, [](double step) { return Law(1.3 * step); }});
   EXPECT_EQ(report.tables[0].worth_unit, "steps");
+  EXPECT_FALSE(report.tables[0].rows[1].worth_in_tokens.has_value());
   EXPECT_NEAR(report.tables[0].rows[1].worth.value().value, 1.3, 0.01);
   EXPECT_NEAR(report.tables[0].rows[1].worth_in_time.value().value, 0.65, 0.01);
 }

@@ -1,5 +1,5 @@
-// Smearing (modded-nanogpt 2025): each input vector e_t gains λ σ(w · e_t[:24]) e_{t - 1}, with λ
-// starting at 0. It looks back in encoders too.
+// Smearing (modded-nanogpt 2025): each input vector e_t gains λ σ(w · e_t[:12]) e_{t - 1}, with λ
+// and w starting at 0. It looks back in encoders too.
 
 #include <algorithm>
 
@@ -10,13 +10,13 @@
 namespace ablate {
 namespace {
 
-constexpr int64_t kSmearGateChannels = 24;
+constexpr int64_t kSmearGateChannels = 12;
 
 class Smear final : public BlockHook {
  public:
   Smear(const Site& site, const Options&)
       : channels_(std::min(kSmearGateChannels, site.dims.width)),
-        gate_(site / "gate", channels_, 1),
+        gate_(site / "gate", channels_, 1, Init::Constant(0)),
         amount_(site.Declare("amount", {1}, Init::Constant(0))) {}
 
   Tensor Input(const Tensor& x, Context& context) const override {

@@ -30,8 +30,9 @@ class DifferentialAttention final : public Mixer {
     key_ = Linear(site / "key", width, heads_ * head_width, Role::kKey);
     value_ = Linear(site / "value", width, heads_ * head_width, Role::kValue);
     out_ = Linear(site / "out", heads_ * head_width, width, Role::kMixerOut);
-    lambda_query_ = site.Declare("lambda_query", {2, head_width}, Init::Normal(0.1));
-    lambda_key_ = site.Declare("lambda_key", {2, head_width}, Init::Normal(0.1));
+    const Init vectors = Init::Normal(0.1).As(ParameterRole::kGain);  // so without weight decay
+    lambda_query_ = site.Declare("lambda_query", {2, head_width}, vectors);
+    lambda_key_ = site.Declare("lambda_key", {2, head_width}, vectors);
     gain_ = site.Declare("gain", {2 * head_width}, Init::Constant(1));
   }
 

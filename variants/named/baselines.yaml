@@ -32,7 +32,7 @@ nanogpt:
     feed_forward: {kind: dense, bias: false}
     activation: exact_gelu
     output: {kind: softmax, z_loss: 0}
-    init: gpt2
+    init: {kind: gpt2, narrowest: 128} # the width of its own smallest recipe
 
 t5:
   summary: The first T5. RMSNorm and no biases; its scalings are in the form that suits Adam.
@@ -58,7 +58,7 @@ gpt2:
     feed_forward: dense
     activation: gelu
     output: {kind: softmax, z_loss: 0}
-    init: gpt2
+    init: {kind: gpt2, narrowest: 768} # the width of the smallest GPT-2
 
 llama:
   summary: RoPE, RMSNorm, SwiGLU, no biases and an untied output.

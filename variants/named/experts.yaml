@@ -22,7 +22,9 @@ product_key_memory:
       - layers: -2
         feed_forward: product_keys
 
+# DeepSeek-V3 has eight of 256, in groups by machine, a faint balance loss on each sequence, and
+# dense feed-forwards in its first three layers of 61.
 deepseek_moe:
   summary: A shared expert, and two of eight routed ones, whose loads a bias balances.
   paper: DeepSeek-AI 2024, arXiv 2412.19437
-  model: {feed_forward: shared_experts, activation: swish}
+  model: {feed_forward: {kind: shared_experts, scale: 2.5}, activation: swish}

@@ -8,28 +8,29 @@ attention_sink:
   paper: OpenAI 2025, arXiv 2508.10925
   model: {hooks: {sink: sink}}
 
+# The paper's plain form. Its Pro form adds norms, an output gate and a shift of keys and values.
 forgetting:
   summary: A gate at each token lowers the scores of those before it. No other position scheme.
   paper: Lin et al. 2025, arXiv 2503.02130
   model: {hooks: {forget: forget_gate}, position: none}
 
+# In DeepSeek-V2-Lite's proportions: a latent of a quarter of the width, and none for the queries.
 mla:
   summary: Keys and values from one narrow vector, and a rotary key that the heads share.
   paper: DeepSeek-AI 2024, arXiv 2405.04434
   model: {mixer: latent_attention, position: rope}
 
 exclusive:
-  summary: Each head's output loses a trained share of its part along the token's own value.
+  summary: Each head's output loses its part along the token's own value.
   paper: Zhai 2026, arXiv 2603.09078
   model:
     hooks:
       exclusive:
         kind: formula
-        parameters: {share: {shape: [heads], init: 0}}
         output: |
           own = v.repeat_interleave(heads // kv_heads, dim=2)
           along = (o * own).sum(-1) / own.square().sum(-1).clamp(min=1e-12)
-          return o - (tanh(share) * along)[..., None] * own
+          return o - along[..., None] * own
 
 softpick:
   summary: A rectified softmax, whose weights need not sum to 1.
@@ -50,6 +51,8 @@ partial_rope:
   paper: Black et al. 2022, arXiv 2204.06745
   model: {position: {kind: rope, share: 1/4}}
 
+# In every layer, which had the record's lowest loss; to save time, it kept only the long windows'.
+# The rotation's speeds are our usual ones.
 key_offset:
   summary: Rotary positions on half of each head. A key's other half is the previous token's.
   paper: modded-nanogpt 2025, record 49
@@ -60,8 +63,10 @@ key_offset:
         kind: formula
         keys: |
           turning = max(2, int(head_width / 2 + 0.5) // 2 * 2)
-          return where(arange(head_width) < turning, k, shift(k))
+          moved = (arange(head_width) >= turning) & (positions > 0)[:, None, None]
+          return where(moved, shift(k), k)
 
+# In nanochat's later form, whose tables learn at a far higher rate than the rest. We have one rate.
 value_embedding:
   summary: In every other layer, a gated vector for each token joins the values.
   paper: modded-nanogpt 2024, record 14

@@ -1,5 +1,6 @@
 # The parts of recent open models, at the suite's size and with our initialisation. `model.from`
-# takes one model's exact proportions.
+# takes one model's exact proportions. Training is the suite's: OLMo 2 does not decay its embedding,
+# and Qwen3-Next decays its gains toward 1.
 
 qwen3:
   summary: Llama with grouped heads, and a norm on each head's queries and keys.
@@ -14,7 +15,8 @@ qwen3:
     activation: swish
     output: {kind: softmax, z_loss: 0}
 
-# With fewer than four layers, the last has attention.
+# With fewer than four layers, the last has attention. Nothing balances the experts' loads, where
+# the paper has a loss for that.
 qwen3_next:
   summary: Gated DeltaNet, gated attention in every fourth layer, and experts beside a shared one.
   paper: Qwen Team 2025, Qwen3-Next

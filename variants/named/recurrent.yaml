@@ -1,5 +1,10 @@
 # Each replaces self-attention and keeps the feed-forward. A recurrence has order of its own, so
 # only retention and the hybrid's attention use a position scheme. An encoder scans both ways.
+#
+# So that rows differ in their rule alone, projections start as the model's `init` says, and heads
+# have the suite's number and width. Retention, Gated DeltaNet and Qwen3-Next have values twice as
+# wide as their keys, which `value_width` gives. The hybrids' attention is the baseline's, where
+# Qwen3-Next's is gated and Kimi Linear's latent.
 
 retention:
   summary: A recurrent state that fades at a fixed rate in each head, with RoPE.
@@ -27,9 +32,9 @@ negative_eigen:
   model: {mixer: {kind: deltanet, max_beta: 2}, position: none}
 
 delta_product:
-  summary: DeltaNet with two steps for each token.
+  summary: DeltaNet with two steps for each token, each of which can reflect the state.
   paper: Siems et al. 2025, arXiv 2502.10297
-  model: {mixer: {kind: deltanet, steps: 2}, position: none}
+  model: {mixer: {kind: deltanet, steps: 2, max_beta: 2}, position: none}
 
 kda:
   summary: Kimi Delta Attention. Gated DeltaNet with a decay for each key channel.

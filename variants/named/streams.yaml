@@ -1,3 +1,5 @@
+# modded-nanogpt gives its tables and scalars rates and decays of their own. Here all have one rate.
+
 embedding_skip:
   summary: The normalised embedding joins the stream before each block.
   paper: modded-nanogpt 2024, record 9
@@ -40,6 +42,7 @@ output_norm:
     residual: output_norm
     hooks: {norm: {kind: head_norm, across_heads: true}}
 
+# The paper's plain form. Its starred form also has pre-norm in the first layer.
 hybrid_norm:
   summary: Norms on each head's queries, keys and values, and on the stream before each feed-forward.
   paper: Zhuo et al. 2025, arXiv 2503.04598
@@ -48,6 +51,8 @@ hybrid_norm:
     hooks: {norm: {kind: head_norm, values: true}}
 
 # Each trained scale is stored divided by √width, or as it is in the feed-forward, as in the paper.
+# The feed-forward is two thirds as wide as the baseline's, like every gated one. The authors turn
+# weight decay off; on the sphere it is undone after each step.
 ngpt:
   summary: No norms. States and weight vectors have length 1, and each sublayer takes a trained step.
   paper: Loshchilov et al. 2024, arXiv 2410.01131
@@ -77,9 +82,5 @@ ngpt:
         g = x @ (gate * (gate_scale * sqrt(width)))
         u = x @ (up * (up_scale * sqrt(width)))
         return dropout(activation(g) * u) @ down
-    hooks:
-      unit:
-        kind: formula
-        parameters: {scale: {shape: [kv_heads, head_width], init: width ** -0.5}}
-        queries: rms_norm(q, eps=1e-12) * (scale * sqrt(width)).repeat_interleave(heads // kv_heads, dim=0)
-        keys: rms_norm(k, eps=1e-12) * (scale * sqrt(width))
+    mixer: {unit_qk: true}
+  training: {warmup: 0}

@@ -1,4 +1,7 @@
 // Dynamic tanh (Zhu et al. 2025): gain · tanh(α x) + bias, with one trained α.
+//
+// α starts at the paper's general 0.5. For LLaMA the authors tune it by width and place, and train
+// a scale on the embedding, where ours is fixed at √width.
 
 #include "harness/model/component.h"
 

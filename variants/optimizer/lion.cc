@@ -31,11 +31,13 @@ class Lion final : public Optimizer {
 
 const bool kRegistered = RegisterOptimizer<Lion>({.name = "lion",
                                                   .summary = "Steps by the sign of the momentum.",
-                                                  .defaults = [](TrainingConfig& config) {
-                                                    config.learning_rate = 1e-3;
-                                                    config.beta2 = 0.99;
-                                                    config.weight_decay = 0.3;
-                                                  }});
+                                                  .defaults =
+                                                      [](TrainingConfig& config) {
+                                                        config.learning_rate = 1e-3;
+                                                        config.beta2 = 0.99;
+                                                        config.weight_decay = 0.3;
+                                                      },
+                                                  .momenta = {"beta1", "beta2"}});
 
 }  // namespace
 }  // namespace ablate

@@ -4,14 +4,17 @@
 //   X /= ‖X‖;  repeat:  A = X Xᵀ,  X = (3.4445 + (-4.7750 + 2.0315 A) A) X
 // and w -= rate · scale · X. By default the scale is 0.2 √max(in, out), which gives the step about
 // the size of AdamW's, so that one rate serves both (Liu et al. 2025). The first form had
-// √max(1, out / in). We iterate in fp32, where the authors use bf16.
+// √max(1, out / in). We iterate in the run's precision, where the authors always use bf16.
 
 #include <algorithm>
 #include <cmath>
+#include <functional>
+#include <numeric>
 #include <utility>
 #include <vector>
 
 #include "harness/kernels/matmul.h"
+#include "harness/kernels/product_mode.h"
 #include "harness/training/optimizer.h"
 
 namespace ablate {
@@ -29,7 +32,10 @@ class Muon final : public Optimizer {
   }
 
   Muon(const ParameterStore::Entry& tensor, const TrainingConfig& config)
-      : size_(tensor.shape.size()), in_(tensor.shape[-2]), out_(tensor.shape[-1]) {
+      : size_(tensor.shape.size()),
+        in_(tensor.shape[-2]),
+        out_(tensor.shape[-1]),
+        precision_(config.precision) {
     const Options& options = config.optimizer.options;
     momentum_ = options.Real("momentum");
     iterations_ = options.Int("iterations");
@@ -66,11 +72,12 @@ class Muon final : public Optimizer {
  private:
   // A is the smaller of X Xᵀ and Xᵀ X, and multiplies X from its own side.
   void Orthogonalize(std::span<float> matrix) const {
-    double squares = 0;
-    for (const double value : matrix) squares += value * value;
+    const double squares = std::transform_reduce(matrix.begin(), matrix.end(), 0.0, std::plus(),
+                                                 [](double value) { return value * value; });
     const float shrink = 1 / std::max(std::sqrt(squares), kSmallestNorm);
     for (float& value : matrix) value *= shrink;
 
+    const kernels::ScopedProductMode mode({precision_});
     const bool wide = in_ <= out_;
     const int64_t side = std::min(in_, out_);
     thread_local std::vector<float> scratch;
@@ -93,6 +100,7 @@ class Muon final : public Optimizer {
   }
 
   int64_t size_, in_, out_;
+  Precision precision_;
   int64_t iterations_ = 0;
   bool as_adamw_ = true;
   double momentum_ = 0, rate_factor_ = 0, scale_ = 0;
@@ -101,16 +109,20 @@ class Muon final : public Optimizer {
 const bool kRegistered = RegisterOptimizer<Muon>(
     {.name = "muon",
      .summary = "Orthogonalized momentum for hidden matrices, and AdamW for the rest.",
-     .options = {
-         {"momentum", OptionType::kReal, "0.95", "Of the hidden matrices.", 0, 0.999999},
-         {"iterations", OptionType::kInt, "5", "Newton-Schulz steps.", 1, 100},
-         {.name = "scale",
-          .type = OptionType::kText,
-          .fallback = "adamw",
-          .doc = "Of a step: 0.2 √max(in, out), about AdamW's, or the original √max(1, out / in).",
-          .choices = "adamw|original"},
-         {"rate_factor", OptionType::kReal, "1", "Multiplies the hidden matrices' rate.", 0, 1e6},
-     }});
+     .options =
+         {
+             {"momentum", OptionType::kReal, "0.95", "Of the hidden matrices.", 0, 0.999999},
+             {"iterations", OptionType::kInt, "5", "Newton-Schulz steps.", 1, 100},
+             {.name = "scale",
+              .type = OptionType::kText,
+              .fallback = "adamw",
+              .doc =
+                  "Of a step: 0.2 √max(in, out), about AdamW's, or the original √max(1, out / in).",
+              .choices = "adamw|original"},
+             {"rate_factor", OptionType::kReal, "1", "Multiplies the hidden matrices' rate.", 0,
+              1e6},
+         },
+     .momenta = {"beta1", "momentum"}});
 
 }  // namespace
 }  // namespace ablate

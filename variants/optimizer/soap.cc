@@ -5,6 +5,10 @@
 // estimated eigenvalues and takes one round of power iteration, P = QR(P L). The first moment is
 // carried to the new basis, and the second is sorted with it. A side longer than `max_side` is not
 // rotated, and tensors that are no matrices get AdamW.
+//
+// The authors' `max_side` is 10,000, which spares their vocabulary and no layer. Ours is 1,024, to
+// spare most of our far smaller vocabularies; raise it for wider layers. The weight decay is the
+// suite's, where their default is 0.01.
 
 #include <algorithm>
 #include <array>

@@ -5,7 +5,7 @@
 // Gated DeltaNet (Yang et al. 2025) first multiplies S by exp(-A Δ), and gates the output. Kimi
 // Delta Attention (Kimi Team 2025) has a Δ for each key channel, and projects to Δ and to its gate
 // through a rank of value_width. With β up to 2 a step can reflect the state (Grazzi et al. 2025),
-// and DeltaProduct (Siems et al. 2025) takes several steps for each token.
+// and DeltaProduct (Siems et al. 2025) takes several such steps for each token.
 
 #include <cmath>
 #include <string>

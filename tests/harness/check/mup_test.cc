@@ -51,9 +51,10 @@ TEST(Mup, FollowsThePublishedRules) {
       Built("nanogpt", "parametrization: mup, width: 256, heads: 16, layers: 8");
   const auto& table = Find(*model, "embedding.table");
   const auto& up = Find(*model, "decoder.0.feed_forward.up.weight");
-  EXPECT_NEAR(table.init.scale, 0.02, 1e-12);
-  EXPECT_NEAR(up.init.scale, 0.02 / 2, 1e-12);
-  EXPECT_NEAR(Find(*model, "decoder.0.mixer.out.weight").init.scale, 0.02 / 2 / 2, 1e-12);
+  const double at_base = 0.02 * std::sqrt(768.0 / 64);
+  EXPECT_NEAR(table.init.scale, at_base, 1e-12);
+  EXPECT_NEAR(up.init.scale, at_base / 2, 1e-12);
+  EXPECT_NEAR(Find(*model, "decoder.0.mixer.out.weight").init.scale, at_base / 2 / 2, 1e-12);
   EXPECT_NEAR(up.epsilon_factor, 1.0 / 16, 1e-12);
 
   // Adam's first step moves each weight by its rate.

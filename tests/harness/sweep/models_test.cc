@@ -3,6 +3,7 @@
 #include <filesystem>
 #include <string>
 
+#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "base/files.h"
 #include "tests/harness/sweep/fixture.h"
@@ -77,6 +78,40 @@ TEST_F(ModelsTest, AnOptimizersOwnWorkCountsAgainstABudget) {
   // Five iterations on four matrices [16, 16] and two [16, 32].
   EXPECT_NEAR(cells["text/muon"].flops_per_step - cells["text/vanilla"].flops_per_step,
               5 * 2 * 16 * 16 * (4 * 48 + 2 * 80), 1e-3);
+}
+
+TEST_F(ModelsTest, ABetaIsLoweredForTheStepsThatAreRunUnlessItIsWritten) {
+  Write("suite.yaml", R"(
+seeds: 1
+model: {layers: 1, width: 8, heads: 2}
+training: {tokens_per_parameter: 8, steps: 100000, batch: 4, learning_rate: 3e-3}
+variants: [lion, {name: written, extends: lion, training: {beta2: 0.99}}]
+tasks: [{kind: language_model, name: text, data: {path: text.txt}, length: 8, tokenizer: bytes,
+         held_out_bytes: 256}])");
+  ASSERT_TRUE(Sweep().Is(0, "beta2 is lowered to"));
+  auto cells = Cells();
+  const RunRecord cut = Record(cells["text/lion"].runs.front());
+  const RunRecord written = Record(cells["text/written"].runs.front());
+  ASSERT_GT(cut.steps, 500);
+  EXPECT_NEAR(*cut.configuration["training"]["beta2"].number(), 1 - 50.0 / cut.steps, 1e-12);
+  EXPECT_EQ(written.configuration["training"]["beta2"], 0.99);
+  EXPECT_NE(cut.curve.back().validation_loss, written.curve.back().validation_loss);
+
+  // A run that is trained again for its weights must be the same run.
+  const Outcome again = Ablate("export runs/suite --variant lion --format torch --out model");
+  EXPECT_TRUE(again.Is(0, "again"));
+  EXPECT_FALSE(absl::StrContains(again.output, "the stored run's")) << again.output;
+}
+
+TEST_F(ModelsTest, DeltaProductSolvesParity) {
+  Write("suite.yaml", R"(
+baseline: delta_product
+seeds: 1
+model: {architecture: decoder, layers: 2, width: 32, heads: 2, ffn_width: 64}
+training: {steps: 1000, batch: 32, learning_rate: 1e-2, weight_decay: 0, shards: 1}
+tasks: [{kind: parity, length: 15, test_length: 64}])");
+  ASSERT_TRUE(Sweep("--no-check").Is(0));
+  EXPECT_GT(Rows()["parity/delta_product"]["mean"].number().value_or(0), 0.9);
 }
 
 TEST_F(ModelsTest, AUsersOptimizerAndScheduleHaveOptionsAndSourceHashes) {

@@ -6,6 +6,7 @@
 
 #include "harness/training/model_optimizer.h"
 #include "harness/training/schedule.h"
+#include "harness/variant/horizons.h"
 #include "harness/variant/variants.h"
 
 namespace ablate {
@@ -133,6 +134,39 @@ TEST(Training, AVariantsFactorsMoveTheSuitesRatesAndDecay) {
   EXPECT_EQ(ResolveRowConfig("lion", "", "{optimizer: lion}")->training.weight_decay, 0.3);
   EXPECT_FALSE(ResolveRowConfig("lion+muon").ok());
   EXPECT_FALSE(ResolveRowConfig("vanilla", "", "{optimizer: {kind: lion, refresh: 2}}").ok());
+}
+
+TrainingConfig InRunOf(int64_t steps, std::string_view variant, std::string_view training = "") {
+  return TrainingOfRun(ResolveRowConfig(variant, "", training).value(), steps);
+}
+
+TEST(Horizons, AreAFiftiethOfTheRunBetweenAdamWsAndThePapers) {
+  EXPECT_EQ(InRunOf(300, "lion").beta2, 0.9);
+  EXPECT_EQ(InRunOf(1000, "lion").beta2, 0.95);
+  EXPECT_EQ(InRunOf(5000, "lion").beta2, 0.99);
+  EXPECT_EQ(InRunOf(100'000, "lion").beta2, 0.99);
+  EXPECT_EQ(InRunOf(800, "vanilla", "{optimizer: lion}").beta2, 0.9375);
+  EXPECT_EQ(InRunOf(800, "soap").beta1, 0.9375);
+  EXPECT_EQ(InRunOf(800, "soap").beta2, 0.95);
+  EXPECT_EQ(InRunOf(800, "muon").optimizer.options.Real("momentum"), 0.9375);
+  EXPECT_EQ(InRunOf(2000, "muon").optimizer.options.Real("momentum"), 0.95);
+  EXPECT_EQ(InRunOf(800, "schedule_free").beta2, 0.98);
+  EXPECT_EQ(InRunOf(10'000, "schedule_free").beta2, 0.995);
+  EXPECT_EQ(InRunOf(50'000, "schedule_free").beta2, 0.999);
+  for (const int64_t steps : {1, 300, 100'000}) {
+    EXPECT_EQ(InRunOf(steps, "vanilla").beta1, 0.9);
+    EXPECT_EQ(InRunOf(steps, "vanilla").beta2, 0.98);
+  }
+}
+
+TEST(Horizons, ThatTheUserSetStayAndAreNotPassedToAnotherOptimizer) {
+  EXPECT_EQ(InRunOf(300, "vanilla", "{beta2: 0.999}").beta2, 0.999);
+  EXPECT_EQ(InRunOf(300, "vanilla", "{optimizer: lion, beta2: 0.99}").beta2, 0.99);
+  EXPECT_EQ(InRunOf(300, "vanilla", "{optimizer: {kind: muon, momentum: 0.95}}")
+                .optimizer.options.Real("momentum"),
+            0.95);
+  EXPECT_EQ(InRunOf(1000, "lion", "{beta2: 0.999}").beta2, 0.95);
+  EXPECT_FALSE(ResolveRowConfig("vanilla", "", "{epsilon: auto}").ok());
 }
 
 }  // namespace

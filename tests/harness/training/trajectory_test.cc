@@ -4,6 +4,7 @@
 #include <gtest/gtest.h>
 
 #include "harness/training/learner.h"
+#include "harness/variant/variants.h"
 #include "tests/harness/training/small_case.h"
 
 namespace ablate {
@@ -14,6 +15,13 @@ constexpr double kTolerance = 2e-5;
 
 double TenthLoss(std::string_view variant, std::string_view architecture, const char* optimizer) {
   SmallCase c(variant, architecture, 0.1);
+  if (variant == "nanogpt") {  // which then started at 0.02 at every width
+    const auto init = static_cast<size_t>(Slot::kInit);
+    c.step_case.model.components[init] =
+        ResolveVariant("vanilla", "{init: gpt2}").value().components[init];
+    c.model = Model::Build(c.step_case.model, c.step_case.shape).value();
+    c.model->Initialize(Random(1));
+  }
   c.training.steps = 10;
   c.training.optimizer = {optimizer};
   Learner learner(*c.model, c.training, Random(2), 1);

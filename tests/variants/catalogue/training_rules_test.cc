@@ -67,6 +67,29 @@ TEST(Ngpt, KeepsItsVectorsAtUnitLengthThroughTraining) {
   }
 }
 
+TEST(Ngpt, HasNoWarmUp) {
+  EXPECT_EQ(ResolveRowConfig("ngpt", "", "{warmup: 0.2}").value().training.warmup, 0);
+}
+
+TEST(Smear, ItsGateReadsTwelveChannelsAndStartsAtZero) {
+  const auto model = Initialized("smear");
+  const std::span<const float> gate = ValuesOf(*model, "decoder.hooks.smear.gate.weight");
+  EXPECT_EQ(std::vector(gate.begin(), gate.end()), std::vector<float>(12));
+}
+
+// Without a gradient, only the decay can move a weight.
+TEST(DifferentialAttention, ItsLambdasEscapeWeightDecay) {
+  const auto model = Initialized("differential_attention+zero_init");
+  const auto first = [&](const std::string& name) {
+    return ValuesOf(*model, "decoder.0.mixer." + name)[0];
+  };
+  const float lambda = first("lambda_query");
+  const float query = first("query.weight");
+  Learner(*model, {.learning_rate = 0.1}, Random(0), 1).Step(100, AnyBatch(4, 0));
+  EXPECT_EQ(first("lambda_query"), lambda);
+  EXPECT_LT(std::abs(first("query.weight")), std::abs(query));
+}
+
 TEST(DeepseekMoe, MovesEachRoutingBiasByOneStepAgainstItsLoad) {
   const auto model = Initialized("deepseek_moe");
   const std::span<float> biases = ValuesOf(*model, "decoder.0.feed_forward.router.bias");
@@ -105,9 +128,7 @@ TEST(MultiToken, WeighsLaterTargetsLessAndLessAsTrainingGoesOn) {
     const Objective objective = model->Loss(batch, {2, 2 * kLength}, context);
     EXPECT_NEAR(*objective.loss.data(), losses[0], 1e-5);
     EXPECT_NEAR(*objective.total.data(),
-                (losses[0] + weights[1] * losses[1] + weights[2] * losses[2]) /
-                    (1 + weights[1] + weights[2]),
-                1e-5);
+                losses[0] + weights[1] * losses[1] + weights[2] * losses[2], 1e-5);
   }
 }
 

@@ -179,8 +179,22 @@ TEST(Init, FollowsEachPaper) {
   ExpectScales("deepnorm", "{architecture: encoder_decoder}",
                {{"encoder.0.mixer.value.weight", plain * 0.87 * std::pow(32, -1.0 / 16)},
                 {"decoder.0.cross_attention.value.weight", plain * std::pow(24, -0.25)}});
-  ExpectScales("gpt2", "{}",
-               {{"decoder.0.mixer.query.weight", 0.02}, {"decoder.0.mixer.out.weight", 0.01}});
+}
+
+TEST(Init, Gpt2sDeviationGrowsOnlyBelowTheWidthsThatItsAuthorsTrained) {
+  const auto expect = [](std::string_view variant, std::string_view model, double deviation) {
+    ExpectScales(variant, model,
+                 {{"embedding.table", deviation},
+                  {"decoder.0.mixer.query.weight", deviation},
+                  {"decoder.0.mixer.out.weight", deviation / 2}});
+  };
+  expect("gpt2", "{width: 1024}", 0.02);
+  expect("gpt2", "{width: 768}", 0.02);
+  expect("gpt2", "{width: 48}", 0.08);
+  expect("nanogpt", "{width: 128}", 0.02);
+  expect("nanogpt", "{width: 48}", 0.08);
+  expect("vanilla", "{width: 32, init: gpt2}", 0.02);
+  expect("vanilla", "{width: 32, init: {kind: gpt2, narrowest: 768, deviation: 0.03}}", 0.03);
 }
 
 TEST(Init, ZeroScalesOnZeroSublayersAreRefused) {

@@ -66,8 +66,7 @@ TEST(Hooks, ExclusiveAttentionWithGroupedHeads) {
       const Matrix v = Head(p.v, h / 2);
       const Matrix o = Dot(MaskedSoftmax(Scores(Head(p.q, h), Head(p.k, h / 2)), at.causal), v);
       const Matrix unit = RmsNorm(v, 0) / std::sqrt(3);
-      return o - RowSums(o * unit) * unit *
-                     std::tanh(f.Weights(at.mixer + ".hooks.exclusive.share")(0, h));
+      return o - RowSums(o * unit) * unit;
     });
   });
 }
@@ -91,8 +90,10 @@ MixerFormula PartlyRotated(int64_t turning, int64_t key_offset) {
   return [=](const F& f, const Place& at, const Matrix& x) {
     const Projections p(f, at.mixer, x);
     const auto turned = [&](const Matrix& head, int64_t offset) {
-      return Beside(Rotated(head.Columns(0, turning)),
-                    Shifted(head.Columns(turning, 8 - turning), offset));
+      const Matrix still = Matrix::Of(x.rows, 8 - turning, [&](int64_t t, int64_t c) {
+        return head(t == 0 ? 0 : t + offset, turning + c);
+      });
+      return Beside(Rotated(head.Columns(0, turning)), still);
     };
     return EachHead(2, [&](int64_t h) {
       const Matrix scores = Scores(turned(Head(p.q, h, 8), 0), turned(Head(p.k, h, 8), key_offset));

@@ -142,6 +142,19 @@ TEST(Streams, OutputNormAndHybridNorm) {
 
 Matrix Unit(const Matrix& x) { return RmsNorm(x, 0) / std::sqrt(x.columns); }
 
+TEST(Streams, NgptScalesAfterItRotatesWithGroupedHeadsToo) {
+  ExpectMixer("ngpt+gqa", "{head_width: 4}", [](const F& f, const Place& at, const Matrix& x) {
+    const Projections p(f, at.mixer, x);
+    return EachHead(4, [&](int64_t h) {
+      const Matrix scale = f.Weights(at.mixer + ".unit_scale").Rows(h) * std::sqrt(kWidth);
+      const Matrix q = Unit(Rotated(Head(p.q, h, 4))) * scale;
+      const Matrix k = Unit(Rotated(Head(p.k, h / 2, 4))) * scale;
+      return Dot(MaskedSoftmax(Dot(q, k.Transposed()) * std::sqrt(4), at.causal),
+                 Head(p.v, h / 2, 4));
+    });
+  });
+}
+
 TEST(Streams, NgptStepsAlongTheSphere) {
   F f("ngpt", "{heads: 3}");
   const auto block = f.Make<Block>("");
@@ -154,9 +167,9 @@ TEST(Streams, NgptStepsAlongTheSphere) {
   const Matrix x = Unit(Input());
   const Projections p(f, kDecoder.mixer, x);
   const Matrix heads = EachHead(3, [&](int64_t h) {
-    const Matrix scale = f.Weights(kDecoder.mixer + ".hooks.unit.scale").Rows(h) * root;
-    const Matrix scores = Dot(Rotated(Unit(Head(p.q, h, 4)) * scale),
-                              Rotated(Unit(Head(p.k, h, 4)) * scale).Transposed()) *
+    const Matrix scale = f.Weights(kDecoder.mixer + ".unit_scale").Rows(h) * root;
+    const Matrix scores = Dot(Unit(Rotated(Head(p.q, h, 4))) * scale,
+                              (Unit(Rotated(Head(p.k, h, 4))) * scale).Transposed()) *
                           std::sqrt(4);
     return Dot(MaskedSoftmax(scores, true), Head(p.v, h, 4));
   });

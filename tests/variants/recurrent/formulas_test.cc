@@ -177,9 +177,9 @@ TEST(NegativeEigen, DoublesBeta) {
   ExpectDeltaRule(layer, {.max_beta = 2});
 }
 
-TEST(DeltaProduct, TakesTwoSteps) {
+TEST(DeltaProduct, TakesTwoStepsThatCanReflect) {
   Layer layer("delta_product");
-  ExpectDeltaRule(layer, {.steps = 2});
+  ExpectDeltaRule(layer, {.max_beta = 2, .steps = 2});
 }
 
 TEST(GatedDeltaNet, DecaysEachHead) {
@@ -199,8 +199,8 @@ TEST(Kda, DecaysEachKeyChannel) {
 TEST(AnEncoder, AddsAScanInEachDirection) {
   Layer layer("delta_product", Side::kEncoder);
   const auto read = [&](int64_t head) {
-    return ReadByDeltaRule(layer, head, {.steps = 2}) +
-           ReadByDeltaRule(layer, head, {.steps = 2, .reversed = true});
+    return ReadByDeltaRule(layer, head, {.max_beta = 2, .steps = 2}) +
+           ReadByDeltaRule(layer, head, {.max_beta = 2, .steps = 2, .reversed = true});
   };
   layer.Expect(read, kHeadWidth, 1);
 }

@@ -78,5 +78,18 @@ TEST(Decays, StartInThePapersRangesAndEscapeWeightDecay) {
   EXPECT_EQ(seen, 10);
 }
 
+// torch.nn.Conv1d draws its bias on ±1 / √taps.
+TEST(Mamba, ItsConvolutionsBiasStartsAsPyTorchs) {
+  for (const char* variant : {"mamba", "mamba2"}) {
+    const std::unique_ptr<Model> model = Built(variant, "{layers: 1, width: 128, head_width: 32}");
+    const ParameterStore::Entry& bias = *std::ranges::find(
+        model->parameters().entries(), "decoder.0.mixer.value.bias", &ParameterStore::Entry::name);
+    const auto [least, most] = std::ranges::minmax(model->parameters().values(bias));
+    EXPECT_NEAR(least, -0.475, 0.025) << variant;
+    EXPECT_NEAR(most, 0.475, 0.025) << variant;
+    EXPECT_EQ(bias.role(), ParameterRole::kBias);
+  }
+}
+
 }  // namespace
 }  // namespace ablate

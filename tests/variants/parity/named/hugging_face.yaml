@@ -13,7 +13,7 @@ hf_deepseek_v3:
   model:
     embedding: {scaled: false}
     mixer: {rank: 7, query_rank: 9, rotary_width: 4}
-    feed_forward: {experts: 4, share: 1/6, scale: 2.5}
+    feed_forward: {experts: 4, share: 1/6}
 
 hf_gpt_oss:
   extends: llama+gqa+attention_sink
