@@ -3,112 +3,59 @@
 #include <algorithm>
 #include <cmath>
 #include <limits>
-#include <set>
+#include <numbers>
+#include <ranges>
 #include <utility>
 
+#include "results/stats/commit_noise.h"
 #include "results/stats/descriptive.h"
 
 namespace ablate {
 namespace {
 
-// With fewer gaps between neighbours, a step or two would pass for the noise.
-constexpr size_t kMinGaps = 4;
-// A gap of this many standard deviations is a step or a spike, and not noise.
-constexpr double kOutlyingGap = 3.5;
-// The noise to assume, as a share of the level, where neither commits nor repetitions show any.
-constexpr double kAssumedNoise = 0.03;
 // A place for a step is ruled out if it fits worse than the best by this much, in squared standard
 // errors. It is -2 log(1 - sqrt(0.95)), the 95% limit of a change point's likelihood ratio.
 constexpr double kRuledOut = 7.35;
-// The readings on either side of a step's range must differ by this share of the step. A slow
-// drift so gets a range, and no single commit.
-constexpr double kMinShareOfStep = 0.6;
+// Readings beside a step join its range if a level of their own fits better by this much.
+constexpr double kMayBeALevel = 3;
 
 // A reading on the scale where its noise adds: the logarithm, if all are positive.
-struct Point {
+struct Point : LogReading {
   size_t position = 0;
   double reading = 0;
-  double value = 0;
-  double variance = 0;
 };
 using Piece = std::vector<Point>;
 
-// The variance that remains about the two levels that fit best.
-double VarianceAboutOneStep(const Piece& points) {
-  const auto count = static_cast<double>(points.size());
-  double mean = 0;
-  for (const Point& point : points) mean += point.value / count;
-  double squares = 0;
-  double explained = 0;
-  double sum = 0;
-  for (double before = 1; const Point& point : points) {
-    squares += std::pow(point.value - mean, 2);
-    sum += point.value - mean;
-    if (before < count)
-      explained = std::max(explained, sum * sum * count / before / (count - before));
-    ++before;
-  }
-  return (squares - explained) / (count - 2);
-}
-
-// Commits differ by more than their repetitions do, since each was timed at another moment. So the
-// noise comes from the gaps between neighbours, and from the repetitions only where those are few.
-// In a short history one step can pass for a gap like the others, so a fit bounds their estimate.
-// Noise goes both ways: gaps beyond the repetitions' that all go one way are stairs.
-double NoiseVariance(const Piece& points) {
-  std::vector<double> variances;
-  variances.reserve(points.size());
-  for (const Point& point : points) variances.push_back(point.variance);
-  const double within = MedianOf(variances);
-  if (points.size() <= kMinGaps) return within > 0 ? within : kAssumedNoise * kAssumedNoise;
-
-  std::vector<double> gaps;
-  std::set<bool> directions;
-  const double repeatable = kOutlyingGap * std::sqrt(within);
-  for (size_t i = 1; i < points.size(); ++i) {
-    const double rise = (points[i].value - points[i - 1].value) / std::sqrt(2);
-    gaps.push_back(std::abs(rise));
-    if (gaps.back() > repeatable) directions.insert(rise > 0);
-  }
-  double limit = kOutlyingGap * MedianOf(gaps) / 0.674;  // the median of |standard normal|
-  if (within > 0 && directions.size() == 1) limit = std::min(limit, repeatable);
-  std::erase_if(gaps, [limit](double gap) { return gap > limit; });
-  for (double& gap : gaps) gap *= gap;
-  return std::max(within, gaps.empty() ? 0 : std::min(MeanOf(gaps), VarianceAboutOneStep(points)));
-}
-
 Piece PointsOf(std::span<const Reading> readings) {
-  const bool positive = std::ranges::min(readings, {}, &Reading::value).value > 0;
+  const auto [least, most] = std::ranges::minmax(readings, {}, &Reading::value);
+  const double unit = std::max({-least.value, most.value, std::numeric_limits<double>::min()});
   Piece points;
-  points.reserve(readings.size());
+  std::vector<double> variances;
   for (const auto& [value, error] : readings) {
-    points.push_back({points.size(), value, positive ? std::log(value) : value,
-                      std::pow(positive ? error / value : error, 2)});
+    variances.push_back(std::pow(std::min(1.0, error / (least.value > 0 ? value : unit)), 2));
+    points.push_back({{least.value > 0 ? std::log(value) : value / unit, variances.back()},
+                      points.size(),
+                      value});
   }
-  const double noise = std::max(NoiseVariance(points), 1e-12);
-  for (Point& point : points) point.variance = std::max(point.variance, noise);
+  // A few repetitions may agree by chance.
+  const double usual = MedianOf(variances);
+  for (Point& point : points) point.variance = std::max(point.variance, usual);
   return points;
 }
 
-// The pieces that minimise the weighted squared error plus a penalty for each (optimal
-// partitioning, Jackson et al. 2005).
-std::vector<Piece> Partition(const Piece& points) {
-  const double penalty = 6 + 4 * std::log(points.size());
+// The likeliest pieces (optimal partitioning, Jackson et al. 2005). Costs are -2 log probabilities.
+std::vector<Piece> Partition(const Piece& points, double change_density) {
+  const double penalty = -2 * std::log(change_density) - std::log(2 * std::numbers::pi);
   std::vector<double> cost(points.size() + 1, std::numeric_limits<double>::infinity());
   std::vector<size_t> last_start(points.size() + 1);
   cost[0] = 0;
   for (size_t end = 1; end <= points.size(); ++end) {
-    double weight = 0;
-    double mean = 0;
-    double squares = 0;
+    LevelFit fit;
     for (size_t start = end; start-- > 0;) {
-      const Point& point = points[start];
-      const double error = point.value - mean;
-      weight += 1 / point.variance;
-      mean += error * (1 / point.variance / weight);
-      squares += error * (point.value - mean) / point.variance;
-      if (cost[start] + squares + penalty > cost[end]) continue;
-      cost[end] = cost[start] + squares + penalty;
+      fit.Add(points[start].value, points[start].variance);
+      const double total = cost[start] + fit.squares() - std::log(fit.variance_of_mean()) + penalty;
+      if (total > cost[end]) continue;
+      cost[end] = total;
       last_start[end] = start;
     }
   }
@@ -121,86 +68,143 @@ std::vector<Piece> Partition(const Piece& points) {
   return pieces;
 }
 
-double Median(const Piece& piece, double Point::* field) {
-  std::vector<double> values;
-  values.reserve(piece.size());
-  for (const Point& point : piece) values.push_back(point.*field);
-  return MedianOf(values);
+struct Level {
+  explicit Level(Piece its_points) : points(std::move(its_points)) {
+    std::vector<double> readings;
+    for (const Point& point : points) {
+      fit.Add(point.value, point.variance);
+      readings.push_back(point.reading);
+    }
+    reading = MedianOf(readings);
+  }
+
+  double RiseTo(const Level& other) const { return other.fit.mean() - fit.mean(); }
+
+  // By more than their noise, and than that share of this level.
+  bool DiffersFrom(const Level& other, double share) const {
+    return std::abs(other.reading - reading) > share * std::abs(reading) &&
+           std::pow(RiseTo(other), 2) >
+               kRuledOut * (fit.variance_of_mean() + other.fit.variance_of_mean());
+  }
+
+  Piece points;
+  LevelFit fit;
+  double reading = 0;
+};
+
+// A lone reading beyond the levels on both its sides. One that is near either of them is rather a
+// small change beside a larger one, unless those two levels are alike.
+bool IsSpike(const Level& before, const Level& level, const Level& after, double margin) {
+  const bool far = before.DiffersFrom(level, margin) && after.DiffersFrom(level, margin);
+  return level.points.size() == 1 && before.RiseTo(level) * level.RiseTo(after) < 0 &&
+         (far || !before.DiffersFrom(after, margin / 2));
 }
 
-// Whether the two levels differ by more than the margin, and by more than their noise.
-bool Differ(const Piece& a, const Piece& b, double margin) {
-  const double before = Median(a, &Point::reading);
-  const double variance = Median(a, &Point::variance) / static_cast<double>(a.size()) +
-                          Median(b, &Point::variance) / static_cast<double>(b.size());
-  return std::abs(Median(b, &Point::reading) - before) > margin * std::abs(before) &&
-         std::pow(Median(b, &Point::value) - Median(a, &Point::value), 2) > kRuledOut * variance;
-}
-
-bool IsSpike(const Piece& before, const Piece& piece, const Piece& after) {
-  const double value = piece.front().value;
-  return piece.size() == 1 &&
-         (value - Median(before, &Point::value)) * (Median(after, &Point::value) - value) < 0;
-}
-
-// Joins neighbours that do not differ, and drops spikes.
-std::vector<Piece> Levels(std::vector<Piece> pieces, double margin) {
-  std::vector<Piece> levels;
+// Drops spikes, and joins neighbours that only noise tells apart.
+std::vector<Level> Levels(std::vector<Piece> pieces, double margin) {
+  std::vector<Level> levels;
   for (Piece& piece : pieces) {
+    Level level(std::move(piece));
     while (!levels.empty()) {
-      if (!Differ(levels.back(), piece, margin)) {
-        piece.insert(piece.begin(), levels.back().begin(), levels.back().end());
-      } else if (levels.size() < 2 || !IsSpike(levels[levels.size() - 2], levels.back(), piece)) {
+      if (!levels.back().DiffersFrom(level, 0)) {
+        Piece both = std::move(levels.back().points);
+        both.insert(both.end(), level.points.begin(), level.points.end());
+        level = Level(std::move(both));
+      } else if (levels.size() < 2 || !IsSpike(levels.end()[-2], levels.back(), level, margin)) {
         break;
       }
       levels.pop_back();
     }
-    levels.push_back(std::move(piece));
+    levels.push_back(std::move(level));
   }
   return levels;
 }
 
-// How many readings, going outwards from a step, might as well belong to the other side's level.
-size_t DoubtfulReadings(const Piece& outwards, double level, double other_level) {
+// How many readings, going outwards from a step, may not belong to their level: they fit the level
+// that lies `rise` away nearly as well, or they suggest a second step of over the margin.
+size_t DoubtfulReadings(const Piece& outwards, double level, double rise, double margin) {
   size_t count = 0;
-  double worse_fit = 0;
-  for (; count + 1 < outwards.size(); ++count) {
-    const Point& point = outwards[count];
-    worse_fit += (std::pow(point.value - other_level, 2) - std::pow(point.value - level, 2)) /
-                 point.variance;
-    if (worse_fit > kRuledOut) break;
+  LevelFit fit;
+  for (size_t taken = 1; taken < outwards.size(); ++taken) {
+    const Point& point = outwards[taken - 1];
+    fit.Add((point.value - level) * (rise > 0 ? 1 : -1), point.variance);
+    const auto better_fit = [&](double other) {
+      return (std::pow(fit.mean(), 2) - std::pow(fit.mean() - other, 2)) / fit.variance_of_mean();
+    };
+    if (better_fit(std::abs(rise)) > -kRuledOut ||
+        better_fit(std::max(margin, fit.mean())) > kMayBeALevel)
+      count = taken;
   }
   return count;
 }
 
-StepChange Locate(Piece before, const Piece& after) {
-  std::ranges::reverse(before);
-  const double low = Median(before, &Point::value);
-  const double high = Median(after, &Point::value);
-  size_t back = DoubtfulReadings(before, low, high);
-  size_t on = DoubtfulReadings(after, high, low);
-  const auto share = [&](const Point& point) { return (point.value - low) / (high - low); };
-  while (share(after[on]) - share(before[back]) < kMinShareOfStep) {
-    const bool earlier = share(before[back]) > 1 - share(after[on]);
-    size_t& reach = earlier ? back : on;
-    if (reach + 1 == (earlier ? before : after).size()) break;
-    ++reach;
+StepChange Locate(const Level& before, const Level& after, double margin) {
+  const Piece backwards(before.points.rbegin(), before.points.rend());
+  const double rise = before.RiseTo(after);
+  const size_t back = DoubtfulReadings(backwards, before.fit.mean(), rise, margin);
+  const size_t on = DoubtfulReadings(after.points, after.fit.mean(), -rise, margin);
+  return {.earliest = backwards[back].position + 1,
+          .at = after.points.front().position,
+          .latest = after.points[on].position,
+          .before = before.reading,
+          .after = after.reading};
+}
+
+// Whether one straight line fits the readings of both levels clearly better than the levels do.
+bool IsSlope(const Level& before, const Level& after) {
+  LevelFit values;
+  LevelFit places;
+  LevelFit sums;
+  for (const Level* level : {&before, &after}) {
+    for (const Point& point : level->points) {
+      values.Add(point.value, point.variance);
+      places.Add(static_cast<double>(point.position), point.variance);
+      sums.Add(point.value + static_cast<double>(point.position), point.variance);
+    }
   }
-  return {.earliest = before[back].position + 1,
-          .at = after.front().position,
-          .latest = after[on].position,
-          .before = Median(before, &Point::reading),
-          .after = Median(after, &Point::reading)};
+  const double products = (sums.squares() - values.squares() - places.squares()) / 2;
+  return values.squares() - products * products / places.squares() + kMayBeALevel <
+         before.fit.squares() + after.fit.squares();
+}
+
+// Between two steps, small changes may add up. Each stretch that goes one way by over the margin,
+// with no turn that large inside it, is one change.
+void AddDrifts(std::span<const Level> levels, double margin, std::vector<StepChange>& changes) {
+  for (size_t settled = 0, to = 1; to < levels.size(); ++to) {
+    const auto distance = [&](size_t i) { return std::abs(levels[i].RiseTo(levels[to])); };
+    const size_t from =
+        std::ranges::max(std::views::iota(settled, to) | std::views::reverse, {}, distance);
+    if (!levels[from].DiffersFrom(levels[to], margin)) continue;
+    const double rise = levels[from].RiseTo(levels[to]);
+    while (to + 1 < levels.size() && rise * levels[to].RiseTo(levels[to + 1]) > 0) ++to;
+    StepChange& change = changes.emplace_back(Locate(levels[from], levels[to], margin));
+    if (IsSlope(levels[from], levels[from + 1]))
+      change.earliest = levels[from].points.front().position + 1;
+    if (IsSlope(levels[to - 1], levels[to])) change.latest = levels[to].points.back().position;
+    settled = to;
+  }
 }
 
 }  // namespace
 
 std::vector<StepChange> FindStepChanges(std::span<const Reading> readings, double margin) {
   if (readings.size() < 2) return {};
-  const std::vector<Piece> levels = Levels(Partition(PointsOf(readings)), margin);
+  Piece points = PointsOf(readings);
+  const CommitNoise noise =
+      EstimateCommitNoise(std::vector<LogReading>(points.begin(), points.end()));
+  for (Point& point : points) point.variance += noise.variance;
+  const std::vector<Level> levels = Levels(Partition(points, noise.change_density), margin);
+
   std::vector<StepChange> changes;
-  for (size_t i = 1; i < levels.size(); ++i) changes.push_back(Locate(levels[i - 1], levels[i]));
-  if (!changes.empty()) changes.back().confirmed = levels.back().size() > 1;
+  size_t last_step = 0;
+  for (size_t i = 1; i < levels.size(); ++i) {
+    if (!levels[i - 1].DiffersFrom(levels[i], margin) || IsSlope(levels[i - 1], levels[i]))
+      continue;
+    AddDrifts(std::span(levels).first(i).subspan(std::exchange(last_step, i)), margin, changes);
+    changes.push_back(Locate(levels[i - 1], levels[i], margin));
+  }
+  AddDrifts(std::span(levels).subspan(last_step), margin, changes);
+  for (StepChange& change : changes) change.confirmed = change.at + 1 < readings.size();
   return changes;
 }
 

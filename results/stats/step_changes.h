@@ -25,8 +25,8 @@ struct StepChange {
 };
 
 // The changes of level, oldest first, that exceed both the noise and the share `margin` of the
-// level. A lone reading is a level of its own only at either end, or between the levels on its two
-// sides. Otherwise it is a spike, and no step.
+// level. A lone reading far beyond the levels on its two sides is a spike, and no step. Smaller
+// changes that add up to the margin are one change, whose range holds them all.
 std::vector<StepChange> FindStepChanges(std::span<const Reading> readings, double margin);
 
 }  // namespace ablate
