@@ -4,12 +4,12 @@
 #include <vector>
 
 #include "absl/status/status_macros.h"
+#include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
-#include "absl/time/clock.h"
-#include "absl/time/time.h"
 #include "harness/cli/command.h"
 #include "results/document/outputs.h"
 #include "results/document/wording.h"
+#include "results/tracking/commit_date.h"
 #include "results/tracking/history.h"
 
 namespace ablate {
@@ -19,18 +19,21 @@ absl::Status Add(const Arguments& arguments) {
   if (!arguments.Has("--from") || arguments.Text("--commit").empty()) {
     return absl::InvalidArgumentError("`history add` needs --from and --commit");
   }
+  const std::string date(absl::StripAsciiWhitespace(arguments.Text("--date")));
+  if (arguments.Has("--date") && !ParseCommitDate(date)) {
+    return absl::InvalidArgumentError(
+        absl::StrCat("--date '", date,
+                     "' is no date; write it as 2026-01-31 or 2026-01-31T14:05:00+01:00, as "
+                     "`git log -1 --format=%cI` does"));
+  }
   const std::string source = arguments.Text("--from");
-  ABSL_ASSIGN_OR_RETURN(std::vector<Measure> measures, LoadMeasures(source));
-  const std::vector<std::string> warnings = DropFailedMeasures(measures);
-  for (const std::string& warning : warnings) {
+  ABSL_ASSIGN_OR_RETURN(const std::vector<Measure> measures, LoadMeasures(source));
+  for (const std::string& warning : WarningsOf(measures)) {
     std::cerr << "warning: " << Printable(source) << ": " << Printable(warning) << "\n";
   }
-  if (measures.empty()) return absl::InvalidArgumentError(source + " holds no finished results");
-  const std::string date = arguments.Has("--date")
-                               ? arguments.Text("--date")
-                               : absl::FormatTime("%Y-%m-%d", absl::Now(), absl::UTCTimeZone());
-  return AddToHistory(arguments.Text("FILE"),
-                      {arguments.Text("--commit"), date, measures, warnings});
+  if (std::ranges::all_of(measures, HasFailed))
+    return absl::InvalidArgumentError(source + " holds no finished results");
+  return AddToHistory(arguments.Text("FILE"), {arguments.Text("--commit"), date, measures});
 }
 
 absl::StatusOr<std::string> Render(const Arguments& arguments) {
@@ -69,8 +72,9 @@ const bool kRegistered = RegisterCommand({
                .required = true},
               {"--from", FlagType::kText, "add: a Google Benchmark JSON file or a results folder."},
               {"--commit", FlagType::kText,
-               "add: the commit's name. export: which, if not the last."},
-              {"--date", FlagType::kText, "add: the commit's date, if not today."},
+               "add: the commit's name. export: which, if not the newest."},
+              {"--date", FlagType::kText,
+               "add: the commit's date, which gives its place in the history. By default, today."},
               {.name = "--margin",
                .type = FlagType::kReal,
                .help = "page: the smallest step to mark, in percent.",

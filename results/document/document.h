@@ -20,6 +20,10 @@ struct TableCell {
   Tone tone = Tone::kPlain;
   std::vector<std::string> tip;  // HTML only: the lines of a tooltip
   std::string subject;           // HTML only: what its row is about
+  std::string scope;             // HTML only: that of the subject, if it is not the section's
+  // HTML only: with `order`, they make the numeric columns of a saved table.
+  std::optional<double> sd;
+  std::optional<chart::Range> interval;
 };
 
 struct TableColumn {
@@ -69,9 +73,9 @@ struct DocumentSection {
 struct Subject {
   std::string scope;
   std::string name;
-  bool pinned = false;                      // no filter hides it
-  std::map<std::string, std::string> tags;  // by facet
-  std::vector<std::string> aliases;         // other words that find it
+  bool pinned = false;                           // no filter hides it
+  std::multimap<std::string, std::string> tags;  // by facet
+  std::vector<std::string> aliases;              // words that find it, as does the start of one
   std::vector<DocumentSection> details;
 };
 
@@ -91,14 +95,13 @@ struct Document {
   std::string subject_noun;  // "variant"
   std::vector<Subject> subjects;
   std::vector<Facet> facets;
+  std::vector<std::string> keywords;  // such as commits: each finds only subjects with that alias
 };
 
 std::string RenderText(const Document& document, bool colour);  // within 100 columns
 std::string RenderMarkdown(const Document& document);
 // The tables alone, for booktabs. The file compiles by itself and can be \input as well.
 std::string RenderLatex(const Document& document);
-// A table for booktabs, as lines: what opens it, each row, and what closes it.
-std::vector<std::string> LatexTabular(const DocumentTable& table);
 // One page that holds its scripts and needs no network.
 std::string RenderHtml(const Document& document);
 

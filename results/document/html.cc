@@ -55,7 +55,9 @@ std::string FacetSwitches(const Facet& facet, const std::vector<Subject>& subjec
   std::string switches;
   for (const chart::KeyEntry& tag : facet.tags) {
     const auto has_it = [&](const Subject& subject) {
-      return subject.tags.contains(facet.name) && subject.tags.at(facet.name) == tag.text;
+      return std::ranges::any_of(subject.tags, [&](const auto& own) {
+        return own.first == facet.name && own.second == tag.text;
+      });
     };
     if (std::ranges::any_of(subjects, has_it))
       switches += Switch(facet.name, tag.text, tag.text, tag.tone);
@@ -81,7 +83,9 @@ std::string Toolbar(const Document& document) {
                   Switch("exact", "1", "exact name", Tone::kPlain), "</span>");
   for (const Facet& facet : document.facets) out += FacetSwitches(facet, document.subjects);
   return out + R"(<span class="facet"><output class="muted"></output>)" +
-         "<button type=\"reset\" hidden>Clear</button></span></form></div>\n";
+         R"(<button type="reset" hidden>Clear</button></span>)" +
+         R"(<select id="highlight" aria-label="Highlight" hidden></select></form></div>)" +
+         "\n<p id=\"filter-note\" hidden></p>\n";
 }
 
 // Minor sections lie inside the one before them, so that they fold with it.
@@ -115,10 +119,12 @@ std::string Subjects(const std::vector<Subject>& subjects) {
       }
       details += "</script>\n";
     }
+    Json::Array tags;
+    for (const auto& [facet, tag] : subject.tags) tags.emplace_back(Json::Array{facet, tag});
     facts.emplace_back(Json::Object{{"scope", Printable(subject.scope)},
                                     {"name", Printable(subject.name)},
                                     {"pinned", subject.pinned},
-                                    {"tags", Json::ObjectOf(subject.tags)},
+                                    {"tags", tags},
                                     {"aliases", Json::ArrayOf(subject.aliases)}});
   }
   return html::Data(R"( id="subjects")", facts) + details;
@@ -136,8 +142,9 @@ std::string RenderHtml(const Document& document) {
       Element("p", document.subtitle, Class("muted")),
       lead.empty() ? "" : absl::StrCat(R"(<div id="lead">)", lead, "</div>"), "</header>\n",
       Toolbar(document), "<main>\n", Sections(document.sections), "</main>\n", kOverlays,
-      Subjects(document.subjects), "<script type=\"module\">\n", Assets(".js"),
-      "start();\n</script>\n</body>\n</html>\n");
+      Subjects(document.subjects),
+      html::Data(R"( id="keywords")", Json::ArrayOf(document.keywords)),
+      "<script type=\"module\">\n", Assets(".js"), "start();\n</script>\n</body>\n</html>\n");
 }
 
 }  // namespace ablate

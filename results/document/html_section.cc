@@ -7,12 +7,15 @@
 #include "absl/strings/str_replace.h"
 #include "absl/strings/str_split.h"
 #include "results/document/charts/draw.h"
+#include "results/document/latex.h"
 #include "results/document/wording.h"
 
 namespace ablate::html {
 namespace {
 
 using svg::Attribute;
+
+constexpr size_t kLongText = 26;
 
 std::string SaveButtons(std::initializer_list<std::string_view> formats) {
   std::string buttons;
@@ -22,12 +25,42 @@ std::string SaveButtons(std::initializer_list<std::string_view> formats) {
   return absl::StrCat(R"(<div class="save"><span class="muted">Save</span>)", buttons, "</div>");
 }
 
+// A table that lacks room breaks its cells before their intervals, and long names anywhere.
 std::string Cell(const TableCell& cell, const TableColumn& column, bool sortable) {
   std::string attributes = svg::Class(
       absl::StrCat(column.numeric ? "number" : "text", cell.tone == Tone::kPlain ? "" : " ",
-                   cell.tone == Tone::kPlain ? "" : ToneClass(cell.tone)));
-  if (cell.order && sortable) attributes += Attribute("data-order", Json(cell.order).Compact());
-  return Element("td", cell.text, attributes + Attribute("data-tip", cell.tip));
+                   cell.tone == Tone::kPlain ? "" : ToneClass(cell.tone),
+                   !column.numeric && cell.text.size() > kLongText ? " long" : ""));
+  const auto add = [&](std::string_view name, std::optional<double> number) {
+    if (number && sortable) attributes += Attribute(name, Json(number).Compact());
+  };
+  add("data-order", cell.order);
+  add("data-sd", cell.sd);
+  if (cell.interval) {
+    add("data-low", cell.interval->low);
+    add("data-high", cell.interval->high);
+  }
+  const std::string_view text = cell.text;
+  const size_t space = column.numeric ? std::min(text.find(" ["), text.find(" ±")) : text.npos;
+  return absl::StrCat(
+      "<td", attributes, Attribute("data-tip", cell.tip), ">", EscapeXml(text.substr(0, space)),
+      space == text.npos ? "" : " " + Element("span", text.substr(space + 1)), "</td>");
+}
+
+Json LatexJson(const LatexTable& table) {
+  Json::Array panels;
+  for (const LatexTable::Panel& panel : table.panels) {
+    panels.emplace_back(Json::Object{{"head", panel.head},
+                                     {"headLines", panel.head_lines},
+                                     {"rows", Json::ArrayOf(panel.rows)},
+                                     {"rowLines", Json::ArrayOf(panel.row_lines)}});
+  }
+  return Json::Object{{"opening", table.definitions + table.opening},
+                      {"panels", panels},
+                      {"foot", table.foot},
+                      {"nextFloat", table.next_float},
+                      {"maxLines", table.max_lines},
+                      {"ending", table.ending}};
 }
 
 // On a narrow screen, only the first columns show.
@@ -41,7 +74,12 @@ void PutVerdictBesideName(DocumentTable& table) {
   std::ranges::for_each(table.rows, move);
 }
 
-std::string Table(DocumentTable table, std::string_view id) {
+std::string Table(const DocumentSection& section, std::string_view id) {
+  DocumentSection shown = {.title = section.title,
+                           .paragraphs = section.paragraphs,
+                           .table = section.table,
+                           .notes = section.notes};
+  DocumentTable& table = shown.table;
   PutVerdictBesideName(table);
   const bool sortable = !id.empty();
   std::string out = "<thead><tr>";
@@ -54,6 +92,7 @@ std::string Table(DocumentTable table, std::string_view id) {
     out += "<tr";
     for (const TableCell& cell : row) {
       if (!cell.subject.empty()) out += Attribute("data-subject", cell.subject);
+      if (!cell.scope.empty()) out += Attribute("data-scope", cell.scope);
     }
     out += ">";
     for (size_t i = 0; i < row.size(); ++i) out += Cell(row[i], table.columns[i], sortable);
@@ -63,7 +102,7 @@ std::string Table(DocumentTable table, std::string_view id) {
   if (!sortable) return out;
   return absl::StrCat(R"(<div class="table")", Attribute("data-id", id), ">", out,
                       R"(<p class="empty" hidden></p>)", SaveButtons({"CSV", "LaTeX"}),
-                      Data("", Json::ArrayOf(LatexTabular(table))), "</div>\n");
+                      Data("", LatexJson(LatexOf(shown, kArticleWidth))), "</div>\n");
 }
 
 std::string Figure(const Chart& chart) {
@@ -114,7 +153,7 @@ std::string Data(std::string_view attributes, const Json& value) {
 std::string SectionBody(const DocumentSection& section, std::string_view id) {
   std::string out;
   for (const std::string& paragraph : section.paragraphs) out += Element("p", paragraph);
-  if (!section.table.rows.empty()) out += Table(section.table, id);
+  if (!section.table.rows.empty()) out += Table(section, id);
   out += List(section);
   if (!section.command.empty()) out += Element("pre", section.command);
   if (!section.listing.text.empty()) out += ListingBox(section.listing);

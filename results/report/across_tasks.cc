@@ -44,18 +44,18 @@ DocumentSection SummarySection(const Report& report) {
 
 DocumentSection CorrelationSection(const Report& report) {
   using Row = const TaskCorrelation&;
-  return {
-      .title = "Does the ranking transfer?",
-      .minor = true,
-      .paragraphs = {"Spearman's correlation between the rankings of two tasks: 1 is the same "
-                     "order, 0 no relation. With few variants it is a rough guide."},
-      .table = Tabulate<TaskCorrelation>(
-          report.correlations, {TextColumn("task", &TaskCorrelation::first),
-                                TextColumn("other task", &TaskCorrelation::second),
-                                {{"variants"}, [](Row pair) { return CountCell(pair.variants); }},
-                                {{"correlation [95%]"}, [](Row pair) {
-                                   return TableCell{CorrelationText(pair), pair.rho};
-                                 }}})};
+  return {.title = "Does the ranking transfer?",
+          .minor = true,
+          .paragraphs = {"Spearman's correlation between the rankings of two tasks: 1 is the same "
+                         "order, 0 no relation. With few variants it is a rough guide."},
+          .table = Tabulate<TaskCorrelation>(
+              report.correlations,
+              {TextColumn("task", &TaskCorrelation::first),
+               TextColumn("other task", &TaskCorrelation::second),
+               {{"variants"}, [](Row pair) { return CountCell(pair.variants); }},
+               {{"correlation [95%]"}, [](Row pair) {
+                  return EstimateCell(CorrelationText(pair), pair.rho, pair.interval);
+                }}})};
 }
 
 }  // namespace ablate

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <utility>
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
@@ -34,7 +35,15 @@ std::string DifferenceText(std::optional<double> delta, std::optional<Confidence
 }
 
 TableCell DifferenceCell(const Judgement& judgement, int decimals) {
-  return {DifferenceText(judgement.delta, judgement.interval, decimals), judgement.delta};
+  return EstimateCell(DifferenceText(judgement.delta, judgement.interval, decimals),
+                      judgement.delta, judgement.interval);
+}
+
+TableCell EstimateCell(std::string text, std::optional<double> value,
+                       std::optional<ConfidenceInterval> interval) {
+  TableCell cell = {std::move(text), value};
+  if (value && interval) cell.interval = {interval->low, interval->high};
+  return cell;
 }
 
 int64_t JudgedSeeds(const ReportRow& row) {

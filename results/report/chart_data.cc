@@ -50,11 +50,12 @@ TableCell MeanCell(const SideMetric& metric) {
     absl::StrAppend(&text, " [", FormatFixed(metric.mean_interval->low, decimals), ", ",
                     FormatFixed(metric.mean_interval->high, decimals), "]");
   }
-  return {text, metric.mean};
+  return EstimateCell(text, metric.mean, metric.mean_interval);
 }
 
 TableCell DeltaCell(const SideMetric& metric) {
-  return {DifferenceText(metric.delta, metric.interval, DecimalsFor(metric)), metric.delta};
+  return EstimateCell(DifferenceText(metric.delta, metric.interval, DecimalsFor(metric)),
+                      metric.delta, metric.interval);
 }
 
 }  // namespace ablate

@@ -27,7 +27,11 @@ chart::Forest::Row ForestRow(const Outcome& outcome) {
                               .text = {outcome.Word(), outcome.Symbol()},
                               .tip = outcome.Tip()};
   if (!outcome.delta()) return drawn;
-  drawn.text.insert(drawn.text.begin(), absl::StrCat(outcome.Difference(), " ", outcome.Word()));
+  drawn.text.clear();
+  for (const std::string& number : {outcome.Difference(), outcome.Delta()}) {
+    for (const std::string& verdict : {outcome.Word(), outcome.Symbol()})
+      drawn.text.push_back(absl::StrCat(number, " ", verdict));
+  }
   if (const auto& interval = row.judgement->interval)
     drawn.interval = {interval->low, interval->high};
   const std::array<WeightedScores, 2> terms = {

@@ -151,7 +151,8 @@ DocumentTable ScalingTable(const Report& report, const Series& series) {
        TextColumn("metric", &Scaling::metric),
        {{"exponent [95%]"},
         [](Row scaling) {
-          return TableCell{DifferenceText(scaling.exponent, scaling.interval, 2), scaling.exponent};
+          return EstimateCell(DifferenceText(scaling.exponent, scaling.interval, 2),
+                              scaling.exponent, scaling.interval);
         }},
        {{"fitted at " + series.key}, [](Row scaling) {
           return TableCell{scaling.fitted.empty() ? "none" : absl::StrJoin(scaling.fitted, ", ")};

@@ -38,6 +38,10 @@ class Tables {
  public:
   Tables(const Report& report, Detail detail, bool with_charts)
       : detail_(detail), with_charts_(with_charts) {
+    if (detail == Detail::kFull) {  // a ladder's answer; a terminal shows the end first
+      Add(WorthAcrossSizes(report));
+      Add(SizeSection(report, detail));
+    }
     for (const ReportTable& table : report.tables) AddTable(table);
     AddEach(SeriesSections(report));
     for (const ReportTable& table : report.confirmations) {
@@ -46,8 +50,7 @@ class Tables {
     DocumentSection summary = SummarySection(report);
     if (with_charts) summary.charts = ChartsAcrossTasks(report);
     Add(std::move(summary));
-    if (detail == Detail::kFull) Add(CorrelationSection(report));
-    Add(SizeSection(report));
+    Add(detail == Detail::kFull ? CorrelationSection(report) : SizeSection(report, detail));
   }
 
   void AppendTo(Document& document) {

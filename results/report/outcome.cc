@@ -44,10 +44,10 @@ auto PlaceOf(const Standing& standing, const std::string& baseline) {
   for (const Outcome& outcome : standing.outcomes) margins += outcome.Margins();
   const bool scored = std::ranges::any_of(
       standing.outcomes, [](const Outcome& outcome) { return outcome.delta().has_value(); });
-  return std::tuple(standing.variant != baseline, wins.empty(),
-                    std::ranges::none_of(wins, &Outcome::Decisive), harms > 0,
-                    std::ranges::count_if(wins, &Outcome::Doubtful) - std::ssize(wins), harms,
-                    !scored, -margins);
+  return std::tuple(
+      standing.variant != baseline, wins.empty(), std::ranges::none_of(wins, &Outcome::Decisive),
+      harms > 0, std::ranges::any_of(standing.outcomes, &Outcome::FailsAlone),
+      std::ranges::count_if(wins, &Outcome::Doubtful) - std::ssize(wins), harms, !scored, -margins);
 }
 
 }  // namespace
@@ -55,6 +55,12 @@ auto PlaceOf(const Standing& standing, const std::string& baseline) {
 bool Outcome::Is(Verdict verdict) const {
   return row != nullptr && row->judgement && row->judgement->verdict == verdict &&
          !table->NothingLearned();
+}
+
+bool Outcome::FailsAlone() const {
+  const ReportRow* baseline = row != nullptr ? table->Baseline() : nullptr;
+  return baseline != nullptr && baseline->mean && !baseline->at_floor &&
+         (row->status == RowStatus::kDiverged || row->at_floor);
 }
 
 std::optional<double> Outcome::delta() const {
@@ -112,6 +118,13 @@ chart::Tip Outcome::Tip() const {
     if (note.severity != Severity::kInform) tip.push_back(note.text);
   }
   return tip;
+}
+
+std::vector<chart::KeyEntry> OutcomeWords() {
+  std::vector<chart::KeyEntry> words;
+  words.reserve(kLooks.size());
+  for (const Look& look : kLooks) words.push_back({std::string(look.word), look.tone});
+  return words;
 }
 
 std::vector<chart::KeyEntry> OutcomeKey(const Report& report) {

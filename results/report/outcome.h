@@ -18,6 +18,8 @@ struct Outcome {
 
   bool Is(Verdict verdict) const;  // never where nothing learned the task
   bool Decisive() const { return row->judgement->decisive; }
+  // It diverges or stays at the floor where the baseline learns, whatever its verdict is so far.
+  bool FailsAlone() const;
   std::optional<double> delta() const;
   double Margins() const;  // its gain over the baseline, in margins
   // A sentence for each note of that severity which bears on its verdict.
@@ -35,6 +37,8 @@ struct Outcome {
   chart::Tip Tip() const;
 };
 
+// Every word for an outcome but "baseline".
+std::vector<chart::KeyEntry> OutcomeWords();
 // The symbols and their meanings, for the outcomes that occur in `report`.
 std::vector<chart::KeyEntry> OutcomeKey(const Report& report);
 

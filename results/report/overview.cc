@@ -116,10 +116,9 @@ DocumentSection OverviewSection(const Report& report, bool as_chart) {
       absl::StrCat("Differences from ", report.baseline, ", whose own scores stand in its row.");
   DocumentSection section = {.title = "Overview"};
   if (as_chart) {
-    section.charts = {{"Variants against tasks",
-                       what + " Brackets hold corrected 95% intervals. Click a cell for its seeds, "
-                              "curves and settings.",
-                       "grid", grid}};
+    section.summary = "Click a cell for its seeds, curves and settings.";
+    section.charts = {
+        {"Variants against tasks", what + " Brackets hold corrected 95% intervals.", "grid", grid}};
     return section;
   }
   const auto text = [](std::string* out, const chart::KeyEntry& entry) { *out += entry.text; };

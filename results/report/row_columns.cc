@@ -23,9 +23,10 @@ TableCell ScoreCell(const ReportRow& row, int decimals) {
         row.status == RowStatus::kPending || row.status == RowStatus::kNotApplicable;
     return {.text = text, .tone = harmless ? Tone::kMuted : Tone::kBad};
   }
-  return {absl::StrCat(row.at_floor ? "†" : "", FormatFixed(*row.mean, decimals),
-                       row.sd ? " ± " + FormatFixed(*row.sd, decimals) : ""),
-          row.mean};
+  return {.text = absl::StrCat(row.at_floor ? "†" : "", FormatFixed(*row.mean, decimals),
+                               row.sd ? " ± " + FormatFixed(*row.sd, decimals) : ""),
+          .order = row.mean,
+          .sd = row.sd};
 }
 
 TableCell WithSeeds(TableCell cell, const ReportRow& row, int decimals) {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <functional>
 #include <map>
 #include <set>
 #include <utility>
@@ -15,7 +16,7 @@ namespace ablate {
 namespace {
 
 TableCell WorthCell(const std::optional<Worth>& worth) {
-  return worth ? TableCell{WorthText(*worth), worth->value} : TableCell();
+  return worth ? EstimateCell(WorthText(*worth), worth->value, worth->interval) : TableCell();
 }
 
 // The baseline's compute; if that is unknown, the size's place in the list.
@@ -27,26 +28,42 @@ double PlaceOf(const Report& report, const ReportTable& table) {
 }
 
 Chart GainChart(const Report& report, const std::string& task) {
-  chart::Plot plot = {.rules = {{false, 0, report.baseline}}};
+  chart::Plot plot = {.x = {.name = "size"}, .rules = {{false, 0, report.baseline}}};
+  chart::Range reach;
+  double margin = 0;
   std::map<std::string, std::vector<chart::Point>> points;
   std::vector<const ReportRow*> at_largest;
   for (const ReportTable& table : report.tables) {
     if (table.task.name != task || table.Baseline() == nullptr || !table.Baseline()->mean) continue;
-    plot.x = !table.task.trainer.knows_costs
-                 ? chart::Axis{.name = "size", .names = report.sizes}
-                 : chart::Axis{.name = "the baseline's FLOPs", .logarithmic = true};
+    const double place = PlaceOf(report, table);
+    plot.x.logarithmic = table.task.trainer.knows_costs;
+    plot.x.names[place] = table.size;
+    margin = table.rule.margin;
     plot.y = {.name = "gain in " + table.task.metric, .remark = "higher is better"};
     at_largest = table.Ranked();
     for (const ReportRow& row : table.rows) {
       if (!row.judgement || !row.judgement->delta) continue;
-      chart::Point point = {PlaceOf(report, table), table.Gain(*row.judgement->delta)};
+      chart::Point point = {place, table.Gain(*row.judgement->delta)};
       if (const std::optional<ConfidenceInterval>& interval = row.judgement->interval) {
         const auto [low, high] =
             std::minmax({table.Gain(interval->low), table.Gain(interval->high)});
         point.interval = {low, high};
       }
+      const chart::Range span = point.interval.value_or(chart::Range{point.y, point.y});
+      if (std::isfinite(span.high - span.low))
+        reach = {std::min(reach.low, span.low), std::max(reach.high, span.high)};
       points[row.variant].push_back(point);
     }
+  }
+  plot.y.range = reach;
+  if (margin > 0 && reach.high - reach.low > 20 * margin) {
+    plot.y.linear_within = 2 * margin;
+    plot.y.remark += "; logarithmic away from zero";
+  }
+  if (plot.x.logarithmic) {
+    plot.x.remark = absl::StrCat("placed by the baseline's FLOPs, from ",
+                                 FormatPrefixed(plot.x.names.begin()->first), " to ",
+                                 FormatPrefixed(plot.x.names.rbegin()->first));
   }
   for (const ReportRow* row : at_largest) {
     if (!points.contains(row->variant)) continue;
@@ -56,6 +73,29 @@ Chart GainChart(const Report& report, const std::string& task) {
   }
   return {"Gain against compute on " + task, "Each variant's lead, with corrected 95% intervals.",
           "gain", std::move(plot)};
+}
+
+const ReportRow* RowAt(const Report& report, const SizeTrend& trend, const std::string& size) {
+  for (const ReportTable& table : report.tables) {
+    if (table.task.name != trend.task || table.size != size) continue;
+    const auto row = std::ranges::find(table.rows, trend.variant, &ReportRow::variant);
+    if (row != table.rows.end()) return &*row;
+  }
+  return nullptr;
+}
+
+// A row for each variant and task. The variant comes first, since that column stays in view.
+std::vector<Column<SizeTrend>> SizeColumns(const Report& report,
+                                           const std::function<TableCell(const ReportRow&)>& cell) {
+  std::vector<Column<SizeTrend>> columns = {SubjectColumn("variant", &SizeTrend::variant),
+                                            TextColumn("task", &SizeTrend::task)};
+  for (const std::string& size : report.sizes) {
+    columns.push_back({{size}, [&report, &size, cell](const SizeTrend& trend) {
+                         const ReportRow* row = RowAt(report, trend, size);
+                         return row != nullptr ? cell(*row) : TableCell();
+                       }});
+  }
+  return columns;
 }
 
 std::vector<Chart> GainCharts(const Report& report) {
@@ -116,18 +156,30 @@ DocumentSection WorthSection(const ReportTable& table) {
   return section;
 }
 
-DocumentSection SizeSection(const Report& report) {
+DocumentSection WorthAcrossSizes(const Report& report) {
+  const auto known = std::ranges::find_if(report.tables, [](const ReportTable& table) {
+    return std::ranges::any_of(table.rows,
+                               [](const ReportRow& row) { return row.worth.has_value(); });
+  });
+  if (known == report.tables.end()) return {};
+  return {.title = "Worth",
+          .paragraphs = {absl::StrCat(
+              "How many times a variant's ", known->worth_unit,
+              " the baseline needs to match it, at each size. The 95% intervals are not corrected. "
+              "Each size's own section gives it in time, and says why a variant has none.")},
+          .table = Tabulate(report.size_trends, SizeColumns(report, [](const ReportRow& row) {
+                              return row.worth ? WorthCell(row.worth)
+                                               : TableCell{.text = "none", .tone = Tone::kMuted};
+                            }))};
+}
+
+DocumentSection SizeSection(const Report& report, Detail detail) {
   using Row = const SizeTrend&;
-  std::vector<Column<SizeTrend>> columns = {TextColumn("task", &SizeTrend::task),
-                                            SubjectColumn("variant", &SizeTrend::variant)};
-  for (const std::string& size : report.sizes) {
-    columns.push_back({{size}, [&size](Row trend) {
-                         return trend.deltas.contains(size)
-                                    ? TableCell{FormatSigned(trend.deltas.at(size), 3),
-                                                trend.deltas.at(size)}
-                                    : TableCell();
-                       }});
-  }
+  std::vector<Column<SizeTrend>> columns = SizeColumns(report, [detail](const ReportRow& row) {
+    Judgement judgement = row.judgement.value_or(Judgement());
+    if (detail == Detail::kBrief) judgement.interval.reset();
+    return DifferenceCell(judgement, 3);
+  });
   columns.insert(
       columns.end(),
       {{{"change [95%]"}, [](Row trend) { return DifferenceCell(trend.change, 3); }},

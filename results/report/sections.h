@@ -22,6 +22,8 @@ int DecimalsOf(const ReportTable& table);
 std::string DifferenceText(std::optional<double> delta, std::optional<ConfidenceInterval> interval,
                            int decimals);
 TableCell DifferenceCell(const Judgement& judgement, int decimals);
+TableCell EstimateCell(std::string text, std::optional<double> value,
+                       std::optional<ConfidenceInterval> interval);
 // The seeds behind its verdict; for a row without one, all that it has.
 int64_t JudgedSeeds(const ReportRow& row);
 // "+0.62 [+0.41, +0.77]"
@@ -58,7 +60,8 @@ DocumentSection CorrelationSection(const Report& report);
 // scale.cc
 std::string WorthText(const Worth& worth);  // "1.25× [1.15, 1.36]"
 DocumentSection WorthSection(const ReportTable& table);
-DocumentSection SizeSection(const Report& report);
+DocumentSection WorthAcrossSizes(const Report& report);
+DocumentSection SizeSection(const Report& report, Detail detail);
 
 // settings.cc
 DocumentTable ChangedSettings(const ReportRow& row, const ReportRow& baseline);

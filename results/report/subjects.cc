@@ -1,7 +1,7 @@
 // Each row as a subject of the page: what the filter knows of it, and what a click on it opens.
 
 #include <algorithm>
-#include <array>
+#include <map>
 #include <optional>
 
 #include "absl/strings/ascii.h"
@@ -67,14 +67,29 @@ DocumentSection SeedDetails(const ReportTable& table, const ReportRow& row) {
   return section;
 }
 
-// Empty where costs are unknown.
+// Empty where costs are unknown. Nothing is cheaper that takes longer, however little.
 std::string CostTag(const ReportTable& table, const ReportRow& row) {
-  if (!table.task.trainer.knows_costs || row.is_baseline || !row.in_family) return "";
-  const std::array ratios = {row.cost.time.value_or(1), row.cost.flops.value_or(1),
-                             row.cost.parameters.value_or(1)};
-  return std::ranges::max(ratios) > 1   ? "costlier"
-         : std::ranges::min(ratios) < 1 ? "cheaper"
-                                        : "same";
+  const ReportRow* baseline = table.Baseline();
+  if (!table.task.trainer.knows_costs || baseline == nullptr || row.is_baseline || !row.in_family)
+    return "";
+  const auto [least, most] = std::minmax(
+      {row.cost.time.value_or(1), row.cost.flops.value_or(1), row.cost.parameters.value_or(1)});
+  if (least >= 1) return most > 1 ? "costlier" : "same";
+  const double pace = row.step_ms && baseline->step_ms ? *row.step_ms / *baseline->step_ms : 0;
+  const bool slower =
+      pace > 1 || pace * static_cast<double>(row.steps) > static_cast<double>(baseline->steps);
+  return most > 1 || slower ? "mixed" : "cheaper";
+}
+
+// Empty while a table that it belongs in has no word on it.
+std::string HarmTag(const Standing& standing) {
+  bool known = true;
+  for (const Outcome& outcome : standing.outcomes) {
+    if (outcome.row == nullptr || outcome.row->status == RowStatus::kNotApplicable) continue;
+    if (outcome.Is(Verdict::kWorse) || outcome.FailsAlone()) return "worse on some";
+    known &= outcome.row->judgement.has_value();
+  }
+  return known ? "worse on none" : "";
 }
 
 Subject SubjectOf(const Report& report, const Outcome& outcome) {
@@ -84,6 +99,9 @@ Subject SubjectOf(const Report& report, const Outcome& outcome) {
                      .pinned = row.is_baseline,
                      .tags = {{"verdict", outcome.Word()}, {"cost", CostTag(*outcome.table, row)}},
                      .details = {VerdictDetails(report, outcome)}};
+  // A row without a mean reads as its status, and may have a verdict too.
+  if (!row.mean && row.judgement) subject.tags.emplace("verdict", VerdictOf(row));
+  if (!row.mean && outcome.FailsAlone()) subject.tags.emplace("verdict", "worse");
   if (const ReportRow* baseline = outcome.table->Baseline()) {
     DocumentSection changes = {.title = "What it changes",
                                .table = ChangedSettings(row, *baseline)};
@@ -103,10 +121,18 @@ void AddSubjects(const Report& report, Document& page) {
       }
     }
   }
-  std::vector<chart::KeyEntry> verdicts = OutcomeKey(report);
-  for (chart::KeyEntry& entry : verdicts) entry.text.erase(0, entry.text.find(' ') + 1);
+  if (report.tables.size() > 1) {
+    std::map<std::string, std::string> harms;
+    for (const Standing& standing : StandingsOf(report))
+      harms[standing.variant] = HarmTag(standing);
+    for (Subject& subject : page.subjects) {
+      if (!subject.pinned) subject.tags.emplace("across tasks", harms[subject.name]);
+    }
+  }
   page.subject_noun = "variant";
-  page.facets = {{"verdict", verdicts}, {"cost", {{"cheaper"}, {"same"}, {"costlier"}}}};
+  page.facets = {{"verdict", OutcomeWords()},
+                 {"across tasks", {{"worse on none"}, {"worse on some"}}},
+                 {"cost", {{"cheaper"}, {"same"}, {"mixed"}, {"costlier"}}}};
 }
 
 }  // namespace ablate

@@ -184,6 +184,8 @@ absl::StatusOr<std::vector<Measure>> ReadBenchmarks(const std::string& text) {
     measures.push_back({.name = benchmark.name,
                         .kind = MeasureKind::kMemory,
                         .unit = "bytes",
+                        .basis = measures.back().basis,
+                        .host = measures.back().host,
                         .values = benchmark.bytes,
                         .error = measures.back().error});
   }

@@ -21,7 +21,11 @@ void AddMeasures(const Report& report, const ReportTable& table, const ReportRow
   Measure quality{name, MeasureKind::kQuality, table.task.metric, table.task.higher_is_better,
                   table.task.data_hash.empty() ? "" : "data " + table.task.data_hash.substr(0, 16)};
   quality.all_or_nothing = table.rule.all_or_nothing;
-  Measure memory{name, MeasureKind::kMemory, "bytes"};
+  const std::string machine =
+      report.timing_machine.empty()
+          ? ""
+          : absl::StrCat(report.timing_machine, ", threads: ", report.timing_threads);
+  Measure memory{.name = name, .kind = MeasureKind::kMemory, .unit = "bytes", .basis = machine};
   for (const RunResult& run : row.runs) {
     if (!run.score) continue;
     quality.values.push_back(*run.score);
@@ -38,10 +42,7 @@ void AddMeasures(const Report& report, const ReportTable& table, const ReportRow
     return;
   }
   const Measure speed{
-      .name = name,
-      .unit = "ms",
-      .basis = absl::StrCat(report.timing_machine, ", threads: ", report.timing_threads),
-      .values = row.step_ms_repetitions};
+      .name = name, .unit = "ms", .basis = machine, .values = row.step_ms_repetitions};
   for (const Measure& measure : {quality, speed, memory}) {
     if (!measure.values.empty()) measures.push_back(measure);
   }

@@ -22,10 +22,10 @@ struct Measure {
   MeasureKind kind = MeasureKind::kSpeed;
   std::string unit;  // "ms", "bytes" or a metric
   bool higher_is_better = false;
-  // What must be equal for readings to be comparable: the machine type and threads for speed, the
-  // data for quality.
+  // What must be equal for readings to be comparable: the machine type and threads for speed and
+  // memory, the data for quality.
   std::string basis;
-  std::string host;            // of a timing, if known
+  std::string host;            // of speed and memory, if known
   std::vector<double> values;  // positive for speed and memory; none if no repetition gave one
   std::vector<int64_t> seeds;  // for quality, that of each value
 
@@ -37,7 +37,7 @@ struct Measure {
   bool all_or_nothing = false;  // for quality: whether a seed may miss by luck
 
   std::string Key() const;                // "<name> (time)", unique within a source
-  std::string SeriesName() const;         // the same with its basis, unique within a history
+  std::string SeriesName() const;         // the same with its basis, unique for a commit and a host
   std::optional<double> Typical() const;  // the mean for quality, else the median
   std::string Format(std::optional<double> value) const;  // "6.02 ms", or empty
 
@@ -50,6 +50,8 @@ struct Measure {
     field("basis", basis);
     field("values", values);
     field.Optional("host", host);
+    field.Optional("error", error);
+    field.Optional("warnings", warnings);
   }
 };
 

@@ -91,7 +91,7 @@ std::string Test(const Measure& base, const Measure& head, MeasureChange& change
     return absl::StrCat(quality ? "different data: " : "different machines or threads: ",
                         base.basis, " against ", head.basis);
   }
-  if (base.host != head.host) {
+  if (base.kind == MeasureKind::kSpeed && base.host != head.host) {
     return absl::StrCat("different machines: ", base.host, " against ", head.host);
   }
   return quality ? TestQuality(base, head, change) : TestCost(base, head, change);

@@ -45,6 +45,7 @@ class Browser:
         self.unread = b""
         self.events: list[dict[str, Any]] = []
         self.session: dict[str, str] = {}
+        self.saved = 0
         self.downloads = folder / "downloads"
         self.call("Browser.setDownloadBehavior", behavior="allow", downloadPath=str(self.downloads))
         target = self.call("Target.createTarget", url="about:blank")
@@ -136,6 +137,11 @@ class Browser:
             self.call("Input.dispatchMouseEvent", type=kind, button="left", clickCount=1, **middle)
         self.settle()
 
+    def tap(self, x: float, y: float) -> None:
+        for kind, points in (("touchStart", [{"x": x, "y": y}]), ("touchEnd", [])):
+            self.call("Input.dispatchTouchEvent", type=kind, touchPoints=points)
+        self.settle()
+
     def type(self, selector: str, text: str) -> None:
         self.evaluate(f"const e = one({json.dumps(selector)}); e.focus(); e.select()")
         self.call("Input.insertText", text=text)
@@ -143,8 +149,13 @@ class Browser:
 
     def download(self, selector: str) -> Path:
         shutil.rmtree(self.downloads, ignore_errors=True)
+        self.saved += 1
+        if self.saved % 9 == 0:
+            time.sleep(1.1)  # Chromium drops downloads beyond a burst of ten
         self.click(selector)
+        deadline = time.monotonic() + 20
         while not any(event["params"].get("state") == "completed" for event in self.events):
+            assert time.monotonic() < deadline, f"{selector} saved nothing"
             self.evaluate("painted()")
             assert not self.complaints(), self.complaints()
         self.events = [event for event in self.events if "download" not in event["method"]]

@@ -1,72 +1,16 @@
 #!/usr/bin/env python3
 """Reads reports in headless Chromium as a user would. Screenshots go to the test's outputs."""
 
-import csv
 import json
 import math
-import os
 import subprocess
-import tempfile
 import unittest
 from pathlib import Path
-from xml.etree import ElementTree
 
-from browser import Browser
-
-WRITE_FAKE_STUDY = os.environ.get("WRITE_FAKE_STUDY", "tests/results/write_fake_study")
-ABLATE = os.environ.get("ABLATE", "./ablate")
-OUTPUTS = os.environ.get("TEST_UNDECLARED_OUTPUTS_DIR")
-HOSTILE_NAME = '=x|</script><b>_%&#$\\~"中'
-TEXT = "#s2 >"  # the section of the first task
-TABLE = f"{TEXT} .table"
-UNFOLDED = "toggled=s2"  # in the large report
-
-# What sticks out of its chart, its table's box or the page.
-OVERFLOWS = """every("main :is(.chart text, .drawing > .chart, table)")
-  .filter((e) => e.checkVisibility() && e.getBoundingClientRect().width > 0)
-  .filter((e) => {
-    const inner = e.getBoundingClientRect();
-    const frame = e.matches("text") ? e.closest(".drawing") : document.body;
-    const outer = frame.getBoundingClientRect();
-    return inner.left < outer.left - 2 || inner.right > outer.right + 2;
-  }).map((e) => e.matches("table") ? "table" : e.textContent.slice(0, 80))"""
+from page_case import ABLATE, HOSTILE_NAME, OUTPUTS, OVERFLOWS, TABLE, TEXT, UNFOLDED, PageCase
 
 
-class BrowserTest(unittest.TestCase):
-    @classmethod
-    def setUpClass(cls):
-        scratch = tempfile.TemporaryDirectory(ignore_cleanup_errors=True)
-        cls.addClassCleanup(scratch.cleanup)
-        cls.folder = Path(scratch.name)
-        cls.browser = Browser(cls.folder)
-        cls.addClassCleanup(cls.browser.close)
-        for variants in ("8", "121"):
-            command = [WRITE_FAKE_STUDY, cls.folder / variants, variants, "2", "3"]
-            subprocess.run(command, check=True, stdout=subprocess.DEVNULL)
-        cls.small, cls.large = (cls.folder / name / "report.html" for name in ("8", "121"))
-
-    def tearDown(self):
-        self.assertEqual(self.browser.complaints(), [])
-
-    def rows_of(self, page):
-        """The first task's, from the JSON report."""
-        rows = json.loads(page.with_suffix(".json").read_text())["rows"]
-        return {row["variant"]: row for row in rows if row["task"] == "text_0"}
-
-    def subjects(self, selector):
-        found = f"every({json.dumps(selector)}).filter((e) => !e.hidden)"
-        return self.browser.evaluate(f"{found}.map((e) => e.dataset.subject)")
-
-    def shown(self):
-        """The first task's variants, which its table and its charts must agree on."""
-        names = self.subjects(f"{TABLE} tbody tr")
-        for marks in ("forest] .row", "scatter] .dot", "curves]:nth-child(3) .series"):
-            self.assertCountEqual(self.subjects(f"{TEXT} .figures [data-kind={marks}"), names)
-        return names
-
-    def tip(self):
-        return self.browser.texts("#tooltip div")
-
+class BrowserTest(PageCase):
     def test_the_answer_and_the_overview_come_first_with_no_request(self):
         for page in (self.small, self.large):
             for width, scheme in ((1200, "light"), (1200, "dark"), (390, "light")):
@@ -115,15 +59,18 @@ class BrowserTest(unittest.TestCase):
         self.assertEqual(self.browser.texts("dialog h2"), [HOSTILE_NAME])
         self.assertEqual(self.browser.texts("dialog li"), [f"Paper: {HOSTILE_NAME}"])
 
-    def test_a_curve_gives_step_and_loss_beside_the_baselines(self):
-        self.browser.open(self.small, "q=lightweight")
+    def point_on_curve(self):
         figure = f"{TEXT} .figures [data-kind=curves]"
         self.browser.reveal(figure)
-        x, y = self.browser.evaluate(f"""const line = one("{figure} [data-subject^=light] .line");
+        return self.browser.evaluate(f"""const line = one("{figure} [data-subject^=light] .line");
             const [x, y] = line.getAttribute("d").split("L")[9].split(" ").map(Number);
-            const point = new DOMPoint(x + 3, y - 4).matrixTransform(line.getScreenCTM());
+            const point = new DOMPoint(x, y).matrixTransform(line.getScreenCTM());
             [point.x, point.y]""")
-        self.browser.move_to(x, y)
+
+    def test_a_curve_gives_step_and_loss_beside_the_baselines(self):
+        self.browser.open(self.small, "q=lightweight")
+        x, y = self.point_on_curve()
+        self.browser.move_to(x + 3, y - 4)
         rows = self.rows_of(self.small)
         ours, base = (
             rows[name]["mean"] + 3 * math.exp(-300 / 90) for name in ("lightweight_conv", "base")
@@ -195,24 +142,6 @@ class BrowserTest(unittest.TestCase):
         self.assertIn("report.csv", files)
         self.assertTrue(all(self.small.with_name(name).exists() for name in files))
 
-    def test_charts_and_tables_are_saved_as_shown(self):
-        self.browser.open(self.small, "q=rmsnorm,%3Dx&sort=s2.0.descending")
-        names = self.shown()
-        svg = ElementTree.parse(self.browser.download("[data-kind=forest] [data-save=SVG]"))
-        rows = [g.get("data-subject") for g in svg.iter() if g.get("class") == "row"]
-        self.assertCountEqual(rows, names)
-        png = self.browser.download("[data-kind=forest] [data-save=PNG]").read_bytes()
-        self.assertEqual((png[1:4], int.from_bytes(png[16:20], "big")), (b"PNG", 3 * 880))
-        table = list(
-            csv.DictReader(
-                self.browser.download(f"{TABLE} [data-save=CSV]").read_text().splitlines()
-            )
-        )
-        self.assertEqual([row["variant"] for row in table], ["rmsnorm", "base", f"'{HOSTILE_NAME}"])
-        self.assertEqual(float(table[0]["loss"]), self.rows_of(self.small)["rmsnorm"]["mean"])
-        latex = self.browser.download(f"{TABLE} [data-save=LaTeX]").read_text()
-        self.assertRegex(latex, r"midrule\nrmsnorm & .*\nbase & .*\n=x\\textbar.*\n\\bottomrule")
-
     def test_a_narrow_window_refits_charts_and_keeps_names_beside_verdicts(self):
         for page, state in ((self.small, ""), (self.large, UNFOLDED)):
             self.browser.open(page, state)
@@ -226,22 +155,6 @@ class BrowserTest(unittest.TestCase):
             self.assertLess(self.browser.evaluate(f"box('{worst} td + td').right"), 390)
             self.browser.evaluate(f"one('{TABLE} .scroll').scrollLeft = 400")
             self.assertGreaterEqual(self.browser.evaluate(f"box('{worst} td').left"), 0)
-
-    def test_print_holds_whole_tables_and_charts(self):
-        for page, variants in ((self.small, 8), (self.large, 121)):
-            self.browser.open(page)
-            self.browser.evaluate(f"""addEventListener("beforeprint", () => window.seen = {{
-                overflows: {OVERFLOWS}, width: box("body").width,
-                rows: every("{TEXT} .figures .row").filter((e) => e.checkVisibility()).length,
-                tallest: Math.max(
-                  ...every(".chart").map((e) => e.getBoundingClientRect().height))}})""")
-            pdf = self.browser.print_a4()
-            if OUTPUTS:
-                Path(OUTPUTS, f"{page.parent.name}.pdf").write_bytes(pdf)
-            seen = self.browser.evaluate("seen")
-            self.assertEqual((seen["overflows"], seen["rows"]), ([], variants))
-            self.assertLessEqual(seen["width"], (210 - 24) * 96 / 25.4)
-            self.assertLessEqual(seen["tallest"], (297 - 24) * 96 / 25.4)
 
     def test_the_baseline_sorts_at_zero_and_the_header_stays(self):
         self.browser.open(self.large, UNFOLDED)
@@ -267,9 +180,90 @@ class BrowserTest(unittest.TestCase):
         mean = self.rows_of(self.large)["base"]["mean"]
         self.assertEqual(self.tip()[1:], [f"loss: {mean:.3f} over 3 seeds", "ms per step: 6.00"])
 
+    def test_the_switches_find_the_rows_that_read_so(self):
+        self.browser.open(self.awkward)
+        self.browser.click("[name=cost][value=cheaper]")
+        self.assertCountEqual(self.subjects(f"{TABLE} tbody tr"), ["base", "small_and_fast"])
+        self.browser.open(self.awkward, "verdict=worse")
+        self.assertIn("blows_up", self.subjects(f"{TABLE} tbody tr"))
+        self.browser.open(self.awkward, "verdict=better")
+        self.assertIn("convolution", self.subjects("[data-kind=grid] .row"))
+        self.browser.click("[value='worse on none']")
+        left = self.subjects("[data-kind=grid] .row")
+        self.assertEqual([name[:2] for name in left], ["ba", "ro", "μP"])
+
+    def test_long_names_keep_labels_that_differ(self):
+        for width in (1280, 800, 390):
+            self.browser.open(self.awkward, width=width)
+            for marks in ("grid] .name", "forest] .name", "curves] .key text", "scatter] .label"):
+                labels = self.browser.evaluate(f"""
+                    [...one("[data-kind={marks}").closest("figure")
+                      .querySelectorAll("{marks.partition(" ")[2]}")].map((e) => e.textContent)""")
+                self.assertEqual(len(labels), len(set(labels)), labels)
+            long = self.browser.texts(f"{TEXT} .figures [data-subject^=rope] .name")
+            if width > 390:
+                self.assertRegex(" ".join(long), "1e-3.*3e-3.*1e-2")
+
+    def test_every_table_fits_a_laptop(self):
+        for page in (self.awkward, self.ladder, self.small):
+            self.browser.open(page, width=1265)  # 1280 less a scroll bar
+            cut = """every("details").forEach((e) => (e.open = true));
+                every(".scroll").filter((e) => e.scrollWidth > e.clientWidth).length"""
+            self.assertEqual(self.browser.evaluate(cut), 0)
+
+    def test_shares_sort_by_their_value(self):
+        self.browser.open(self.awkward)
+        table = "[data-scope=recall] > .table"
+        cells = f"{table} td:nth-child({self.browser.texts(f'{table} th').index('solved') + 1})"
+        for _ in range(2):
+            self.browser.click(cells.replace(" td:", " th:"))
+        self.assertEqual(self.browser.texts(cells)[-2:], ["9/10", "0/3"])
+
+    def test_a_ladder_opens_with_its_worth_and_names_its_sizes(self):
+        self.browser.open(self.ladder)
+        self.assertEqual(self.browser.texts("h2")[2:4], ["Worth", "Across sizes"])
+        self.assertRegex(self.browser.texts("#s2 [data-subject=good] td")[3], r"^1\.\d\d× \[")
+        self.assertEqual(self.browser.texts("[data-kind=gain] .tick"), ["tiny", "small", "medium"])
+        bars = self.browser.evaluate("every('[data-kind=gain] .bar').map((e) => e.outerHTML)")
+        self.assertEqual([bar.count("h6") for bar in bars], [6, 6], "a cap at every end")
+        self.browser.open(self.ladder, width=390)
+        self.browser.evaluate("one('#s3 .scroll').scrollLeft = 400")
+        self.assertGreaterEqual(self.browser.evaluate("box('#s3 td').left"), 0)
+        self.assertIn(self.browser.texts("#s3 td")[0], ("good", "fair"))
+
+    def test_on_a_phone_a_tap_reads_a_curve_and_back_closes_the_panel(self):
+        self.browser.open(self.small, "q=lightweight", width=390)
+        self.browser.tap(*self.point_on_curve())
+        self.assertEqual(self.tip()[:2], ["lightweight_conv", "step: 300"])
+        self.assertFalse(self.browser.evaluate("one('dialog').open"))
+        for close in ("history.back()", "one('dialog header button').click()"):
+            self.browser.tap(**self.browser.hover(f"{TABLE} [data-subject^=light] td"))
+            self.assertTrue(self.browser.evaluate("one('dialog').open"))
+            self.browser.evaluate(f"""new Promise((done) => {{
+                addEventListener("hashchange", () => done(), {{once: true}}); {close} }})""")
+            self.assertFalse(self.browser.evaluate("one('dialog').open"))
+            self.assertEqual(self.browser.evaluate("location.hash"), "#q=lightweight")
+
+    def test_one_curve_stands_out_while_the_others_stay(self):
+        curves = f"{TEXT} .figures [data-kind=curves]:nth-child(3)"
+        self.browser.open(self.large, UNFOLDED)
+        name = self.subjects(f"{curves} .series.faint")[0]
+        self.browser.evaluate(f"""one("#highlight").value = "{name}";
+            one("#highlight").dispatchEvent(new Event("input", {{bubbles: true}}))""")
+        self.browser.reveal(curves)
+        looks = self.browser.evaluate(f"""every("{curves} .series").map(
+            (e) => [e.dataset.subject, Number(getComputedStyle(e).opacity)])""")
+        self.assertEqual((len(looks), looks[-1]), (121, [name, 1]))
+        self.assertTrue(all(0.1 < opacity < 0.7 for _, opacity in looks[:-1]))
+        self.assertIn(name, self.browser.texts(f"{curves} .key text"))
+        self.browser.click(f"{curves} .key.c0")
+        self.assertEqual(
+            self.subjects(f"{curves} .series.marked"), self.subjects(f"{curves} .key.c0")
+        )
+
     def test_the_history_names_its_commits_and_filters_its_charts(self):
         history, source, page = (self.folder / name for name in ("h.jsonl", "b.json", "trend.html"))
-        for commit, level in enumerate([50] * 10 + [62] + [80] * 4 + [100]):
+        for commit, level in enumerate([50] * 10 + [62] + [80] * 4 + [100, 100, 70]):
             rows = [
                 {"name": name, "real_time": ms * (1 + (i - 2) / 200), "time_unit": "ms"}
                 for name, ms in (("step", level), ("flat", 7))
@@ -283,13 +277,29 @@ class BrowserTest(unittest.TestCase):
         if OUTPUTS:
             self.browser.screenshot(Path(OUTPUTS, "history.png"))
         self.assertEqual(
-            self.browser.texts(".label"), ["c10 +24%", "c11 +29%", "c15 +25%, unconfirmed"]
+            self.browser.texts(".label"),
+            ["c10 +24%", "c11 +29%", "c15 +25%", "c17 -30%, unconfirmed"],
         )
         self.assertEqual(self.browser.texts("tbody td")[5:8], ["50 ms", "62 ms", "confirmed"])
+        for width in (390, 1200):
+            self.browser.open(page, width=width)
+            gaps = self.browser.evaluate("""every(".flag:has(text)").map((flag) => {
+                const [dot, text] = ["circle", "text"].map((e) => flag.querySelector(e).getBBox());
+                return Math.hypot(dot.y - text.y - 4, Math.min(
+                  Math.abs(text.x - dot.x - 6), Math.abs(dot.x - text.x - text.width)))})""")
+            self.assertEqual([gap < 7 for gap in gaps], [True] * 4, "each beside its own dot")
         self.browser.type("#filter", "flat")
         self.assertEqual(self.browser.texts("figure b"), ["flat (time)"])
-        self.browser.type("#filter", "c11")
-        self.assertEqual(self.browser.texts("figure b"), ["step (time)"])
+        for term, commits in {
+            "c11": ["c11"],
+            "c1": [],
+            "c": ["c10", "c11", "c15", "c17"],
+            "worse": ["c10", "c11", "c15"],
+            "better": ["c17"],
+        }.items():
+            self.browser.type("#filter", term)
+            self.assertEqual(self.browser.texts("td:first-child"), commits, term)
+            self.assertEqual(self.browser.texts("figure b"), ["step (time)"] if commits else [])
 
 
 if __name__ == "__main__":

@@ -115,6 +115,7 @@ class CommandsTest(unittest.TestCase):
         self.assertIn(message, self.expect(1, ABLATE, "compare", "base", "errored"))
         add = ("history", "add", "h.jsonl", "--commit", "c", "--from", "errored")
         self.assertIn(message, self.expect(2, ABLATE, *add))
+        self.assertIn("is no date", self.expect(2, ABLATE, *add[:-1], "base", "--date", "banana"))
         self.assertIn("| unclear |", self.expect(0, ABLATE, "compare", "base", "noisy"))
         strict = self.expect(1, ABLATE, "compare", "base", "noisy", "--fail-on-unclear")
         self.assertIn("Failed: 1 unclear change", strict)

@@ -3,10 +3,12 @@
 #include <gtest/gtest.h>
 
 #include <cmath>
+#include <set>
 
 #include "absl/strings/str_cat.h"
 #include "base/random.h"
 #include "results/document/charts/draw.h"
+#include "results/document/charts/short_names.h"
 #include "results/report/exports.h"
 #include "results/report/publish.h"
 #include "results/stats/descriptive.h"
@@ -106,6 +108,27 @@ TEST(Pictures, NameTheBaselineInACrowd) {
   }
   const std::string picture = svg::ChartElement({.content = plot});
   EXPECT_TRUE(Holds(picture.substr(picture.find("dot baseline")), R"(dy="0">base</text>)"));
+}
+
+TEST(Pictures, ShortNamesDifferWhereTheNamesDo) {
+  const std::string start(40, 'a');
+  const std::string end(40, 'z');
+  std::set<std::string> names = {start + "_rate_1_" + end, start + "_rate_2_" + end};
+  EXPECT_TRUE(Holds(svg::ShortNames(names).Within(*names.begin(), 200), "e_1_"));
+  for (int bits = 0; bits < 64; ++bits) {
+    std::string name = start;
+    for (int bit = 0; bit < 6; ++bit) absl::StrAppend(&name, bits >> bit & 1, "中", end);
+    names.insert(name);
+  }
+  const svg::ShortNames short_names(names);
+  for (const double width : {80, 120, 200, 400}) {
+    std::set<std::string> labels;
+    for (const std::string& name : names) {
+      labels.insert(short_names.Within(name, width));
+      EXPECT_LE(svg::TextWidth(short_names.Within(name, width)), width);
+    }
+    EXPECT_EQ(labels.size(), names.size()) << width;
+  }
 }
 
 TEST(Pictures, DrawRunsOfCellsAndKeepNamesText) {

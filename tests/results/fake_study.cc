@@ -167,4 +167,51 @@ void FillWithEverything(int64_t variants, int64_t tasks, int64_t seeds, FakeStud
   }
 }
 
+void FillWithAwkwardRows(FakeStudy& study) {
+  Random random(1);
+  for (const char* metric : {"loss", "accuracy"}) {
+    const bool text = metric == std::string("loss");
+    PlanTask& task = study.AddTask(text ? "text" : "recall", metric);
+    task.floor = text ? 3.1 : 0.02;
+    task.floor_rule = text ? "unigram" : "chance";
+    if (!text) task.solved_at = 0.9;
+    const auto add = [&](const std::string& name, double gain, double ms = 10,
+                         size_t seeds = 10) -> PlanRow& {
+      std::vector<double> scores(seeds);
+      for (double& score : scores) score = (text ? 1.9 - gain : 0.95) + 0.002 * random.Normal();
+      if (name == "blows_up" && text) scores.assign(seeds, kDiverges);
+      if (name == "convolution" && !text) scores.assign(3, 0.02);
+      if (name == "one_miss" && !text) scores.back() = 0.5;
+      return study.AddRow(name, scores, ms);
+    };
+    add("base", 0);
+    for (const auto& [rate, gain] : {std::pair("1e-3", 0.1), {"3e-3", 0}, {"1e-2", -0.1}}) {
+      add(absl::StrCat("rope+swiglu+rmsnorm+qk_norm+muon_at_rate_", rate,
+                       "_with_cosine_decay_and_a_long_warmup"),
+          gain);
+    }
+    add("μP_β₂=0.95_ð_naïve--中", 0.05, 12).flops_per_step *= 1.3;
+    add("convolution", 0.2);
+    add("blows_up", 0);
+    add("one_miss", 0);
+    add("three_seeds", 0, 10, 3).steps = 900;
+    add("small_and_slow", 0, 10.4).parameters /= 2;
+    add("small_and_fast", 0, 8).parameters /= 2;
+  }
+}
+
+void FillWithLadder(FakeStudy& study) {
+  study.AddTask("text");
+  Random random(1);
+  for (const auto& [size, compute] : {std::pair("tiny", 1.0), {"small", 6}, {"medium", 36}}) {
+    study.plan.sizes.push_back(study.size = size);
+    for (const auto& [name, worth] : {std::pair("base", 1.0), {"good", 1.5}, {"fair", 1.2}}) {
+      std::vector<double> scores(3);
+      for (double& score : scores)
+        score = 1.5 + 2 * std::pow(worth * compute, -0.25) + 0.02 * random.Normal();
+      study.AddRow(name, scores, compute).flops_per_step = 1e6 * compute;
+    }
+  }
+}
+
 }  // namespace ablate

@@ -45,6 +45,11 @@ struct FakeStudy {
 // A study with something for every table and chart, and a name that tries to be markup.
 void FillWithEverything(int64_t variants, int64_t tasks, int64_t seeds, FakeStudy& study);
 
+// Long names that differ in the middle, others that LaTeX lacks, and rows that are easily misfiled.
+void FillWithAwkwardRows(FakeStudy& study);
+// Three sizes, at which "good" is worth 1.5 times the baseline's compute.
+void FillWithLadder(FakeStudy& study);
+
 inline constexpr const char* kHostileName = "=x|</script><b>_%&#$\\~\"中";
 
 }  // namespace ablate

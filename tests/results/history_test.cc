@@ -2,13 +2,17 @@
 
 #include <gtest/gtest.h>
 
+#include <array>
 #include <cmath>
 #include <cstdio>
+#include <set>
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "base/json.h"
 #include "base/random.h"
+#include "results/tracking/commit_date.h"
+#include "results/tracking/trends.h"
 #include "tests/results/support.h"
 
 namespace ablate {
@@ -52,6 +56,24 @@ std::string Blamed(const History& history, std::initializer_list<int> columns = 
   return absl::StrJoin(cells, "|");
 }
 
+// As `history add` reads it from a file.
+std::vector<Measure> Benchmarked(const Json& context, const Values& times, double bytes) {
+  Json::Array rows;
+  for (const double ms : times) {
+    rows.emplace_back(Json::Object{
+        {"name", "step"}, {"real_time", ms}, {"time_unit", "ms"}, {"peak_bytes", bytes}});
+  }
+  return ParseBenchmarkJson(
+             Json(Json::Object{{"context", context}, {"benchmarks", rows}}).Compact(), "made up")
+      .value();
+}
+
+bool IsBlamed(const Trend& trend, size_t commit) {
+  return std::ranges::any_of(trend.blames, [commit](const Blame& blame) {
+    return blame.first <= commit && commit < blame.first + blame.suspects.size();
+  });
+}
+
 TEST(History, BlamesEachCommitForItsOwnChange) {
   const History stairs = MadeUp(Held({{50, 10}, {62, 1}, {80, 10}}));
   EXPECT_EQ(Blamed(stairs), "c10|+24%|confirmed|c11|+29%|confirmed");
@@ -68,12 +90,103 @@ TEST(History, StairsAreNotNoise) {
   EXPECT_EQ(Blamed(MadeUp({50, 100}, {0, 0, 1})), "c1|+100%|unconfirmed");
 }
 
+TEST(History, FindsStepsBesideOtherChanges) {
+  for (const Noise noise : {Noise{0, 0, 1}, {0, 0.001, 5}}) {
+    EXPECT_EQ(Blamed(MadeUp({12, 10, 10, 13, 15}, noise)),
+              "c1|-17%|confirmed|c3|+30%|confirmed|c4|+15%|unconfirmed");
+    for (const int commits : {1, 6}) {
+      EXPECT_EQ(Blamed(MadeUp(Held({{10, 12}, {9.6, commits}, {10.4, 3}}), noise), {0}),
+                absl::StrCat("c", 12 + commits));
+    }
+    EXPECT_EQ(Blamed(MadeUp(Held({{10, 8}, {10.4, 4}, {10.8, 8}}), noise), {0, 7}),
+              "c8 to c12|one of 5 commits");
+  }
+  int both = 0;
+  for (int trial = 0; trial < 200; ++trial) {
+    const History history =
+        MadeUp(Held({{10, 10}, {11.2, 1}, {14.5, 10}}), {0.02, 0.005}, Random(trial));
+    const std::vector<Trend> trends = TrendsOf(history, 0.05);
+    both += IsBlamed(trends[0], 10) && IsBlamed(trends[0], 11) ? 1 : 0;
+  }
+  EXPECT_GE(both, 196);
+}
+
+// Up to three steps of 8% to 40% at any commits, and perhaps one below the margin. Neighbouring
+// steps go the same way, since one commit that the next takes back is a spike.
+Values MixedLevels(int commits, Random& random, std::set<size_t>& steps) {
+  const auto place = [&] { return 1 + static_cast<size_t>(random.Uniform() * (commits - 1)); };
+  for (int left = 1 + random.Uniform() * std::min(3, commits / 4); left > 0; --left)
+    steps.insert(place());
+  const size_t small = random.Uniform() < 0.3 ? place() : 0;
+  Values levels = {10};
+  for (double sign = 1; std::ssize(levels) < commits;) {
+    if (!steps.contains(levels.size() - 1)) sign = random.Uniform() < 0.5 ? 1 : -1;
+    const double size = steps.contains(levels.size()) ? 0.08 * std::pow(5, random.Uniform())
+                        : levels.size() == small      ? 0.03
+                                                      : 0;
+    levels.push_back(levels.back() * (1 + sign * size));
+  }
+  return levels;
+}
+
+// In half of the histories, a slower machine joins at some commit and times the same code.
+History OnMachines(const Values& levels, Noise noise, Random random) {
+  History history = MadeUp(levels, noise, random.Fork("first"));
+  if (random.Uniform() < 0.5) return history;
+  const History second = MadeUp(levels, noise, random.Fork("second"));
+  for (auto i = static_cast<size_t>(random.Uniform() * std::ssize(levels)); i < levels.size();
+       ++i) {
+    Values times = second[i].measures[0].values;
+    for (double& time : times) time *= 1.7;
+    history[i].Add(Benchmarked(Json::Object{{"machine", "second"}}, times, 1.7e6));
+  }
+  for (HistoryEntry& entry : history) {
+    Measure memory = {.name = "step", .kind = MeasureKind::kMemory, .values = {1e6}};
+    entry.measures.push_back(memory);
+  }
+  return history;
+}
+
+// Prints the rates that docs/ci.md gives.
+TEST(History, IsRightOnMixedHistories) {
+  constexpr int kTrials = 150;
+  std::array<int, 4> all = {};  // steps, those found, flat histories, those that blame
+  for (const double of_commit : {0.0, 0.01, 0.02, 0.03}) {
+    std::printf("noise %g:", of_commit);
+    for (const int commits : {5, 8, 12, 24, 60}) {
+      std::array<int, 4> counts = {0, 0, kTrials, 0};
+      for (int trial = 0; trial < kTrials; ++trial) {
+        Random random = Random(commits).Fork(trial).Fork(absl::StrCat(of_commit));
+        const Noise noise = {of_commit, 0.02 * random.Uniform(), std::array{1, 5, 10}[trial % 3]};
+        std::set<size_t> steps;
+        const History history =
+            OnMachines(MixedLevels(commits, random, steps), noise, random.Fork("steps"));
+        const Trend first_machine =
+            TrendsOf(history, 0.05).at(history.back().measures.size() > 1 ? 2 : 0);
+        ASSERT_EQ(first_machine.name, "step (time)");
+        for (const size_t step : steps) counts[1] += IsBlamed(first_machine, step) ? 1 : 0;
+        counts[0] += std::ssize(steps);
+        counts[3] +=
+            Blamed(OnMachines(Values(commits, 10), noise, random.Fork("flat"))).empty() ? 0 : 1;
+      }
+      std::printf("  %d commits %.0f%% found, %.1f%% false;", commits,
+                  100.0 * counts[1] / counts[0], 100.0 * counts[3] / kTrials);
+      std::ranges::transform(all, counts, all.begin(), std::plus());
+    }
+    std::printf("\n");
+  }
+  std::printf("%d of %d steps found; %d of %d flat histories blame\n", all[1], all[0], all[3],
+              all[2]);
+  EXPECT_GE(all[1], 0.95 * all[0]);
+  EXPECT_LE(all[3], 0.05 * all[2]);
+}
+
 TEST(History, ShowsWhatSpeaksAgainstAStep) {
   History history = MadeUp(Held({{50, 6}, {100, 3}}));
   for (size_t i = 0; i < history.size(); ++i) history[i].measures[0].host = i < 6 ? "a" : "b";
-  history[6].warnings = history[8].warnings = {"the load was high"};
+  history[6].measures[0].warnings = history[8].measures[0].warnings = {"the load was high"};
   EXPECT_EQ(Blamed(history), "c6|+100%|the host changed too, see its warnings");
-  EXPECT_TRUE(Holds(HistoryPage(history, 0.05).lead.at(1), "c8: the load was high"));
+  EXPECT_TRUE(Holds(HistoryPage(history, 0.05).lead.at(1), "c8: step (time): the load was high"));
 }
 
 TEST(History, IgnoresSpikesAndSmallChanges) {
@@ -140,8 +253,90 @@ TEST(History, TightRepetitionsDoNotHideANoisyMachine) {
 TEST(History, LeavesOutWhatEndedInAnError) {
   std::vector<Measure> measures =
       ParseBenchmarkJson(SampleFile("benchmark.json"), "sample").value();
-  EXPECT_TRUE(Holds(DropFailedMeasures(measures).at(0), "broken (time): 1 of 1"));
-  EXPECT_EQ(measures.size(), 2);
+  EXPECT_TRUE(Holds(WarningsOf(measures).at(0), "broken (time): 1 of 1"));
+  const std::string path = ScratchPath("history.jsonl");
+  const auto lead = [&](const std::vector<Measure>& added) {
+    EXPECT_TRUE(AddToHistory(path, {"c", "", added}).ok());
+    return absl::StrJoin(HistoryPage(LoadHistory(path).value(), 0.05).lead, " ");
+  };
+  EXPECT_TRUE(Holds(lead(measures), "has a warning. c: broken (time): 1 of 1"));
+  EXPECT_EQ(LoadHistory(path).value()[0].measures.size(), 2);
+  EXPECT_TRUE(Holds(lead({{.name = "other", .values = {1}}}), "broken (time)"));
+  for (Measure& measure : measures) {
+    measure.values = {1};
+    measure.error = "";
+    measure.warnings = {"the load was high"};
+  }
+  const std::string loaded = lead(measures);
+  EXPECT_TRUE(Holds(loaded, "the load was high") && !Holds(loaded, "1 of 1"));
+  for (Measure& measure : measures) {
+    measure.warnings = {};
+    measure.host = "the next runner";
+  }
+  EXPECT_FALSE(Holds(lead(measures), "warning"));
+}
+
+TEST(History, ASecondMachineIsNoChange) {
+  for (const char* key : {"machine", "threads", "host_name"}) {
+    const std::string path = ScratchPath(key);
+    for (int commit = 0; commit < 10; ++commit) {
+      for (const int machine : {1, 2}) {
+        if (machine == 2 && commit < 5) continue;
+        const auto measures =
+            Benchmarked(Json::Object{{key, machine}}, {10.0 * machine}, 1e6 * machine);
+        ASSERT_TRUE(AddToHistory(path, {absl::StrCat("c", commit), "", measures}).ok());
+      }
+    }
+    EXPECT_EQ(HistoryPage(LoadHistory(path).value(), 0.05).lead[0],
+              "No measure has changed by more than its noise and 5%. The history has 4 measures.")
+        << key;
+  }
+}
+
+TEST(History, GivesOldMemoryItsMachineAndLetsOldWarningsGo) {
+  std::string text;
+  for (int commit = 0; commit < 8; ++commit) {
+    const auto measure = [&](const char* kind, const char* basis) {
+      return absl::StrCat(R"({"name":"step","kind":")", kind,
+                          R"(","unit":"","higher_is_better":false,"basis":")", basis,
+                          R"(","values":[)", commit < 5 ? 10 : 17, "]}");
+    };
+    absl::StrAppend(&text, R"({"format":"ablate.history","version":1,"commit":"c)", commit,
+                    R"j(","date":"banana","warnings":["step (time): it waited"],"measures":[)j",
+                    measure("time", commit < 5 ? "A" : "B"), ",", measure("memory", ""), "]}\n");
+  }
+  History history = ParseHistory(text, "old").value();
+  EXPECT_EQ(Blamed(history), "");
+  EXPECT_TRUE(Holds(HistoryPage(history, 0.05).lead.at(1), "c7: step (time): it waited"));
+  history[7].Add(std::vector{history[7].measures[0]});
+  EXPECT_EQ(HistoryPage(history, 0.05).lead.size(), 1);
+}
+
+TEST(History, CommitsTakeTheirPlaceByDate) {
+  const std::string path = ScratchPath("history.jsonl");
+  const auto add = [&](const char* commit, const char* date, double ms) {
+    EXPECT_TRUE(
+        AddToHistory(path, {commit, date, {{.name = "step", .basis = "A", .values = {ms}}}}).ok());
+  };
+  add("c7", "", 13);
+  add("c5", "2001-01-05T09:00:00+01:00", 13);
+  add("c6", "2001-01-05", 13);
+  add("c4", "Thu Jan 4 23:30:00 2001 -0800", 10);
+  add("c3", "2001-01-04 23:00:00 -0800", 10);
+  add("c1", "2001-01-09", 10);
+  add("c2", "2001-01-02", 10);
+  add("c1", "2001-01-01", 10);
+  add("c2", "", 10);
+  const History history = LoadHistory(path).value();
+  EXPECT_EQ(
+      absl::StrJoin(history, " ", [](std::string* out, const auto& one) { *out += one.commit; }),
+      "c1 c2 c3 c4 c5 c6 c7");
+  EXPECT_EQ(HistoryPage(history, 0.05).lead[0],
+            "The latest change for the worse: step (time) on A went from 10 ms to 13 ms (+30%) at "
+            "commit c5. 1 of 1 measure got worse there.");
+  for (const char* text :
+       {"banana", "", "2026-02-30", "01-02-03", "infinite-future", "2026-01-05 x", "5/1/2026"})
+    EXPECT_FALSE(ParseCommitDate(text).has_value()) << text;
 }
 
 TEST(History, KeepsOneLineForEachCommitAndMarksTheStep) {

@@ -1,4 +1,4 @@
-// Usage: write_fake_study FOLDER VARIANTS TASKS SEEDS
+// Usage: write_fake_study FOLDER (VARIANTS TASKS SEEDS | awkward | ladder)
 // Writes made-up records and their report, for the browser test and for timing `ablate report`.
 
 #include <cstdint>
@@ -9,9 +9,15 @@
 #include "tests/results/fake_study.h"
 
 int main(int argc, char** argv) {
-  CHECK(argc == 5) << "usage: write_fake_study FOLDER VARIANTS TASKS SEEDS";
+  CHECK(argc == 3 || argc == 5) << "usage: write_fake_study FOLDER (VARIANTS TASKS SEEDS | KIND)";
   ablate::FakeStudy study(argv[1]);
-  ablate::FillWithEverything(std::stoll(argv[2]), std::stoll(argv[3]), std::stoll(argv[4]), study);
+  if (argc == 5) {
+    ablate::FillWithEverything(std::stoll(argv[2]), std::stoll(argv[3]), std::stoll(argv[4]),
+                               study);
+  } else {
+    (argv[2] == std::string("ladder") ? ablate::FillWithLadder
+                                      : ablate::FillWithAwkwardRows)(study);
+  }
   CHECK_OK(study.store.SavePlan(study.plan));
   CHECK_OK(ablate::PublishReport(argv[1]));
   return 0;

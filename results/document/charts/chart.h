@@ -2,6 +2,7 @@
 #define RESULTS_DOCUMENT_CHARTS_CHART_H_
 
 #include <cstdint>
+#include <map>
 #include <optional>
 #include <string>
 #include <variant>
@@ -28,7 +29,7 @@ struct Axis {
   bool reversed = false;
   std::optional<Range> range;  // by default, that of the data
   double linear_within = 0;    // if set, the scale is logarithmic beyond this distance from zero
-  std::vector<std::string> names;  // if any, they stand for the values 0, 1, 2 and so on
+  std::map<double, std::string> names;  // if any, one for each value of a point
 };
 
 struct Point {

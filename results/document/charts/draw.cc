@@ -5,6 +5,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "base/embedded.h"
+#include "results/document/charts/short_names.h"
 
 namespace ablate::svg {
 namespace {
@@ -49,6 +50,7 @@ std::string ChartElement(const Chart& chart) {
 std::string ChartFile(std::span<const Chart> charts) {
   const size_t most = charts.empty() ? 1 : ColumnsOf(charts.front());
   const size_t columns = most == 2 && charts.size() == 1 ? 1 : most;
+  const ShortNames titles(charts, &Chart::title);
   std::string panels;
   double top = kPadding;
   double bottom = kPadding;
@@ -57,9 +59,10 @@ std::string ChartFile(std::span<const Chart> charts) {
     const Drawing drawing = DrawInColumn(charts[i], columns);
     const double left =
         kFileWidth * static_cast<double>(i % columns) / static_cast<double>(columns);
-    panels += Group(Translation(left + kPadding, top),
-                    Text(0, 8, Class("strong"), Shortened(charts[i].title, 0.9 * drawing.width)) +
-                        drawing.Element(absl::StrCat(" y=\"", kTitleHeight, "\"")));
+    panels +=
+        Group(Translation(left + kPadding, top),
+              Text(0, 8, Class("strong"), titles.Within(charts[i].title, 0.88 * drawing.width)) +
+                  drawing.Element(absl::StrCat(" y=\"", kTitleHeight, "\"")));
     bottom = std::max(bottom, top + kTitleHeight + drawing.height + kPadding);
   }
   const Drawing file = {

@@ -1,10 +1,11 @@
 #include "results/document/charts/frame.h"
 
-#include <cmath>
+#include <algorithm>
 #include <set>
 #include <vector>
 
 #include "absl/strings/str_cat.h"
+#include "results/document/charts/short_names.h"
 #include "results/document/charts/svg.h"
 
 namespace ablate::svg {
@@ -17,7 +18,6 @@ using chart::Range;
 constexpr double kTickSpacing = 52;
 constexpr size_t kMaxOwnTicks = 7;
 
-// Intervals from few seeds may be far wider than the curves, so they do not count.
 std::set<double> ValuesOf(const Plot& plot, bool horizontal) {
   std::set<double> values;
   for (const chart::Series& series : plot.series) {
@@ -26,6 +26,23 @@ std::set<double> ValuesOf(const Plot& plot, bool horizontal) {
   for (const chart::Dot& dot : plot.dots) values.insert(horizontal ? dot.x : dot.y);
   for (const chart::Rule& rule : plot.rules) {
     if (!horizontal && !rule.vertical) values.insert(rule.value);
+  }
+  return values;
+}
+
+// Intervals from few seeds may be far wider than the curves, so they get as much room again.
+std::set<double> ValuesDown(const Plot& plot) {
+  std::set<double> values = ValuesOf(plot, false);
+  if (values.empty()) return values;
+  const Range data = {*values.begin(), *values.rbegin()};
+  const double room = (data.high - data.low) / 2;
+  const double least = plot.y.logarithmic ? data.low / 2 : data.low - room;
+  for (const chart::Series& series : plot.series) {
+    for (const chart::Point& point : series.points) {
+      if (point.interval && point.interval->low >= least) values.insert(point.interval->low);
+      if (point.interval && point.interval->high <= data.high + room)
+        values.insert(point.interval->high);
+    }
   }
   return values;
 }
@@ -45,7 +62,9 @@ std::vector<double> TicksAcross(const Plot& plot, const Scale& scale) {
   if (!plot.dots.empty() || (plot.x.names.empty() && values.size() > kMaxOwnTicks)) {
     return scale.Ticks(kTickSpacing);
   }
-  const double spacing = plot.x.names.empty() ? 40 : 2 * kTickSpacing;
+  double spacing = 40;
+  for (const auto& [value, name] : plot.x.names)
+    spacing = std::clamp(TextWidth(name) + 16, spacing, 2 * kTickSpacing);
   std::vector<double> ticks;
   for (const double value : values) {
     if (ticks.empty() || scale(value) - scale(ticks.back()) >= spacing) ticks.push_back(value);
@@ -59,7 +78,7 @@ chart::Forms TitleOf(const Axis& axis) {
 }
 
 double HeightOf(const Plot& plot, double width) {
-  return plot.dots.size() > 20 && width > 600 ? 480 : plot.x.names.empty() ? 290 : 240;
+  return plot.dots.size() > 20 && width > 600 ? 480 : 290;
 }
 
 }  // namespace
@@ -70,16 +89,22 @@ Frame::Frame(const Plot& plot, double full_width)
       across{52, width - 14},
       down{24, height - 44},
       x(ScaleOf(plot.x, ValuesOf(plot, true), across)),
-      y(ScaleOf(plot.y, ValuesOf(plot, false), {down.high, down.low})) {}
+      y(ScaleOf(plot.y, ValuesDown(plot), {down.high, down.low})) {}
 
 std::string Frame::Axes(const Plot& plot) const {
   std::string grid;
   std::string texts;
-  for (const double tick : TicksAcross(plot, x)) {
+  const std::vector<double> ticks = TicksAcross(plot, x);
+  std::set<std::string> named;
+  for (const double tick : ticks) {
+    if (!plot.x.names.empty()) named.insert(plot.x.names.at(tick));
+  }
+  const ShortNames names(named);
+  for (const double tick : ticks) {
     absl::StrAppend(&grid, Step('M', x(tick), down.low), Step('L', x(tick), down.high));
-    const std::string label =
-        plot.x.names.empty() ? ValueText(tick)
-                             : Shortened(plot.x.names[std::lround(tick)], 2 * kTickSpacing - 8);
+    const std::string label = plot.x.names.empty()
+                                  ? ValueText(tick)
+                                  : names.Within(plot.x.names.at(tick), 2 * kTickSpacing - 8);
     texts += Text(x(tick), down.high + 11, Class("tick middle"), label);
   }
   for (const double tick : y.Ticks(32)) {

@@ -8,6 +8,7 @@
 #include "absl/strings/str_cat.h"
 #include "results/document/charts/draw.h"
 #include "results/document/charts/frame.h"
+#include "results/document/charts/short_names.h"
 
 namespace ablate::svg {
 namespace {
@@ -19,6 +20,7 @@ using chart::Stroke;
 constexpr size_t kColours = 10;  // c0 to c9 in palette.css
 constexpr size_t kColouredInCrowd = 5;
 constexpr double kLabelHeight = 13;
+constexpr int kFlagRows = 4;  // as in page/labels.js
 
 // The baseline first. Colours go by name, so that a subject keeps its own from chart to chart.
 std::vector<LegendEntry> ColourSubjects(const Plot& plot) {
@@ -41,17 +43,36 @@ std::vector<LegendEntry> ColourSubjects(const Plot& plot) {
   return entries;
 }
 
-std::string Polyline(const std::vector<chart::Point>& points, const Frame& frame) {
+std::string Polyline(const std::vector<chart::Point>& points, const Frame& frame,
+                     double shift = 0) {
   std::string steps;
   for (const chart::Point& point : points) {
-    steps += Step(steps.empty() ? 'M' : 'L', frame.x(point.x), frame.y.Unclamped(point.y));
+    steps += Step(steps.empty() ? 'M' : 'L', frame.x(point.x) + shift, frame.y.Unclamped(point.y));
   }
   return steps;
+}
+
+// An end that lies outside the frame has no cap.
+std::string ErrorBar(double x, Range interval, const Scale& y) {
+  std::string steps = Step('M', x, y(interval.low)) + Step('L', x, y(interval.high));
+  for (const double end : {interval.low, interval.high}) {
+    if (y.Holds(end)) absl::StrAppend(&steps, Step('M', x, y(end)), "m-3 0h6");
+  }
+  return steps;
+}
+
+// Series with intervals stand a little apart, or those would cover each other.
+double ShiftOf(const Plot& plot, const chart::Series& series) {
+  if (!series.points.front().interval && !series.points.back().interval) return 0;
+  const auto count = static_cast<double>(plot.series.size());
+  return (static_cast<double>(&series - plot.series.data()) - (count - 1) / 2) *
+         std::min(5.0, 26 / count);
 }
 
 // Its values travel with it, for the page's tooltips.
 std::string SeriesGroup(const Plot& plot, const chart::Series& series, std::string_view colour,
                         const Frame& frame) {
+  const double shift = ShiftOf(plot, series);
   std::vector<std::string> xs;
   std::vector<std::string> ys;
   std::string intervals;
@@ -59,14 +80,13 @@ std::string SeriesGroup(const Plot& plot, const chart::Series& series, std::stri
   const bool dotted = series.stroke == Stroke::kLineAndDots || series.stroke == Stroke::kDots ||
                       series.points.size() == 1;
   for (const auto& [x, y, interval] : series.points) {
-    xs.push_back(plot.x.names.empty() ? ValueText(x) : plot.x.names[static_cast<size_t>(x)]);
+    xs.push_back(plot.x.names.empty() ? ValueText(x) : plot.x.names.at(x));
     ys.push_back(ValueText(y));
-    if (dotted) dots += Circle(frame.x(x), frame.y.Unclamped(y), 2.8);
+    if (dotted) dots += Circle(frame.x(x) + shift, frame.y.Unclamped(y), 2.8);
     if (!interval) continue;
     absl::StrAppend(&ys.back(), " [", ValueText(interval->low), ", ", ValueText(interval->high),
                     "]");
-    absl::StrAppend(&intervals, Step('M', frame.x(x), frame.y(interval->low)),
-                    Step('L', frame.x(x), frame.y(interval->high)));
+    intervals += ErrorBar(frame.x(x) + shift, *interval, frame.y);
   }
   const std::string_view line = series.stroke == Stroke::kThinLine ? "line thin"
                                 : series.stroke == Stroke::kDots   ? "line unseen"
@@ -75,8 +95,8 @@ std::string SeriesGroup(const Plot& plot, const chart::Series& series, std::stri
                             Attribute("data-subject", series.subject),
                             series.detail.empty() ? "" : Attribute("data-detail", series.detail),
                             Attribute("data-x", xs), Attribute("data-y", ys)),
-               absl::StrCat(Path(intervals, Class("interval")),
-                            Path(Polyline(series.points, frame), Class(line)), dots));
+               absl::StrCat(Path(intervals, Class("bar")),
+                            Path(Polyline(series.points, frame, shift), Class(line)), dots));
 }
 
 // The first subjects lie on top, and the inner <svg> cuts off what leaves the frame.
@@ -85,7 +105,7 @@ std::string AllSeries(const Plot& plot, const std::vector<LegendEntry>& subjects
   std::string groups;
   for (const LegendEntry& subject : std::views::reverse(subjects)) {
     for (const chart::Series& series : plot.series) {
-      if (!subject.is_subject || series.subject != subject.text) continue;
+      if (!subject.is_subject || series.subject != subject.text || series.points.empty()) continue;
       groups += SeriesGroup(plot, series, subject.classes, frame);
     }
   }
@@ -103,20 +123,35 @@ class Labeller {
   void Reserve(double x, double y) { taken_.push_back({{x - 3, x + 3}, {y - 3, y + 3}}); }
 
   // One that finds no room is hidden; the page may yet find it some.
-  std::string Label(const std::string& name, double x, double y, std::string_view classes) {
-    const std::string text = Shortened(name, 220);
+  std::string Label(const std::string& text, double x, double y, std::string_view classes) {
     const double width = TextWidth(text);
     const std::string attributes = Class(absl::StrCat("label ", classes));
     for (const auto& [dx, dy] :
          {std::pair(8.0, 0.0), {-8 - width, 0}, {-width / 2, -12}, {-width / 2, 12}}) {
-      const Box box = {{x + dx, x + dx + width},
-                       {y + dy - kLabelHeight / 2, y + dy + kLabelHeight / 2}};
-      if (box.x.low < frame_.across.low || box.x.high > frame_.width) continue;
-      if (std::ranges::any_of(taken_, std::bind_front(&Box::Overlaps, box))) continue;
-      taken_.push_back(box);
-      return Text(x, y, absl::StrCat(attributes, " dx=\"", dx, "\" dy=\"", dy, "\""), text);
+      if (Take(x + dx, y + dy, width))
+        return Text(x, y, absl::StrCat(attributes, " dx=\"", dx, "\" dy=\"", dy, "\""), text);
     }
     return Text(x, y, attributes + R"( display="none")", text);
+  }
+
+  // A vertical line that hangs from a dot beside its label. Where labels would meet, the later
+  // one goes a row down, so none seems to belong to its neighbour.
+  std::string Flag(const std::string& text, double x) {
+    const double width = TextWidth(text);
+    const double top = frame_.down.low + 8;
+    const auto drawn = [&](double dy, const std::string& place) {
+      return absl::StrCat(Line(x, top + dy, x, frame_.down.high, Class("dashed")),
+                          Circle(x, top + dy, 3, Attribute("data-tip", text)),
+                          Text(x, top, Class("label halo") + place, text));
+    };
+    for (const double dx : {7.0, -7 - width}) {
+      for (int row = 0; row < kFlagRows; ++row) {
+        const double dy = row * (kLabelHeight + 1);
+        if (Take(std::min(x + dx, x - 3), top + dy, width + 10))
+          return drawn(dy, absl::StrCat(" dx=\"", dx, "\" dy=\"", dy, "\""));
+      }
+    }
+    return drawn(0, R"( display="none")");
   }
 
  private:
@@ -129,36 +164,51 @@ class Labeller {
     }
   };
 
+  bool Take(double left, double middle, double width) {
+    const Box box = {{left, left + width}, {middle - kLabelHeight / 2, middle + kLabelHeight / 2}};
+    if (box.x.low < frame_.across.low || box.x.high > frame_.width ||
+        std::ranges::any_of(taken_, std::bind_front(&Box::Overlaps, box)))
+      return false;
+    taken_.push_back(box);
+    return true;
+  }
+
   const Frame& frame_;
   std::vector<Box> taken_;
 };
 
 std::string RuleGroup(const chart::Rule& rule, const Frame& frame, Labeller& labeller) {
-  if (rule.vertical && !frame.x.Holds(rule.value)) return "";
-  const double x = rule.vertical ? frame.x(rule.value) : frame.across.low;
-  const double y = rule.vertical ? frame.down.low : frame.y(rule.value);
-  std::string marks = Line(x, y, rule.vertical ? x : frame.across.high,
-                           rule.vertical ? frame.down.high : y, Class("dashed"));
-  if (rule.span) {
-    marks += Rect({frame.x(rule.span->low), frame.x(rule.span->high)}, frame.down, Class("band"));
+  if (!rule.vertical) {
+    const double y = frame.y(rule.value);
+    return Group(Class(ToneClass(rule.tone)),
+                 Line(frame.across.low, y, frame.across.high, y, Class("dashed")) +
+                     labeller.Label(ShortNames({rule.label}).Within(rule.label, 220),
+                                    frame.across.low, y - 8, "halo"));
   }
-  return Group(Class(ToneClass(rule.tone)),
-               marks + labeller.Label(rule.label, x, y + (rule.vertical ? 8 : -8), "halo"));
+  if (!frame.x.Holds(rule.value)) return "";
+  const std::string span = rule.span ? Rect({frame.x(rule.span->low), frame.x(rule.span->high)},
+                                            frame.down, Class("band"))
+                                     : "";
+  return Group(
+      Class(absl::StrCat("flag ", ToneClass(rule.tone))),
+      span + labeller.Flag(ShortNames({rule.label}).Within(rule.label, 300), frame.x(rule.value)));
 }
 
 // The baseline is a ring on crosshairs, on top of the rest, and its name always shows.
 std::string AllDots(const Plot& plot, const Frame& frame, Labeller& labeller) {
+  const ShortNames names(plot.dots, &chart::Dot::subject);
   std::string dots;
   std::string baseline;
   for (const chart::Dot& dot : plot.dots) {
     if (dot.subject != plot.baseline) continue;
     const double x = frame.x(dot.x);
     const double y = frame.y(dot.y);
-    baseline = Group(Class("dot baseline") + Attribute("data-subject", dot.subject),
-                     absl::StrCat(Line(frame.across.low, y, frame.across.high, y, Class("dashed")),
-                                  Line(x, frame.down.low, x, frame.down.high, Class("dashed")),
-                                  Circle(x, y, 6.5, Class("ring") + Attribute("data-tip", dot.tip)),
-                                  labeller.Label(dot.subject, x, y, "halo strong")));
+    baseline =
+        Group(Class("dot baseline") + Attribute("data-subject", dot.subject),
+              absl::StrCat(Line(frame.across.low, y, frame.across.high, y, Class("dashed")),
+                           Line(x, frame.down.low, x, frame.down.high, Class("dashed")),
+                           Circle(x, y, 6.5, Class("ring") + Attribute("data-tip", dot.tip)),
+                           labeller.Label(names.Within(dot.subject, 220), x, y, "halo strong")));
   }
   for (const chart::Dot& dot : plot.dots) labeller.Reserve(frame.x(dot.x), frame.y(dot.y));
   for (const chart::Dot& dot : plot.dots) {
@@ -168,7 +218,7 @@ std::string AllDots(const Plot& plot, const Frame& frame, Labeller& labeller) {
     dots += Group(
         Class(absl::StrCat("dot ", ToneClass(dot.tone))) + Attribute("data-subject", dot.subject),
         Circle(x, y, 4, Attribute("data-tip", dot.tip)) +
-            labeller.Label(dot.subject, x, y, "halo"));
+            labeller.Label(names.Within(dot.subject, 220), x, y, "halo"));
   }
   return dots + baseline;
 }

@@ -8,22 +8,26 @@
 #include "absl/strings/str_format.h"
 #include "results/document/charts/draw.h"
 #include "results/document/charts/scale.h"
+#include "results/document/charts/short_names.h"
 
 namespace ablate::svg {
 namespace {
 
 using chart::Range;
 
-constexpr double kMaxNameWidth = 220;
-constexpr double kVerdictWidth = 270;
+// Of a chart's width, as in page/refit.js.
+constexpr double kMaxNameShare = 0.33;
+constexpr double kMaxVerdictShare = 0.42;
 constexpr size_t kMaxLevelTitles = 7;  // with more columns than this, their titles slant
 
 // Rows with their names on the left. The page hides some, and moves the rest together.
 class RowStack {
  public:
-  RowStack(const auto& rows, double width) : width_(width), pitch_(rows.size() > 30 ? 20 : 28) {
+  template <typename Row>
+  RowStack(const std::vector<Row>& rows, double width)
+      : names_(rows, &Row::subject), width_(width), pitch_(rows.size() > 30 ? 20 : 28) {
     for (const auto& row : rows) left_ = std::max(left_, TextWidth(row.subject) + 22);
-    left_ = std::min(left_, kMaxNameWidth);
+    left_ = std::min(left_, kMaxNameShare * width);
   }
 
   double left() const { return left_; }
@@ -31,12 +35,12 @@ class RowStack {
 
   // `marks` lie between y = 0 and the pitch.
   void Add(const std::string& subject, std::string_view attributes, const std::string& marks) {
-    rows_ += Group(
-        absl::StrCat(Class("row"), Attribute("data-subject", subject), attributes,
-                     Translation(0, height_)),
-        absl::StrCat(Rect({0, width_}, {0, pitch_}, Class("target")),
-                     FittedText(left_ - 8, pitch_ / 2, Class("end"), {subject}, {0, left_ - 8}),
-                     marks));
+    rows_ += Group(absl::StrCat(Class("row"), Attribute("data-subject", subject), attributes,
+                                Translation(0, height_)),
+                   absl::StrCat(Rect({0, width_}, {0, pitch_}, Class("target")),
+                                FittedText(left_ - 8, pitch_ / 2, Class("name end"),
+                                           names_.Of(subject), {0, left_ - 8}),
+                                marks));
     height_ += pitch_;
   }
 
@@ -53,6 +57,7 @@ class RowStack {
   }
 
  private:
+  ShortNames names_;
   double width_;
   double pitch_;
   double left_ = 60;
@@ -82,16 +87,17 @@ std::string Estimate(const chart::Forest::Row& row, const Scale& x, double y) {
   return marks;
 }
 
-std::string ColumnTitle(const chart::Grid::Column& column, Range room, double top, bool slanted) {
+std::string ColumnTitle(const chart::Grid::Column& column, const ShortNames& titles, Range room,
+                        double top, bool slanted) {
   const double middle = (room.low + room.high) / 2;
   if (slanted) {
     return absl::StrFormat(
         R"svg(<svg x="%.1f" y="%g" overflow="visible">%s</svg>)svg", middle, top - 6,
-        Text(0, 0, R"svg( transform="rotate(-55)")svg", Shortened(column.title, 170)));
+        Text(0, 0, R"svg( transform="rotate(-55)")svg", titles.Within(column.title, 170)));
   }
   const chart::Forms subtitle = {column.subtitle,
                                  column.subtitle.substr(0, column.subtitle.find(','))};
-  return FittedText(middle, top - 28, Class("middle strong"), {column.title}, room) +
+  return FittedText(middle, top - 28, Class("middle strong"), titles.Of(column.title), room) +
          FittedText(middle, top - 12, Class("middle muted"), subtitle, room);
 }
 
@@ -110,17 +116,22 @@ std::string GridCell(const chart::Grid::Cell& cell, Range room, double pitch) {
 Drawing Draw(const chart::Forest& forest, double width) {
   constexpr double kTop = 38;
   RowStack stack(forest.rows, width);
-  const Range across = {stack.left(), width - kVerdictWidth};
+  double verdicts = 0;
+  for (const chart::Forest::Row& row : forest.rows) {
+    if (!row.text.empty()) verdicts = std::max(verdicts, TextWidth(row.text.front()));
+  }
+  const Range across = {stack.left(), width - std::min(verdicts + 12, kMaxVerdictShare * width)};
   const Range reach = ReachOf(forest);
   const bool compressed = forest.margin > 0 && reach.high - reach.low > 20 * forest.margin;
   const Scale x = compressed ? Scale::Compressed(reach, 2 * forest.margin, across)
                              : Scale::Linear(reach, across);
   const double middle = stack.pitch() / 2;
   for (const chart::Forest::Row& row : forest.rows) {
-    stack.Add(row.subject, Attribute("data-tip", row.tip),
-              Group(Class(ToneClass(row.tone)),
-                    Estimate(row, x, middle) + FittedText(across.high + 10, middle, "", row.text,
-                                                          {across.high + 10, width})));
+    stack.Add(
+        row.subject, Attribute("data-tip", row.tip),
+        Group(Class(ToneClass(row.tone)),
+              Estimate(row, x, middle) + FittedText(across.high + 10, middle, Class("verdict"),
+                                                    row.text, {across.high + 10, width})));
   }
   chart::Forms title = {forest.axis};
   if (compressed)
@@ -151,9 +162,10 @@ Drawing Draw(const chart::Grid& grid, double width) {
     }
     stack.Add(row.subject, "", cells);
   }
+  const ShortNames titles(grid.columns, &chart::Grid::Column::title);
   std::string header;
   for (size_t i = 0; i < grid.columns.size(); ++i) {
-    header += ColumnTitle(grid.columns[i], room(i), top, slanted);
+    header += ColumnTitle(grid.columns[i], titles, room(i), top, slanted);
   }
   Drawing drawing = stack.Finish(right, top, header, "");
   std::vector<LegendEntry> legend;

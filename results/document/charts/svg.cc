@@ -4,14 +4,16 @@
 #include <cmath>
 #include <vector>
 
+#include "absl/strings/ascii.h"
+#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
+#include "results/document/charts/short_names.h"
 #include "results/document/wording.h"
 
 namespace ablate::svg {
 namespace {
 
-constexpr double kLetterWidth = 6.8;
 constexpr double kLegendLine = 18;
 
 std::string Pixels(double value) { return absl::StrCat(std::round(10 * value) / 10 + 0.0); }
@@ -83,33 +85,36 @@ std::string FittedText(double x, double y, std::string_view attributes, const ch
   const double width = room.high - room.low;
   const auto fitting =
       std::ranges::find_if(forms, [&](const auto& form) { return TextWidth(form) <= width; });
-  return Text(x, y,
-              absl::StrCat(attributes, Attribute("data-forms", forms), " data-room=\"",
-                           Pixels(room.low), " ", Pixels(room.high), "\""),
-              fitting != forms.end() ? *fitting : Shortened(forms.back(), width));
+  return Text(
+      x, y,
+      absl::StrCat(attributes, Attribute("data-forms", forms), " data-room=\"", Pixels(room.low),
+                   " ", Pixels(room.high), "\""),
+      fitting != forms.end() ? *fitting : ShortNames({forms.back()}).Within(forms.back(), width));
 }
 
+// Of DejaVu Sans, the widest of the usual fonts, at 12 px.
 double TextWidth(std::string_view text) {
-  return kLetterWidth * static_cast<double>(DisplayWidth(text));
-}
-
-// Names often differ only at the end, so the middle goes.
-std::string Shortened(std::string_view text, double width) {
-  if (TextWidth(text) <= width) return std::string(text);
-  const std::vector<std::string_view> points = CodePoints(text);
-  const auto kept = static_cast<size_t>(
-      std::max(1.0, width / TextWidth(text) * static_cast<double>(points.size())) - 1);
-  return absl::StrCat(absl::StrJoin(std::span(points).first(kept - kept / 3), ""), "…",
-                      absl::StrJoin(std::span(points).last(kept / 3), ""));
+  double width = 0;
+  for (const std::string_view point : CodePoints(text)) {
+    width += point.size() > 1 ? 2 + 7 * static_cast<double>(DisplayWidth(point))
+             : absl::StrContains("mwMW%+=<>#@", point) ? 11
+             : absl::ascii_isupper(point[0])           ? 8.6
+             : absl::StrContains(" .,:;'|ijl", point)  ? 3.8
+             : absl::StrContains("frt-[]()/!", point)  ? 4.8
+             : absl::StrContains("_*csz", point)       ? 6.5
+                                                       : 7.6;
+  }
+  return width;
 }
 
 void AddLegend(std::span<const LegendEntry> entries, Drawing& drawing) {
   if (entries.empty()) return;
+  const ShortNames names(entries, &LegendEntry::text);
   std::string items;
   double x = 0;
   double y = kLegendLine / 2;
   for (const LegendEntry& entry : entries) {
-    const std::string text = Shortened(entry.text, 240);
+    const std::string& text = names.Within(entry.text, 300);
     const double width = entry.classes == "faint" ? 0 : 30 + TextWidth(text);
     if (x + width > drawing.width) {
       x = 0;

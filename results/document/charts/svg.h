@@ -41,7 +41,6 @@ std::string Text(double x, double y, std::string_view attributes, std::string_vi
 std::string FittedText(double x, double y, std::string_view attributes, const chart::Forms& forms,
                        chart::Range room);
 double TextWidth(std::string_view text);  // a generous guess
-std::string Shortened(std::string_view text, double width);
 
 struct LegendEntry {
   std::string text;

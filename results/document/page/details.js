@@ -26,9 +26,11 @@ function showDetails() {
   redrawFigures(dialog);
 }
 
-function openDetails(target) {
-  const name = target.closest("tr, .row, .dot, .series, .key")?.dataset.subject;
-  if (subjectsNamed(name).length > 0) setState({ of: [name], in: [scopeOf(target)].filter(Boolean) });
+// A finger cannot hover, so its tap on a curve or a dot asks for the value.
+function openDetails({ target, pointerType }) {
+  const marks = pointerType === "touch" ? "tr, .row" : "tr, .row, .dot, .series";
+  const name = target.closest(marks)?.dataset.subject;
+  if (subjectsNamed(name).length > 0) setState({ of: [name], in: [scopeOf(target)].filter(Boolean) }, true);
 }
 
 function startDetails() {
@@ -36,19 +38,21 @@ function startDetails() {
   const main = document.querySelector("main");
   main.classList.add("has-details");
   for (const row of all("tr[data-subject]", main)) row.tabIndex = 0;
-  main.addEventListener("click", ({ target }) => {
-    if (getSelection().isCollapsed) openDetails(target);
+  main.addEventListener("click", (event) => {
+    if (getSelection().isCollapsed) openDetails(event);
   });
   main.addEventListener("keydown", (event) => {
     if (event.key !== "Enter" || !event.target.matches("tr")) return;
     event.preventDefault();
-    openDetails(event.target);
+    openDetails(event);
   });
   dialog.addEventListener("click", ({ target, offsetX }) => {
     if (target === dialog && offsetX < 0) dialog.close(); // on the page behind it
   });
   dialog.addEventListener("close", () => {
-    if (!dialog.open && state.has("of")) setState({ of: [], in: [] });
+    if (dialog.open || !state.has("of")) return;
+    if (history.state?.aStep) history.back();
+    else setState({ of: [], in: [] });
   });
   onKeys(["of", "in"], showDetails);
 }

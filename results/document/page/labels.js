@@ -13,7 +13,7 @@ function textWidth(text, strong = false) {
 }
 
 const widthOf = (element, text = element.textContent) =>
-  textWidth(text, element.classList.contains("strong"));
+  textWidth(text, element.matches(".strong, .marked text"));
 
 // The first of each text's forms that has room, or else the last with its middle cut out.
 function fitTexts(svg, stretch) {
@@ -44,30 +44,47 @@ function thinTicks(svg, width) {
   }
 }
 
-// The baseline's name goes first, and may cover other dots.
+// The baseline's name and a highlighted one go first, and may cover other dots.
 function placeLabels(svg, left, right) {
   const crowded = all(".dot", svg).length > 20; // then only a name right beside its dot is clear
   const taken = [];
+  const take = (x, y, width) => {
+    const box = { left: x, right: x + width, top: y - 10, bottom: y + 2 };
+    const free = box.left >= left && box.right <= right && !taken.some((other) => overlap(box, other));
+    if (free) taken.push(box);
+    return free;
+  };
+  const put = (label, spot) => {
+    if (!spot) return label.remove();
+    label.setAttribute("dx", spot[0]);
+    label.setAttribute("dy", spot[1]);
+    label.removeAttribute("display");
+  };
   const place = (label) => {
     const [x, y] = ["x", "y"].map((name) => Number(label.getAttribute(name)));
     const width = widthOf(label);
     const beside = [[9, 0], [-9 - width, 0]];
     const around = [-12, 14].flatMap((dy) => [-width / 2, -4, 4 - width].map((dx) => [dx, dy]));
-    for (const [dx, dy] of crowded && !label.matches(".strong") ? beside : [...beside, ...around]) {
-      const box = { left: x + dx, right: x + dx + width, top: y + dy - 10, bottom: y + dy + 2 };
-      if (box.left < left || box.right > right || taken.some((other) => overlap(box, other))) continue;
-      taken.push(box);
-      label.setAttribute("dx", dx);
-      label.setAttribute("dy", dy);
-      label.removeAttribute("display");
-      return;
-    }
-    label.remove();
+    const spots = crowded && !label.matches(".strong, .marked text") ? beside : [...beside, ...around];
+    put(label, spots.find(([dx, dy]) => take(x + dx, y + dy, width)));
   };
-  all(".baseline .label", svg).forEach(place);
+  // A flag goes down a row at a time, with its dot and the top of its line.
+  const placeFlag = (label) => {
+    const [x, y] = ["x", "y"].map((name) => Number(label.getAttribute(name)));
+    const width = widthOf(label);
+    const spots = [7, -7 - width].flatMap((dx) => [0, 14, 28, 42].map((dy) => [dx, dy]));
+    const spot = spots.find(([dx, dy]) => take(Math.min(x + dx, x - 3), y + dy, width + 10));
+    const top = y - 4 + (spot?.[1] ?? 0);
+    const line = label.parentNode.querySelector(".dashed");
+    line.setAttribute("d", line.getAttribute("d").replace(/ [\d.]+L/, ` ${top}L`));
+    label.parentNode.querySelector("circle").setAttribute("cy", top);
+    put(label, spot);
+  };
+  all(".flag .label", svg).forEach(placeFlag);
+  all(":is(.baseline, .marked) > .label", svg).forEach(place);
   for (const dot of all(".dot circle", svg)) {
     const [x, y] = ["cx", "cy"].map((name) => Number(dot.getAttribute(name)));
     taken.push({ left: x - 4, right: x + 4, top: y - 4, bottom: y + 4 });
   }
-  all(":not(.baseline) > .label", svg).forEach(place);
+  all(":not(.baseline, .marked, .flag) > .label", svg).forEach(place);
 }

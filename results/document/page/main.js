@@ -9,6 +9,7 @@ function start() {
   startFilter();
   startSorting();
   startDetails();
+  startHighlight();
   startTooltips();
   startSaving();
   startPrinting();

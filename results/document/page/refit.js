@@ -3,11 +3,16 @@
 const numbersOf = (text) => text.match(/-?[\d.]+/g).map(Number);
 const translationOf = (element) => numbersOf(element.getAttribute("transform"));
 
-// The plot stretches. What stands beside it keeps its width, unless that is too much of the whole.
+// The plot stretches. Names and verdicts beside it get the width that their texts need, up to a
+// share of the whole.
 function stretchOf(svg, width) {
   const [left, right] = numbersOf(svg.dataset.plot);
   const from = [0, left, right, svg.viewBox.baseVal.width];
-  const to = [0, Math.min(left, 0.33 * width), width - Math.min(from[3] - right, 0.26 * width), width];
+  const side = (selector, drawn, share) => {
+    const widths = all(selector, svg).map((text) => textWidth(text.dataset.forms.split("\t")[0], state.has("mark")));
+    return Math.min(widths.length > 0 ? (Math.max(...widths) + 4) * (drawn / (drawn - 10)) : drawn, share * width);
+  };
+  const to = [0, side(".name", left, 0.33), width - side(".verdict", from[3] - right, width > 600 ? 0.42 : 0.28), width];
   return (x) => {
     const piece = x < left ? 0 : x <= right ? 1 : 2;
     const share = (x - from[piece]) / (from[piece + 1] - from[piece]);
@@ -47,7 +52,7 @@ function reflowLegend(legend, width, height) {
   const LINE = 18;
   let [x, y] = [0, LINE / 2];
   for (const key of all(".key:not(.faint)", legend)) {
-    const size = 30 + textWidth(key.textContent);
+    const size = 30 + widthOf(key.querySelector("text"));
     if (x > 0 && x + size > width) [x, y] = [0, y + LINE];
     key.setAttribute("transform", `translate(${x} ${y})`);
     x += size;
@@ -77,11 +82,12 @@ function refitted(source, width, keep) {
     mark.remove();
   }
   const stretch = stretchOf(source, width);
+  colourFaintSeries(svg);
+  markSubject(svg);
   moveMarks(svg, stretch);
   fitTexts(svg, stretch);
   thinTicks(svg, width);
   placeLabels(svg, stretch(numbersOf(source.dataset.plot)[0]), width);
-  colourFaintSeries(svg);
 
   let { height } = source.viewBox.baseVal;
   const stack = svg.querySelector(".rows");

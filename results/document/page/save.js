@@ -1,20 +1,37 @@
 // Saves a chart as SVG or PNG, a table as CSV or LaTeX, and a listing as its file: each as the
 // filter and the sorting have it now.
 
-const SAVED_WIDTH = 856;
+// A figure is saved as wide as it is shown, and so with the same texts, unless that is narrower.
+const leastWidth = (figure) => (figure.matches(".half") ? 480 : 856);
+const savedWidth = (figure) => Math.max(leastWidth(figure), figure.querySelector(".drawing").clientWidth);
 
-// In light colours, under its title.
+function wrapped(text, width, strong) {
+  const lines = [];
+  for (const word of text.match(/\s*\S{1,16}/gu) ?? []) {
+    if (lines.length > 0 && textWidth(lines.at(-1) + word, strong) <= width) lines[lines.length - 1] += word;
+    else lines.push(word.trim());
+  }
+  return lines.map((line) => ({ line, strong }));
+}
+
+// In light colours, under its title, its caption and what the filter leaves out.
 function chartFile(figure) {
-  const PADDING = 12;
-  const svg = drawingOf(figure, figure.matches(".half") ? 0.7 * SAVED_WIDTH : SAVED_WIDTH);
+  const [PADDING, LINE] = [12, 16];
+  const svg = drawingOf(figure, savedWidth(figure));
   const { width, height } = svg.viewBox.baseVal;
   const add = (tag, attributes, textContent) => {
     const element = Object.assign(document.createElementNS(svg.namespaceURI, tag), { textContent });
     for (const [name, value] of Object.entries(attributes)) element.setAttribute(name, value);
     svg.prepend(element);
   };
-  const box = { x: -PADDING, y: -3 * PADDING, width: width + 2 * PADDING, height: height + 4 * PADDING };
-  add("text", { class: "strong", y: -PADDING }, titleOf(figure));
+  const filtered = figure.matches(".fixed, [data-subject], dialog *") ? "" : (filterNote?.textContent ?? "");
+  const caption = `${figure.querySelector("figcaption > span").textContent} ${filtered}`;
+  const heading = [...wrapped(titleOf(figure), width, true), ...wrapped(caption, width, false)];
+  const top = -PADDING - LINE * heading.length - 6;
+  heading.toReversed().forEach(({ line, strong }, index) => {
+    add("text", { class: `heading ${strong ? "strong" : "muted"}`, y: -10 - LINE * index }, line);
+  });
+  const box = { x: -PADDING, y: top, width: width + 2 * PADDING, height: height - top + PADDING };
   add("rect", { class: "paper", ...box });
   add("style", {}, document.getElementById("chart-style").textContent);
   resize(svg, ...Object.values(box));
@@ -34,27 +51,53 @@ async function pngOf(svgText) {
 // A spreadsheet would run text that starts like a formula; an apostrophe keeps it text.
 const csvText = (text) => `"${text.replace(/^\s*[=+\-@]/, "'$&").replaceAll('"', '""')}"`;
 
-// A column of numbers gives their full values, and then their text with its spread or interval.
+// A column of numbers gives their full values, spreads and bounds, and then their text.
 function csvOf(box) {
   const rows = all("tbody tr:not([hidden])", box);
   const columns = all("th", box).flatMap((heading, index) => {
     const title = heading.textContent;
     const text = (row) => csvText(row.cells[index].textContent);
-    const value = (row) => row.cells[index].dataset.order?.replace("null", "") ?? "";
-    if (!heading.matches(".number") || !rows.some(value)) return [{ title, text }];
+    const number = (part) => (row) => row.cells[index].dataset[part]?.replace("null", "") ?? "";
+    if (!heading.matches(".number") || !rows.some(number("order"))) return [{ title, text }];
+    const name = title.replace(" [95%]", "");
+    const parts = ["sd", "low", "high"].filter((part) => rows.some(number(part)));
     const plain = rows.every((row) => /^[-+\d.]*$/.test(row.cells[index].textContent));
-    return [{ title, text: value }, ...(plain ? [] : [{ title: `${title} as shown`, text }])];
+    return [
+      { title: name, text: number("order") },
+      ...parts.map((part) => ({ title: `${name} ${part}`, text: number(part) })),
+      ...(plain ? [] : [{ title: `${title} as shown`, text }]),
+    ];
   });
-  const header = columns.map(({ title }) => csvText(title));
+  const used = new Set();
+  const header = columns.map(({ title }) => {
+    let unique = title;
+    for (let count = 2; used.has(unique); ++count) unique = `${title} (${count})`;
+    used.add(unique);
+    return csvText(unique);
+  });
   return [header, ...rows.map((row) => columns.map(({ text }) => text(row)))].join("\n") + "\n";
 }
 
+// Joins the pieces of results/document/latex.h.
 function latexOf(box) {
   const table = box.querySelector("table");
-  const lines = JSON.parse(box.querySelector("script").textContent);
-  const order = firstOrder.get(table) ?? [...table.tBodies[0].rows];
-  const rows = all("tbody tr:not([hidden])", box).map((row) => lines[1 + order.indexOf(row)]);
-  return ["% Needs the package booktabs.", lines[0], ...rows, lines.at(-1), ""].join("\n");
+  const { opening, panels, foot, nextFloat, maxLines, ending } = JSON.parse(box.querySelector("script").textContent);
+  const every = firstOrder.get(table) ?? [...table.tBodies[0].rows];
+  const places = all("tbody tr:not([hidden])", box).map((row) => every.indexOf(row));
+  let [out, used] = [opening, 0];
+  for (const { head, headLines, rows, rowLines } of places.length > 0 ? panels : []) {
+    const whole = places.reduce((sum, place) => sum + rowLines[place], headLines);
+    for (const [i, place] of places.entries()) {
+      const full = used > 0 && used + (i === 0 ? whole : rowLines[place]) > maxLines;
+      if (full) out += (i === 0 ? "" : foot) + nextFloat;
+      if (full || i === 0) out += head;
+      used = (full ? 0 : used) + (full || i === 0 ? headLines : 0) + rowLines[place];
+      out += rows[place];
+    }
+    out += foot;
+  }
+  const filtered = `{\\raggedright Only ${places.length} of the table's ${every.length} rows are shown.\\par}\n`;
+  return out + (places.length < every.length ? filtered : "") + ending;
 }
 
 function titleOf(element) {

@@ -2,6 +2,7 @@
 //   q, exact and each facet   the filter
 //   sort                      SECTION.COLUMN.ascending or .descending, for each sorted table
 //   toggled                   sections that are not folded as the page has them
+//   mark                      the subject that stands out in every chart
 //   of, in                    the subject whose details are open, and its scope
 
 const state = new URLSearchParams();
@@ -18,11 +19,14 @@ function replaceValues(values) {
   }
 }
 
-// `values` has a list for each key that changes.
-function setState(values) {
+// `values` has a list for each key that changes. Back undoes a change that is `aStep`.
+function setState(values, aStep = false) {
   replaceValues(values);
   // A notebook shows the page in a frame that has no URL of its own.
-  if (location.protocol !== "about:") history.replaceState(null, "", `#${state}`);
+  if (location.protocol !== "about:") {
+    if (aStep) history.pushState({ aStep }, "", `#${state}`);
+    else history.replaceState(history.state, "", `#${state}`);
+  }
   for (const listener of stateListeners) listener();
 }
 

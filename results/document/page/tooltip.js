@@ -79,6 +79,6 @@ function hideTip() {
 function startTooltips() {
   document.body.addEventListener("pointermove", showTip);
   document.body.addEventListener("pointerdown", showTip);
-  document.body.addEventListener("mouseleave", hideTip);
+  document.body.addEventListener("pointerleave", ({ pointerType }) => pointerType === "touch" || hideTip());
   addEventListener("scroll", hideTip, { passive: true, capture: true });
 }
