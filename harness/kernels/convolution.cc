@@ -103,7 +103,7 @@ void Convolve(const Convolution& problem, float* y) {
                             p.first + begin);
                    for (int64_t t = begin; t < end; ++t) {
                      x.Advance();
-                     Prefetch(y + (row * p.outputs + t + kStretch) * p.width + place.at);
+                     PrefetchLine(y + (row * p.outputs + t + kStretch) * p.width + place.at);
                      place.Store(x.Dot(w0, w1, w2, w3), y + (row * p.outputs + t) * p.width);
                    }
                  });
@@ -121,7 +121,7 @@ void ShortBackward(const Convolution& problem, const float* dy, Destination dx, 
                    for (int64_t at = (row * p.inputs + begin) * p.width, t = begin; t < end;
                         ++t, at += p.width) {
                      slopes.Advance();
-                     Prefetch(p.x + at + place.at + kStretch * p.width);
+                     PrefetchLine(p.x + at + place.at + kStretch * p.width);
                      const Vector x = place.Load(p.x + at);
                      d0 = hn::MulAdd(x, slopes.v3, d0);
                      d1 = hn::MulAdd(x, slopes.v2, d1);

@@ -98,7 +98,7 @@ HWY_INLINE void DifferentiateRows(const Normalization& n, int64_t first, const f
     Vector to_bias = Splat(0);
     HWY_UNROLL(4)
     for (int row = 0; row < kRows; ++row) {
-      Prefetch(x + row * n.width + place.at + kFloatsAhead);
+      PrefetchLine(x + row * n.width + place.at + kFloatsAhead);
       const Vector d = place.Load(dy + row * n.width);
       const Vector d_u = d * u(place, row);
       mean_g[row] = hn::MulAdd(gain, d, mean_g[row]);

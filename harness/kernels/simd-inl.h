@@ -30,7 +30,7 @@ HWY_INLINE Vector Splat(float value) { return hn::Set(kFloats, value); }
 HWY_INLINE float SumOf(Vector v) { return hn::ReduceSum(kFloats, v); }
 
 // For what a step saved long ago, or has yet to touch. It may lie beyond any array.
-HWY_INLINE void Prefetch(const float* soon) { __builtin_prefetch(soon, 0, 2); }
+HWY_INLINE void PrefetchLine(const float* soon) { __builtin_prefetch(soon, 0, 2); }
 
 // One vector's place in a row, whole or cut short by the row's end.
 template <bool kWhole>
