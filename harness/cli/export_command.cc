@@ -1,62 +1,21 @@
 #include <iostream>
 #include <map>
-#include <set>
 #include <string>
 #include <vector>
 
 #include "absl/status/status_macros.h"
 #include "absl/strings/str_cat.h"
-#include "absl/strings/str_join.h"
-#include "base/names.h"
 #include "harness/cli/command.h"
-#include "harness/cli/progress.h"
+#include "harness/cli/run_choice.h"
 #include "harness/graph/torch_model.h"
 #include "harness/huggingface/model_folder.h"
 #include "harness/huggingface/model_imports.h"
 #include "harness/provenance/provenance.h"
-#include "harness/sweep/plan_file.h"
 #include "harness/sweep/stored_runs.h"
 #include "results/document/wording.h"
 
 namespace ablate {
 namespace {
-
-// The flag's value, which may be left out where the plan has only one.
-absl::StatusOr<std::string> Chosen(const Arguments& arguments, std::string_view noun,
-                                   const StoredPlan& plan, std::string PlanRow::* name) {
-  std::set<std::string> names;
-  for (const PlanRow& row : plan.rows) names.insert(row.*name);
-  const std::string flag = absl::StrCat("--", noun);
-  if (!arguments.Has(flag)) {
-    if (names.size() == 1) return *names.begin();
-    return absl::InvalidArgumentError(
-        absl::StrCat("choose one of ", absl::StrJoin(names, ", "), " with ", flag));
-  }
-  if (names.contains(arguments.Text(flag))) return arguments.Text(flag);
-  if (names.contains("")) return absl::InvalidArgumentError("the suite lists no `sizes`");
-  return absl::InvalidArgumentError(
-      UnknownName(noun, arguments.Text(flag), std::vector(names.begin(), names.end())));
-}
-
-absl::StatusOr<RunChoice> ChooseRun(const Arguments& arguments) {
-  RunChoice choice = {.folder = arguments.Text("DIR")};
-  SweepOptions unused;
-  ABSL_ASSIGN_OR_RETURN(const StoredPlan plan, LoadPlanToExtend(choice.folder, unused));
-  ABSL_ASSIGN_OR_RETURN(choice.variants.emplace_back(),
-                        Chosen(arguments, "variant", plan, &PlanRow::variant));
-  ABSL_ASSIGN_OR_RETURN(choice.tasks.emplace_back(),
-                        Chosen(arguments, "task", plan, &PlanRow::task));
-  ABSL_ASSIGN_OR_RETURN(choice.sizes.emplace_back(),
-                        Chosen(arguments, "size", plan, &PlanRow::size));
-  for (const PlanRow& row : plan.rows) {
-    if (row.variant == choice.variants[0] && row.task == choice.tasks[0] &&
-        row.size == choice.sizes[0] && !row.reason.empty()) {
-      return absl::FailedPreconditionError(absl::StrCat(row.variant, " has no runs: ", row.reason));
-    }
-  }
-  if (arguments.Has("--seed")) choice.seed = arguments.Int("--seed");
-  return choice;
-}
 
 int64_t ScoredStep(const StoredRun& run) {
   return run.record.scored_step.value_or(run.record.steps);
@@ -125,15 +84,10 @@ absl::Status Export(const Arguments& arguments) {
   if (out.empty()) return absl::InvalidArgumentError("--out needs a folder");
   ABSL_RETURN_IF_ERROR(CheckExportFolder(out));
   ABSL_ASSIGN_OR_RETURN(const RunChoice choice, ChooseRun(arguments));
-  bool found = false;
-  Progress progress;
-  ABSL_RETURN_IF_ERROR(VisitStoredRuns(choice, progress, [&](const StoredRun& run) {
-    found = true;
+  return VisitOneRun(choice, [&](const StoredRun& run) {
     return arguments.Text("--format") == "torch" ? ExportToTorch(run, out)
                                                  : ExportToHuggingFace(run, out);
-  }));
-  if (found) return absl::OkStatus();
-  return absl::NotFoundError(absl::StrCat(choice.folder, " holds no such run that ended well"));
+  });
 }
 
 const bool kRegistered = RegisterCommand({

@@ -12,6 +12,7 @@
 #include "absl/strings/str_replace.h"
 #include "base/json.h"
 #include "harness/cli/command.h"
+#include "harness/cli/studies.h"
 #include "harness/formula/function.h"
 #include "harness/model/registry.h"
 #include "harness/probe/registry.h"
@@ -222,6 +223,14 @@ Document AsDocument(std::string_view what, const std::vector<Entry>& entries, bo
 absl::Status List(const Arguments& arguments) {
   const std::string what = arguments.Text("WHAT");
   const std::string format = arguments.Text("--format");
+  if (what == "studies") {
+    ABSL_ASSIGN_OR_RETURN(
+        const std::string text,
+        ListStudies(arguments.Has("DIR") ? arguments.Text("DIR") : "runs", format));
+    std::cout << text;
+    return absl::OkStatus();
+  }
+  if (arguments.Has("DIR")) return absl::InvalidArgumentError("only `list studies` takes a folder");
   ABSL_ASSIGN_OR_RETURN(const std::vector<Entry> entries, Entries(what));
   if (format == "json") {
     std::cout << AsJson(entries);
@@ -237,12 +246,14 @@ absl::Status List(const Arguments& arguments) {
 const bool kRegistered = RegisterCommand({
     .name = "list",
     .summary =
-        "List the built-in variants, components, ops, optimizers, task kinds, probes or suites.",
+        "List your studies, or built-in variants, components, ops, optimizers, tasks and so on.",
     .flags = {{"WHAT", FlagType::kText, "What to list.", "",
-               "variants|components|ops|optimizers|tasks|probes|suites", true},
+               "variants|components|ops|optimizers|tasks|probes|suites|studies", true},
+              {"DIR", FlagType::kText,
+               "studies: where to look for results folders, if not in runs."},
               {"--format", FlagType::kText, "How to print it.", "text", "text|md|json"}},
     .examples = {"ablate list variants", "ablate list components --format md",
-                 "ablate list suites --format json"},
+                 "ablate list suites --format json", "ablate list studies"},
     .run = List,
 });
 

@@ -60,7 +60,7 @@ absl::StatusOr<Report> Load(const Arguments& arguments) {
     return absl::InvalidArgumentError(
         absl::StrCat(flag, " is for a table of scores; a results folder follows its suite"));
   }
-  return LoadReport(arguments.Texts("DIR"));
+  return LoadReport(arguments.Texts("DIR"), arguments.Has("--all"));
 }
 
 // A folder that `--out` wrote holds a report and no runs, so it has only the formats that were
@@ -90,8 +90,8 @@ absl::Status RunReport(const Arguments& arguments) {
   std::string files = arguments.Text("--out");
   if (!files.empty()) {
     ABSL_RETURN_IF_ERROR(WriteReportFiles(report, files));
-  } else if (std::error_code error;
-             folders.size() == 1 && std::filesystem::exists(folders[0] + "/report.html", error)) {
+  } else if (std::error_code error; folders.size() == 1 && !arguments.Has("--all") &&
+                                    std::filesystem::exists(folders[0] + "/report.html", error)) {
     files = folders[0];
   }
   return PrintReport(report, arguments.Text("--format"), files);
@@ -111,6 +111,8 @@ const bool kRegistered = RegisterCommand({
           "How to print it. `curves` is every run's learning curve, as JSON.", "text",
           "text|md|csv|json|latex|html|curves"},
          {"--out", FlagType::kText, "Also write the report in every format to this folder."},
+         {"--all", FlagType::kSwitch,
+          "Show every variant that the folder holds, and not only the last command's."},
          {"--baseline", FlagType::kText,
           "For a file: the variant that the others are compared with."},
          {"--columns", FlagType::kList,
@@ -136,7 +138,7 @@ const bool kRegistered = RegisterCommand({
           "For a file: seeds either succeed or fail, so verdicts need an exact test."}},
     .examples =
         {"ablate report runs/quick", "ablate report runs/quick --format md > table.md",
-         "ablate report shard1 shard2 --out merged",
+         "ablate report runs/quick --all", "ablate report shard1 shard2 --out merged",
          "ablate report scores.csv --baseline adam --better higher",
          "ablate report runs.csv --baseline adam --columns variant=optimizer,value=val/loss"},
     .run = RunReport,

@@ -67,7 +67,7 @@ absl::StatusOr<Json> Train(Trainer& trainer, const Candidate& candidate, Trainin
       .warn = [](std::string_view warning) { std::cerr << "warning: " << warning << "\n"; }};
   job.record.machine = ThisMachine();  // which may be a cluster's node
   ABSL_ASSIGN_OR_RETURN(const RunRecord record, trainer.Train(candidate, std::move(job), hooks));
-  hooks.on_curve(record.curve);
+  if (events) events->Finish(record);
   ABSL_RETURN_IF_ERROR(ResultStore(options.out).SaveRecord(record));
   std::error_code ignored;
   std::filesystem::remove_all(options.store().CheckpointFolder(record.id), ignored);

@@ -157,18 +157,12 @@ Document Page(Tries tries, const std::string& folder) {
   const int64_t kept = std::ranges::count(tries, Ruling::kKeep, &Try::ruling);
   int64_t runs = 0;
   for (const Try& one : tries) runs += one.runs;
-  const std::optional<TEstimate> gain = TotalGain(tries);
-  Document page = {
-      .title = "Judged edits",
-      .lead = {gain ? absl::StrCat("The total gain over the first champion is ",
-                                   WithInterval(gain->value, gain->Interval95()), " in ",
-                                   tries.front().metric, ", from ", Counted(kept - 1, "kept edit"),
-                                   ".")
-                    : "No edit has been kept yet, so there is no gain over the first champion."},
-      .subtitle = absl::StrCat(tries.size(), tries.size() == 1 ? " try, " : " tries, ",
-                               Counted(runs, "run")),
-      .subject_noun = "edit",
-      .facets = {{"decision"}}};
+  Document page = {.title = "Judged edits",
+                   .lead = {TotalAnswer(tries)},
+                   .subtitle = absl::StrCat(tries.size(), tries.size() == 1 ? " try, " : " tries, ",
+                                            Counted(runs, "run")),
+                   .subject_noun = "edit",
+                   .facets = {{"decision"}}};
   using Row = const Try&;
   const std::vector<Column<Try>> columns = {
       {{"try", false},
@@ -227,6 +221,15 @@ std::string AnswerLine(Tries tries) {
       absl::StrAppend(&line, ", ", champion->metric, " ", level->value);
   }
   return Printable(line);
+}
+
+std::string TotalAnswer(Tries tries) {
+  const std::optional<TEstimate> gain = TotalGain(tries);
+  if (!gain) return "No edit has been kept yet, so there is no gain over the first champion.";
+  const int64_t kept = std::ranges::count(tries, Ruling::kKeep, &Try::ruling);
+  return absl::StrCat("The total gain over the first champion is ",
+                      WithInterval(gain->value, gain->Interval95()), " in ", tries.front().metric,
+                      ", from ", Counted(kept - 1, "kept edit"), ".");
 }
 
 Json AnswerJson(Tries tries) {

@@ -12,6 +12,8 @@ namespace ablate {
 // The answer to the last of `tries`.
 std::string AnswerLine(std::span<const Try> tries);
 Json AnswerJson(std::span<const Try> tries);
+// A sentence on what all the kept edits have gained.
+std::string TotalAnswer(std::span<const Try> tries);
 
 // results.tsv and judge.html. The first is AlreadyExists if the second would replace a user's file.
 absl::Status CheckProgressFiles(const std::string& folder);

@@ -54,6 +54,10 @@ struct Context {
   std::function<Tensor(const Tensor&, Side)> on_input;  // may replace embeddings or input vectors
   // Is shown each attention's weights, [batch, heads, queries, keys], with its component's path.
   std::function<void(std::string_view, const Tensor&)> on_attention;
+  // Is shown the scores behind those weights, with minus infinity where a key is hidden.
+  std::function<void(std::string_view, const Tensor&)> on_scores;
+  // Is shown a router's path, its choices [batch, length, k] and its number of experts.
+  std::function<void(std::string_view, const Indices&, int64_t)> on_routing;
   std::function<void(const StackResult&, Side)> on_stack;  // is shown each stack's result
 
   // Set by the model and its stacks.

@@ -78,6 +78,7 @@ PlanRow Row::Stored(const Candidate& candidate) const {
                     .fingerprint = fingerprint,
                     .timing_id = candidate.timing_id,
                     .parameters = summary.parameters,
+                    .table_parameters = summary.table_parameters,
                     .flops_per_step = summary.flops_per_step,
                     .steps = candidate.steps,
                     .tokens_per_step = summary.tokens_per_step,

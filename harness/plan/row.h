@@ -41,6 +41,7 @@ struct ModelSummary {
   Json configuration;
   std::map<std::string, std::string> source_hashes, versions;
   int64_t parameters = 0;
+  int64_t table_parameters = 0;  // as in PlanRow
   double flops_per_step = 0;
   double tokens_per_step = 0;  // read, without padding
   int64_t peak_bytes = 0;
@@ -58,6 +59,7 @@ struct ModelSummary {
     field("source_hashes", source_hashes);
     field("versions", versions);
     field("parameters", parameters);
+    field("table_parameters", table_parameters);
     field("flops_per_step", flops_per_step);
     field("tokens_per_step", tokens_per_step);
     field("peak_bytes", peak_bytes);

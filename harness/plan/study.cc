@@ -102,6 +102,7 @@ StoredPlan Study::Outline() const {
                   .seeds = suite.seeds,
                   .rounds = Rounds(),
                   .design = suite.design};
+  plan.outlook = suite.outlook;
   if (!suite.sizes.front().empty()) plan.sizes = suite.sizes;
   for (const StudyTask& task : tasks) plan.tasks.push_back(task.Stored());
   return plan;

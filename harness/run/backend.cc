@@ -15,6 +15,8 @@ class Engine final : public Backend {
 
   void StartStep(int64_t step, const Batch& batch) override { loss_ = learner_.Step(step, batch); }
   double FinishStep() override { return loss_; }
+  double gradient_norm() const override { return learner_.gradient_norm(); }
+  bool trains_in_place() const override { return true; }
   std::span<float> optimizer_state() override { return learner_.optimizer_state(); }
 
   Predictions Predict(const Batch& batch) override { return inference_.Predict(batch); }

@@ -26,6 +26,10 @@ class Backend : public Predictor {
   // Between the two, the caller may prepare the next batch. The second is as Learner::Step.
   virtual void StartStep(int64_t step, const Batch& batch) = 0;
   virtual double FinishStep() = 0;
+  virtual double gradient_norm() const = 0;  // of that step, before clipping
+
+  // Whether the model's own weights are always up to date, so that looking inside it is cheap.
+  virtual bool trains_in_place() const { return false; }
 
   // Fetch brings the model's weights, and perhaps optimizer_state(), up to date. Send does the
   // reverse.

@@ -14,6 +14,7 @@
 #include "base/process/stopwatch.h"
 #include "base/random.h"
 #include "harness/probe/trained_run.h"
+#include "harness/run/tracer.h"
 #include "harness/run/weights.h"
 #include "harness/task/watched_predictor.h"
 #include "harness/training/inference.h"
@@ -54,7 +55,8 @@ class Run {
         model_(model),
         backend_(spec.backend(model, spec.training, NoiseStream(spec.seed), spec.threads)),
         curve_batches_(spec.task->CurveBatches()),
-        record_(std::move(record)) {
+        record_(std::move(record)),
+        tracer_(spec, model, backend_->trains_in_place(), record_.traces) {
     if (spec.training.examples > 0) {
       training_set_.emplace(*spec.task, spec.training.examples, BatchStream(spec.seed));
     }
@@ -75,7 +77,10 @@ class Run {
   absl::StatusOr<RunRecord> TrainAndScore() {
     ABSL_RETURN_IF_ERROR(backend_->status());
     Resume();
-    if (record_.curve.empty()) AddCurvePoint();
+    if (record_.curve.empty()) {
+      tracer_.Start();
+      AddCurvePoint();
+    }
     while (record_.steps < spec_.training.steps) {
       Step();
       if (record_.status != RunStatus::kOk) break;
@@ -98,6 +103,7 @@ class Run {
     if (record_.status == RunStatus::kOk && !spec_.final_weights.empty()) {
       ABSL_RETURN_IF_ERROR(SaveWeights(model_, spec_.final_weights));
     }
+    tracer_.Finish();
     return std::move(record_);
   }
 
@@ -126,19 +132,22 @@ class Run {
   void Step() {
     const int64_t step = record_.steps++;
     if (!next_batch_) backend_->WarmUp(next_batch_.emplace(BatchOf(step)));
+    const auto interval = [&](int64_t done) {
+      return done * kCurveIntervals / spec_.training.steps;
+    };
+    const bool is_point = interval(step + 1) > interval(step);
+    tracer_.BeforeStep(record_.steps, is_point);
     const Stopwatch stopwatch;
     backend_->StartStep(step, *next_batch_);
     if (step + 1 < spec_.training.steps) next_batch_ = BatchOf(step + 1);
     const double loss = backend_->FinishStep();
     record_.training_seconds += stopwatch.seconds();
     loss_sum_ += loss;
+    tracer_.AfterStep(record_.steps, is_point, loss, backend_->gradient_norm());
 
-    const auto interval = [&](int64_t done) {
-      return done * kCurveIntervals / spec_.training.steps;
-    };
     if (!std::isfinite(loss)) {
       record_.status = RunStatus::kDiverged;
-    } else if (interval(step + 1) > interval(step)) {
+    } else if (is_point) {
       AddCurvePoint();
       if (!best_parameters_.empty() && BestStep() == record_.steps) {
         backend_->Fetch(Backend::State::kWeights);
@@ -284,6 +293,7 @@ class Run {
         return false;
       record_.steps = record->steps;
       record_.curve = std::move(record->curve);
+      record_.traces = std::move(record->traces);
       record_.scored_step = record->scored_step;
       record_.training_seconds = record->training_seconds;
       record_.evaluation_seconds = record->evaluation_seconds;
@@ -306,6 +316,7 @@ class Run {
   std::optional<TrainingSet> training_set_;
   std::vector<float> best_parameters_;  // so far, if they are to be scored
   RunRecord record_;
+  Tracer tracer_;
   double loss_sum_ = 0;  // since the last point of the curve
   Stopwatch since_checkpoint_;
   double checkpoint_pause_ = 0;

@@ -20,7 +20,7 @@ namespace {
 constexpr OptionSpec kSuiteKeys[] = {
     {"name", OptionType::kText},
     {"extends", OptionType::kText},
-    {"outlook", OptionType::kBool, "false"},
+    {"outlook", OptionType::kTree},
     {"summary", OptionType::kText, "''"},
     {"cost", OptionType::kText, "''"},
     {"baseline", OptionType::kTree},
@@ -69,6 +69,21 @@ absl::Status ReadSeeds(const Options& keys, Suite& suite) {
   return absl::OkStatus();
 }
 
+absl::StatusOr<TrackRecord> ReadTrackRecord(const Node& calls) {
+  ABSL_RETURN_IF_ERROR(
+      calls.CheckKeys(std::vector<std::string>{"gain", "loss", "nothing"}, "call"));
+  TrackRecord record;
+  for (const Node& call : calls.children) {
+    if (call.Items().size() != 2)
+      return call.Error(
+          "a call takes how often it was right and how often it was made, as in [9, 10]");
+    for (const Node& count : call.Items()) {
+      ABSL_ASSIGN_OR_RETURN(record[call.key].emplace_back(), count.AsInt());
+    }
+  }
+  return record;
+}
+
 absl::Status ReadPlainKeys(const Options& keys, Suite& suite) {
   if (const Node* name = keys.values().Find("name")) {
     ABSL_ASSIGN_OR_RETURN(suite.name, ReadDisplayName(*name));
@@ -76,6 +91,9 @@ absl::Status ReadPlainKeys(const Options& keys, Suite& suite) {
   suite.summary = absl::StripAsciiWhitespace(keys.Text("summary"));
   suite.cost = absl::StripAsciiWhitespace(keys.Text("cost"));
   ABSL_RETURN_IF_ERROR(ReadSeeds(keys, suite));
+  if (keys.Has("outlook")) {
+    ABSL_ASSIGN_OR_RETURN(suite.outlook, ReadTrackRecord(keys.Tree("outlook")));
+  }
   suite.budget = EnumOfKey<Budget>(kBudgetNames, keys.Text("budget"));
   suite.match_parameters = keys.Text("match") == "parameters";
   if (const Node* timeout = keys.values().Find("timeout")) {

@@ -22,6 +22,10 @@ namespace ablate {
 enum class Budget : uint8_t { kSteps, kFlops, kTime };
 inline constexpr std::array<std::string_view, 3> kBudgetNames = {"steps", "flops", "time"};
 
+// Which variants get the baseline's number of parameters: none, all, or those that add over 5%.
+enum class Match : uint8_t { kNone, kParameters, kAdded };
+inline constexpr std::array<std::string_view, 3> kMatchNames = {"none", "parameters", "added"};
+
 struct SuiteTask {
   std::string name;
   const TaskKind* kind = nullptr;
@@ -33,8 +37,8 @@ struct SuiteTask {
   std::vector<Probe> probes;
   SeriesPlace series;
   PublishedScores published;
-  bool match_parameters = false;  // on this task alone
-  Node entry;                     // as written, with the keys that configure its rows
+  Match match = Match::kNone;  // on this task alone
+  Node entry;                  // as written, with the keys that configure its rows
 };
 
 // What trains the tables of one size. The keys stand at the top of a suite, or in a size.
@@ -79,6 +83,7 @@ struct Suite {
   int64_t first_seed = 1;
   Budget budget = Budget::kSteps;
   bool match_parameters = false;
+  std::optional<TrackRecord> outlook;     // if its tasks are those of `proxy`
   std::optional<double> timeout_seconds;  // of one run
 };
 

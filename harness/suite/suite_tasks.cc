@@ -71,10 +71,11 @@ absl::StatusOr<SuiteTask> ReadTask(const Node& entry) {
     ABSL_ASSIGN_OR_RETURN(task.all_or_nothing, all_or_nothing->AsBool());
   }
   if (const Node* match = entry.Find("match")) {
-    ABSL_ASSIGN_OR_RETURN(const Node checked, CheckOption(*match, {.name = "match",
-                                                                   .type = OptionType::kText,
-                                                                   .choices = "none|parameters"}));
-    task.match_parameters = checked.text == "parameters";
+    ABSL_ASSIGN_OR_RETURN(const Node checked,
+                          CheckOption(*match, {.name = "match",
+                                               .type = OptionType::kText,
+                                               .choices = "none|parameters|added"}));
+    task.match = EnumOfKey<Match>(kMatchNames, checked.text);
   }
   if (const Node* source = entry.Find("init_from")) {
     ABSL_ASSIGN_OR_RETURN(task.init_from, ReadDisplayName(*source));

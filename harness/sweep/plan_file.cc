@@ -201,6 +201,9 @@ absl::Status PlanFile::Save(const Decision& decision) {
   const absl::StatusOr<StoredPlan> earlier = options_.store().LoadPlan();
   if (earlier.ok() && !screen_) CarryConfirmations(*earlier, plan);
   ABSL_RETURN_IF_ERROR(KeepIfReplaced(earlier, plan));
+  if (earlier.ok() && !RowsLacking(plan, *earlier).empty()) {
+    ABSL_RETURN_IF_ERROR(options_.store().KeepEarlierPlan(*earlier));
+  }
   const Scope& scope = options_.scope;
   return options_.store().SavePlan(
       plan, scope.shards == 1 ? "" : absl::StrCat(scope.shard, "-of-", scope.shards));

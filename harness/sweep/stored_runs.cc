@@ -140,6 +140,7 @@ absl::Status VisitStoredRuns(const RunChoice& asked, SweepListener& listener,
 
   ABSL_ASSIGN_OR_RETURN(const std::unique_ptr<Sweep> sweep, Sweep::Open(options, listener));
   TaskCache tasks(sweep->study());
+  const std::unique_ptr<Trainer> trainer = sweep->MakeTrainer();
   for (const Row& row : sweep->study().rows) {
     const PlanRow* const stored = FindRow(plan, row);
     const std::optional<RunRecord> record =
@@ -148,6 +149,7 @@ absl::Status VisitStoredRuns(const RunChoice& asked, SweepListener& listener,
     const Setting setting = ChosenSetting(row, *stored).value_or(Setting{&row.first()});
     ABSL_ASSIGN_OR_RETURN(RunSpec spec, SpecOf(sweep->study(), *setting.candidate, tasks));
     spec.training = TrainingOfRun(*setting.candidate->config, record->steps);
+    spec.backend = trainer->BackendOf(*setting.candidate);
     StoredRun run = {row, *setting.candidate->config, *record,
                      SpecOfRun(std::move(spec), *record, options),
                      stored->fingerprint != row.fingerprint};

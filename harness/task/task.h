@@ -4,9 +4,12 @@
 #include <cstdint>
 #include <map>
 #include <optional>
+#include <span>
 #include <string>
+#include <string_view>
 #include <vector>
 
+#include "absl/status/statusor.h"
 #include "base/note.h"
 #include "base/random.h"
 #include "harness/task/batch.h"
@@ -55,6 +58,15 @@ struct TokenizerFiles {
   std::optional<int32_t> separator_token;  // follows a prompt, and starts a decoder's input
 };
 
+// A prompt as the model reads it. A model with one stack reads the source and then the input.
+struct Prompt {
+  std::vector<int32_t> source;
+  std::vector<int32_t> input;
+  std::optional<int32_t> end_token;
+  bool runs_on = false;  // it starts a text of any length, and is no question with an answer
+  int64_t unknown_tokens = 0;
+};
+
 // Data, a loss and metrics. Everything is a pure function of the options and the arguments.
 class Task {
  public:
@@ -73,6 +85,10 @@ class Task {
   virtual Scores Evaluate(Split split, Predictor& model) const = 0;
 
   virtual TokenizerFiles ExportTokenizer() const { return {}; }
+
+  // For `ablate sample`. By default, text is token ids with spaces between.
+  virtual absl::StatusOr<Prompt> EncodePrompt(std::string_view text) const;
+  virtual std::string DecodeTokens(std::span<const int32_t> tokens) const;
 };
 
 }  // namespace ablate

@@ -47,7 +47,7 @@ double Learner::Step(int64_t step, const Batch& batch) {
   const ProfileZone zone("optimizer");
   const Op op("update");
   if (std::isfinite(loss)) MoveBySigns(shards.count());
-  const double norm = MergeGradients(shards.count());
+  const double norm = gradient_norm_ = MergeGradients(shards.count());
   if (!std::isfinite(loss + norm)) return std::numeric_limits<double>::quiet_NaN();
   optimizer_.Apply(
       {.step = step,

@@ -25,6 +25,7 @@ class Learner {
   // Forward, backward, clipping and update. Returns the task's mean loss before the update, or NaN
   // if it or the gradient is not finite, in which case there is no update.
   double Step(int64_t step, const Batch& batch);
+  double gradient_norm() const { return gradient_norm_; }  // of the last step, before clipping
 
   // With the parameters and the step's number, all that a checkpoint needs.
   std::span<float> optimizer_state() const { return state_.floats(); }
@@ -58,6 +59,7 @@ class Learner {
   std::vector<Pages> gradients_;  // for each shard
   std::deque<Arena> arenas_;      // for each thread
   Profile* profile_ = nullptr;
+  double gradient_norm_ = 0;
 };
 
 }  // namespace ablate

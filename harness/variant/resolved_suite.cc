@@ -58,7 +58,9 @@ absl::StatusOr<Patch> PatchOfTask(const Suite& suite, const SuiteTask& task) {
 absl::StatusOr<TuningGrid> ReadTuning(const RowLanguage& language, ResolvedSuite& suite) {
   const Options& keys = suite.keys;
   ABSL_ASSIGN_OR_RETURN(TuningGrid grid, TuningGrid::Read(keys.Tree("tune"), language));
-  if (suite.match_parameters || std::ranges::any_of(suite.tasks, &SuiteTask::match_parameters)) {
+  if (suite.match_parameters || std::ranges::any_of(suite.tasks, [](const SuiteTask& task) {
+        return task.match != Match::kNone;
+      })) {
     ABSL_RETURN_IF_ERROR(grid.RefuseSizes("a size cannot be tuned under `match: parameters`"));
   }
   if (suite.budget != Budget::kSteps) {

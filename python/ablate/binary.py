@@ -7,9 +7,14 @@ import sys
 import tempfile
 from collections import deque
 from collections.abc import Iterable, Sequence
+from importlib.machinery import PathFinder
+from pathlib import Path
 from typing import NamedTuple
 
 StrPath = str | os.PathLike[str]
+
+# A wheel from `tools/bazel run //:wheel` holds the program. An install from source does not.
+PACKAGED_BINARY = Path(__file__).with_name("program") / "bin/ablate"
 
 
 class AblateError(Exception):
@@ -26,16 +31,28 @@ class Outcome(NamedTuple):
 
 
 def find_binary(binary: StrPath | None = None) -> str:
-    name = os.fspath(binary or os.environ.get("ABLATE_BINARY") or "ablate")
+    named = binary or os.environ.get("ABLATE_BINARY")
+    name = os.fspath(named or (PACKAGED_BINARY if PACKAGED_BINARY.exists() else "ablate"))
     if found := shutil.which(os.path.expanduser(name)):
         return found
-    if binary or os.environ.get("ABLATE_BINARY"):
+    if named:
         origin = "binary" if binary else "ABLATE_BINARY"
         raise AblateError(f"{origin} names '{name}', which is not a program")
+    if PACKAGED_BINARY.exists():
+        raise AblateError(f"there is no permission to run {PACKAGED_BINARY}")
     raise AblateError(
-        "the ablate program is not on PATH, and this package does not include it. Install it with "
-        "`tools/bazel run //:install -- ~/.local`, then set PATH or ABLATE_BINARY, or pass binary="
+        "the ablate program is not on PATH, and a package installed from source does not include "
+        "it. Install ablate's wheel, which does. Or run `tools/bazel run //:install -- ~/.local`, "
+        "then set PATH or ABLATE_BINARY, or pass binary="
     )
+
+
+def program_environment() -> dict[str, str]:
+    """Has `--trainer torch` use this Python's PyTorch, even if its environment is not activated."""
+    environment = dict(os.environ)
+    if not environment.get("ABLATE_PYTHON") and sys.executable and PathFinder.find_spec("torch"):
+        environment["ABLATE_PYTHON"] = sys.executable
+    return environment
 
 
 def call(arguments: Sequence[str], binary: StrPath | None, quiet: bool) -> Outcome:
@@ -51,6 +68,7 @@ def call(arguments: Sequence[str], binary: StrPath | None, quiet: bool) -> Outco
     with tempfile.TemporaryFile("w+", encoding="utf-8", errors="replace") as stdout:
         with subprocess.Popen(
             [find_binary(binary), *arguments],
+            env=program_environment(),
             stdin=subprocess.DEVNULL,
             stdout=stdout,
             stderr=subprocess.PIPE,

@@ -11,6 +11,8 @@
 #include "absl/strings/str_cat.h"
 #include "base/secrets/secrets.h"
 #include "results/analysis/across_tables.h"
+#include "results/analysis/earlier_rows.h"
+#include "results/analysis/outlook.h"
 #include "results/analysis/row_loader.h"
 #include "results/analysis/within_table.h"
 #include "results/analysis/worth.h"
@@ -178,10 +180,14 @@ void Analyse(Report& report) {
   }
   AnalyseAcrossTables(report);
   AddWorth(report);
+  if (report.track_record) report.outlook = OutlookOf(report);
 }
 
-absl::StatusOr<Report> LoadReport(std::span<const std::string> folders) {
-  ABSL_ASSIGN_OR_RETURN(const StoredPlan plan, LoadMergedPlan(folders));
+absl::StatusOr<Report> LoadReport(std::span<const std::string> folders, bool with_earlier_rows) {
+  ABSL_ASSIGN_OR_RETURN(StoredPlan plan, LoadMergedPlan(folders));
+  std::vector<std::string> warnings;
+  for (const std::string& folder : folders.first(with_earlier_rows ? folders.size() : 0))
+    std::ranges::move(AddEarlierRows(ResultStore(folder), plan), std::back_inserter(warnings));
   Report report{.suite = plan.suite,
                 .command = plan.command,
                 .baseline = plan.baseline,
@@ -189,7 +195,9 @@ absl::StatusOr<Report> LoadReport(std::span<const std::string> folders) {
                 .match_parameters = plan.match_parameters,
                 .sizes = plan.sizes,
                 .resolved_suite = plan.resolved_suite,
-                .variants = plan.variants};
+                .variants = plan.variants,
+                .track_record = plan.outlook};
+  report.warnings = std::move(warnings);
   RowLoader loader(folders, plan, report);
   AddTables(plan, loader, report);
   HideSecrets(report);

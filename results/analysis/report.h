@@ -36,6 +36,7 @@ struct RunResult {
   std::string detail;           // where it diverged or why it failed
   SplitScores scores;
   std::vector<CurvePoint> curve;
+  Traces traces;
   int64_t steps = 0;
   int64_t peak_bytes = 0;
   double seconds = 0;
@@ -114,6 +115,7 @@ struct ReportRow {
   std::map<std::string, SideMetric> side_metrics;
 
   int64_t parameters = 0;
+  int64_t table_parameters = 0;
   double flops_per_step = 0;
   int64_t steps = 0;
   double tokens_per_step = 0;  // 0 if unknown
@@ -225,6 +227,14 @@ struct Scaling {
   std::optional<ConfidenceInterval> interval;
 };
 
+// What a variant is likely to do in a model of 100 million parameters or more.
+struct Outlook {
+  std::string variant;
+  std::string call;                // "gain", "loss", "nothing" or "doubtful"
+  std::optional<double> forecast;  // its difference in loss there
+  std::vector<std::string> reasons;
+};
+
 // Everything that a report says, in no format yet.
 struct Report {
   std::string suite;
@@ -235,6 +245,9 @@ struct Report {
   std::vector<std::string> sizes;
   std::string resolved_suite;
   std::map<std::string, PlanVariant> variants;
+
+  std::optional<TrackRecord> track_record;  // if it gives outlooks
+  std::vector<Outlook> outlook;             // by forecast
 
   std::vector<ReportTable> tables;
   std::vector<ReportTable> confirmations;  // on fresh seeds, each a family of its own
@@ -256,8 +269,10 @@ struct Report {
 void Analyse(Report& report);
 
 // Follows the latest plan of each folder, merged, and reads each record from the first folder that
-// has it. A damaged record is a warning and leaves its run pending.
-absl::StatusOr<Report> LoadReport(std::span<const std::string> folders);
+// has it. A damaged record is a warning and leaves its run pending. `with_earlier_rows` adds
+// those that later commands left out, and warns of any that cannot be added.
+absl::StatusOr<Report> LoadReport(std::span<const std::string> folders,
+                                  bool with_earlier_rows = false);
 
 }  // namespace ablate
 

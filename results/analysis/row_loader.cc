@@ -16,6 +16,7 @@ void ReadOutcome(RunRecord record, const PlanTask& task, SplitScores RunRecord::
                  RunResult& result) {
   result.scores = std::move(record.*split);
   result.curve = std::move(record.curve);
+  result.traces = std::move(record.traces);
   result.scored_at_best = record.scored_step.has_value();
   result.steps = record.steps;
   result.peak_bytes = record.peak_bytes;
@@ -206,6 +207,7 @@ ReportRow RowLoader::RowWithoutRuns(const PlanRow& planned) const {
                 .notes = planned.notes,
                 .untrained_positions = planned.untrained_positions,
                 .parameters = planned.parameters,
+                .table_parameters = planned.table_parameters,
                 .flops_per_step = planned.flops_per_step,
                 .steps = planned.steps,
                 .tokens_per_step = planned.tokens_per_step,

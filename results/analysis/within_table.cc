@@ -8,6 +8,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_split.h"
+#include "results/analysis/causes.h"
 #include "results/analysis/costs.h"
 #include "results/analysis/overfit.h"
 #include "results/analysis/training_length.h"
@@ -279,6 +280,7 @@ void AnalyseTable(ReportTable& table) {
     row.cost = FlagCosts(*baseline, row);
     SummariseTuning(table, *baseline, row);
     AddSideMetrics(table.task, *baseline, row);
+    NoteCauses(table, *baseline, row);
   }
   AddAdditivity(*baseline, table);
   NoteTrainingLength(*baseline, table);

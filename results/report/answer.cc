@@ -244,6 +244,7 @@ std::vector<std::string> AnswerOf(const Report& report) {
   }
   Sentences paragraphs = {absl::StrJoin(first, " ")};
   if (!rest.empty()) paragraphs.push_back(absl::StrJoin(rest, " "));
+  if (!report.outlook.empty()) paragraphs.insert(paragraphs.begin(), OutlookSentence(report));
   return paragraphs;
 }
 

@@ -175,6 +175,19 @@ void AddLineCharts(const ReportTable& table, std::vector<Chart>& charts) {
            table, ByRate, charts);
 }
 
+void AddLengthChart(const ReportTable& table, const ReportRow& row, std::vector<Chart>& charts) {
+  if (row.ScoresByLength().empty()) return;
+  const char* axis = table.task.training_tokens ? "position" : "length";
+  AddLines(
+      {absl::StrCat("Score by ", axis), "Means over seeds, with 95% intervals.", "lines",
+       chart::Plot{{.name = axis}, MetricAxis(table)}},
+      table,
+      [&](const ReportRow& one) {
+        return &one == &row || one.is_baseline ? ByLength(table.task.metric, one) : Curve();
+      },
+      charts);
+}
+
 std::vector<DocumentSection> CurveSections(const ReportTable& table) {
   std::vector<DocumentSection> sections = {
       {.title = table.Title() + ": curves",

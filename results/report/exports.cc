@@ -8,6 +8,7 @@
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_format.h"
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_replace.h"
 #include "results/document/wording.h"
@@ -18,13 +19,6 @@
 
 namespace ablate {
 namespace {
-
-Json Rounded(double value, int digits) {
-  if (value == 0 || !std::isfinite(value)) return value;
-  const double exponent = digits - 1 - std::floor(std::log10(std::abs(value)));
-  const double scale = std::pow(10, std::abs(exponent));
-  return exponent >= 0 ? std::round(value * scale) / scale : std::round(value / scale) * scale;
-}
 
 Json RowsJson(const std::vector<ReportTable>& tables) {
   Json::Array rows;
@@ -149,7 +143,7 @@ void AppendScores(const std::vector<ReportTable>& tables, std::string_view stage
       std::map<std::string, Json::Array> by_metric;
       for (size_t i = 0; i < row.runs.size(); ++i) {
         const auto note = [&](const std::string& metric, double score) {
-          by_metric.try_emplace(metric, row.runs.size()).first->second[i] = Rounded(score, 7);
+          by_metric.try_emplace(metric, row.runs.size()).first->second[i] = RoundedTo(7, score);
         };
         const SplitScores& scores = row.runs[i].scores;
         for (const auto& [metric, score] : scores.metrics) note(metric, score);
@@ -181,6 +175,15 @@ std::string ReportAsJson(const Report& report) {
   for (const auto& [name, seen] : report.versions) versions.emplace_back(name, Json::ArrayOf(seen));
   Json json = Json::Object{
       {"suite", report.suite}, {"baseline", report.baseline}, {"budget", report.budget}};
+  if (report.track_record) {
+    json.Set("outlook", EachToJson(report.outlook, [](const Outlook& one) {
+               return Json::Object{{"variant", one.variant},
+                                   {"call", one.call},
+                                   {"forecast", one.forecast},
+                                   {"reasons", Json::ArrayOf(one.reasons)}};
+             }));
+    json.Set("track_record", Encode(report.track_record));
+  }
   json.Set("rows", RowsJson(report.tables));
   json.Set("confirmation", RowsJson(report.confirmations));
   json.Set("tables", EachToJson(report.tables, TableJson));
@@ -198,6 +201,15 @@ std::string ReportAsJson(const Report& report) {
   json.Set("versions", versions);
   json.Set("warnings", Json::ArrayOf(report.warnings));
   return json.Pretty() + "\n";
+}
+
+std::string OutlookAsCsv(const Report& report) {
+  std::string out = "variant,call,forecast,reasons\n";
+  for (const Outlook& one : report.outlook)
+    absl::StrAppend(&out, CsvField(one.variant), ",", one.call, ",",
+                    one.forecast ? absl::StrFormat("%.4f", *one.forecast) : "", ",",
+                    CsvField(absl::StrJoin(one.reasons, "; ")), "\n");
+  return out;
 }
 
 std::string CurvesAsJson(const Report& report) {

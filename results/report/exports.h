@@ -10,6 +10,7 @@ namespace ablate {
 // For programs, at full precision. docs/formats.md lists the fields.
 std::string ReportAsJson(const Report& report);
 std::string ReportAsCsv(const Report& report);
+std::string OutlookAsCsv(const Report& report);
 
 // The learning curve of each run.
 std::string CurvesAsJson(const Report& report);

@@ -94,13 +94,16 @@ class Tables {
 };
 
 Document Opening(const Report& report) {
-  return {.title = absl::StrCat(report.suite, ": variants against ", report.baseline),
-          .lead = AnswerOf(report)};
+  Document document = {.title = absl::StrCat(report.suite, ": variants against ", report.baseline),
+                       .lead = AnswerOf(report)};
+  if (report.outlook.size() > 1) document.sections = {OutlookSection(report)};
+  return document;
 }
 
 Document FullLayout(const Report& report, bool with_charts) {
   Document document = Opening(report);
-  document.sections = {OverviewSection(report, with_charts), FindingsSection(report)};
+  document.sections.insert(document.sections.end(),
+                           {OverviewSection(report, with_charts), FindingsSection(report)});
   Tables(report, Detail::kFull, with_charts).AppendTo(document);
   DocumentSection settings = SettingsSection(report);
   if (!settings.table.rows.empty() || !settings.listing.text.empty()) {
@@ -144,7 +147,7 @@ void MentionFiles(bool with_files, DocumentSection& section) {
 // A terminal shows the end first, so the answer stands there again.
 Document TerminalLayout(const Report& report) {
   Document document = Opening(report);
-  if (report.tables.size() > 1) document.sections = {OverviewSection(report, false)};
+  if (report.tables.size() > 1) document.sections.push_back(OverviewSection(report, false));
   Tables(report, Detail::kBrief, false).AppendTo(document);
   document.sections.push_back(FindingsSection(report));
   document.sections.push_back({.title = "In short", .paragraphs = {document.lead.front()}});

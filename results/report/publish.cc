@@ -69,6 +69,7 @@ absl::Status WriteReportFiles(const Report& report, const std::string& folder) {
   files["report.json"] = ReportAsJson(report);
   files["report.csv"] = ReportAsCsv(report);
   files["scores.csv"] = ScoresAsCsv(report);
+  if (report.track_record) files["outlook.csv"] = OutlookAsCsv(report);
   files["report.tex"] = RenderLatex(LatexLayout(report));
   files[std::string(kForestFile)] = ForestPlotSvg(report);
   return WriteOutputs(folder, files, IsOurOutput);

@@ -71,11 +71,16 @@ DocumentSection ProvenanceSection(const Report& report);
 // curves.cc. Metrics named NAME@X or NAME@AXIS=X, as charts and then as a table for each NAME.
 void AddLineCharts(const ReportTable& table, std::vector<Chart>& charts);  // by length and by rate
 std::vector<DocumentSection> CurveSections(const ReportTable& table);
+void AddLengthChart(const ReportTable& table, const ReportRow& row, std::vector<Chart>& charts);
 // For each series of tasks: its scores against the key that it varies, and the exponents.
 std::vector<DocumentSection> SeriesSections(const Report& report);
 
-// answer.cc: one or two paragraphs, of which the first can stand alone.
+// answer.cc: a few paragraphs, of which the first can stand alone.
 std::vector<std::string> AnswerOf(const Report& report);
+
+// outlook_section.cc, for a report that has outlooks.
+std::string OutlookSentence(const Report& report);
+DocumentSection OutlookSection(const Report& report);
 
 // overview.cc
 DocumentSection OverviewSection(const Report& report, bool as_chart);
@@ -86,6 +91,9 @@ void AddSubjects(const Report& report, Document& page);
 // learning_curves.cc
 void AddLearningCurves(const ReportTable& table, std::vector<Chart>& charts);
 void AddSeedCurves(const ReportTable& table, const ReportRow& row, std::vector<Chart>& charts);
+
+// trace_details.cc: one run of the row beside the baseline's, by step and by layer.
+DocumentSection TraceDetails(const ReportTable& table, const ReportRow& row);
 
 // findings.cc
 std::vector<std::string> FindingsOf(const Report& report);

@@ -64,6 +64,7 @@ DocumentSection SeedDetails(const ReportTable& table, const ReportRow& row) {
                   run.score && base(run) ? FormatSigned(*run.score - *base(run), decimals) : ""};
             }}})};
   AddSeedCurves(table, row, section.charts);
+  AddLengthChart(table, row, section.charts);
   return section;
 }
 
@@ -108,6 +109,8 @@ Subject SubjectOf(const Report& report, const Outcome& outcome) {
     if (!changes.table.rows.empty()) subject.details.push_back(std::move(changes));
   }
   if (!row.runs.empty()) subject.details.push_back(SeedDetails(*outcome.table, row));
+  if (DocumentSection traces = TraceDetails(*outcome.table, row); !traces.charts.empty())
+    subject.details.push_back(std::move(traces));
   return subject;
 }
 

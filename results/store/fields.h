@@ -117,8 +117,8 @@ class FieldReader {
   void Read(const Json& json, std::string_view key, std::vector<T>& values) {
     for (const Json& item : Items(json, key)) ReadItem(item, key, values.emplace_back());
   }
-  template <typename Key, typename T>
-  void Read(const Json& json, std::string_view key, std::map<Key, T>& values) {
+  template <typename Key, typename T, typename Order>
+  void Read(const Json& json, std::string_view key, std::map<Key, T, Order>& values) {
     for (const auto& [name, item] : Members(json, key)) {
       if constexpr (std::is_integral_v<Key>) {
         Key number = 0;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <map>
+#include <set>
 #include <tuple>
 #include <utility>
 
@@ -89,7 +90,83 @@ absl::Status MergeTasks(std::vector<PlanTask>& tasks, const std::vector<PlanTask
   return absl::OkStatus();
 }
 
+// Every look that either plan took. A row that stopped at a verdict must not pass for one with a
+// fixed number of seeds.
+std::vector<int64_t> RoundsOfBoth(const StoredPlan& a, const StoredPlan& b) {
+  if (a.rounds.empty() && b.rounds.empty()) return {};
+  std::set<int64_t> rounds;
+  for (const StoredPlan* plan : {&a, &b}) {
+    rounds.insert(plan->rounds.begin(), plan->rounds.end());
+    if (plan->rounds.empty() && plan->seeds >= 2) rounds.insert(plan->seeds);
+  }
+  return {rounds.begin(), rounds.end()};
+}
+
+const PlanRow* BaselineBeside(const PlanRow& row, const StoredPlan& plan) {
+  const auto found = std::ranges::find(plan.rows, RowKey(row.task, row.size, plan.baseline), KeyOf);
+  return found == plan.rows.end() ? nullptr : &*found;
+}
+
+// That row and its baseline, as a plan that can be merged with `plan`.
+StoredPlan PartOf(const StoredPlan& earlier, const PlanRow& row, const StoredPlan& plan) {
+  StoredPlan part = {.engine = earlier.engine,
+                     .baseline = earlier.baseline,
+                     .budget = earlier.budget,
+                     .match_parameters = earlier.match_parameters,
+                     .seeds = earlier.seeds,
+                     .rounds = plan.rounds,
+                     .tasks = {*std::ranges::find(earlier.tasks, row.task, &PlanTask::name)},
+                     .rows = {row}};
+  if (!row.size.empty()) part.sizes = {row.size};
+  if (const PlanRow* baseline = BaselineBeside(row, earlier);
+      baseline != nullptr && baseline != &row)
+    part.rows.insert(part.rows.begin(), *baseline);
+  for (PlanRow& kept : part.rows) {
+    if (earlier.confirmation_engine != plan.confirmation_engine) kept.confirmation.clear();
+  }
+  if (earlier.variants.contains(row.variant))
+    part.variants[row.variant] = earlier.variants.at(row.variant);
+  return part;
+}
+
 }  // namespace
+
+std::vector<const PlanRow*> RowsLacking(const StoredPlan& plan, const StoredPlan& earlier) {
+  const std::map<RowKey, size_t> index = IndexRows(plan);
+  std::vector<const PlanRow*> rows;
+  for (const PlanRow& row : earlier.rows) {
+    if (!index.contains(KeyOf(row)) && !(row.runs.empty() && row.tuning.empty()))
+      rows.push_back(&row);
+  }
+  return rows;
+}
+
+std::map<std::string, std::set<std::string>> AddEarlierRows(const StoredPlan& earlier,
+                                                            StoredPlan& plan) {
+  std::map<std::string, std::set<std::string>> left_out;
+  const size_t rows = plan.rows.size();
+  const size_t sizes = plan.sizes.size();
+  const std::vector<int64_t> rounds = RoundsOfBoth(plan, earlier);
+  for (const PlanRow* row : RowsLacking(plan, earlier)) {
+    absl::StatusOr<StoredPlan> merged = MergePlans(plan, PartOf(earlier, *row, plan));
+    if (merged.ok()) {
+      plan = *std::move(merged);
+    } else {
+      left_out[std::string(merged.status().message())].insert(row->variant);
+    }
+  }
+  if (plan.rows.size() > rows) plan.rounds = rounds;
+  if (plan.sizes.size() == sizes) return left_out;
+  const auto compute = [&](const std::string& size) {
+    const auto row = std::ranges::find(plan.rows, size, &PlanRow::size);
+    return row == plan.rows.end() ? 0 : row->flops_per_step * static_cast<double>(row->steps);
+  };
+  if (std::ranges::is_permutation(plan.sizes, earlier.sizes))
+    plan.sizes = earlier.sizes;
+  else
+    std::ranges::stable_sort(plan.sizes, {}, compute);
+  return left_out;
+}
 
 absl::StatusOr<StoredPlan> MergePlans(StoredPlan plan, const StoredPlan& other) {
   if (plan.engine != other.engine) return Conflict("the engine that trained them");

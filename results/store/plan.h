@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <map>
 #include <optional>
+#include <set>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -110,6 +111,7 @@ struct PlanRow {
   std::string timing_id;  // of its StepTiming
 
   int64_t parameters = 0;
+  int64_t table_parameters = 0;  // of those, the ones that grow with the vocabulary
   double flops_per_step = 0;
   int64_t steps = 0;
   double tokens_per_step = 0;  // 0 if unknown
@@ -143,6 +145,7 @@ struct PlanRow {
     field("fingerprint", fingerprint);
     field("timing_id", timing_id);
     field("parameters", parameters);
+    field.Optional("table_parameters", table_parameters);
     field("flops_per_step", flops_per_step);
     field("steps", steps);
     field.Optional("tokens_per_step", tokens_per_step);
@@ -180,6 +183,8 @@ struct StoredPlan {
   // The choices of seeds on which earlier commands judged each comparison, in their order.
   std::map<std::string, std::vector<std::string>> attempts;
 
+  std::optional<TrackRecord> outlook;  // if the report is to give one
+
   // For the reader alone. Older plans lack them.
   std::string resolved_suite;                   // as YAML, with the command line applied
   std::map<std::string, PlanVariant> variants;  // by name
@@ -201,6 +206,7 @@ struct StoredPlan {
     field("cells", rows);
     field.Optional("earlier_confirmations", earlier_confirmations);
     field.Optional("attempts", attempts);
+    field.Optional("outlook", outlook);
     field.Optional("resolved_suite", resolved_suite);
     field.Optional("variants", variants);
   }
@@ -212,6 +218,14 @@ absl::StatusOr<StoredPlan> ParsePlan(std::string_view text);
 // The union of two plans' tasks, rows and runs. Fails if they differ in the baseline, the budget,
 // the rounds, a task's data, or a row's fingerprint or chosen rate.
 absl::StatusOr<StoredPlan> MergePlans(StoredPlan plan, const StoredPlan& other);
+
+// The rows of `earlier` that have runs, and for whose task, size and variant `plan` has no row.
+std::vector<const PlanRow*> RowsLacking(const StoredPlan& plan, const StoredPlan& earlier);
+
+// Adds those rows to `plan`, where they were compared with the same baseline on the same terms.
+// Gives the variants of the others, by what differs.
+std::map<std::string, std::set<std::string>> AddEarlierRows(const StoredPlan& earlier,
+                                                            StoredPlan& plan);
 
 // Gives `plan` every confirmation that `previous` holds: in the row that trains the same models,
 // or failing that under `earlier_confirmations`. So no later command loses one.

@@ -21,6 +21,12 @@ absl::StatusOr<RunRecord> ParseRecord(std::string_view text) {
   ABSL_ASSIGN_OR_RETURN(RunRecord record,
                         DecodeDocument<RunRecord>(text, "record", kRecordVersion));
   ABSL_RETURN_IF_ERROR(CheckIdField(record.id));
+  for (const auto& [name, trace] : record.traces) {
+    ABSL_RETURN_IF_ERROR(
+        RequireOfField(!trace.points.empty() && trace.points.front().step >= 0 &&
+                           std::ranges::is_sorted(trace.points, {}, &Trace::Point::step),
+                       name, "one or more points, in the order of their steps"));
+  }
   return record;
 }
 

@@ -12,6 +12,7 @@
 #include "absl/status/statusor.h"
 #include "base/json.h"
 #include "results/store/machine.h"
+#include "results/store/traces.h"
 
 namespace ablate {
 
@@ -74,6 +75,7 @@ struct RunRecord {
   SplitScores validation;
   SplitScores test;  // a tuning run may leave it empty
   std::vector<CurvePoint> curve;
+  Traces traces;
 
   int64_t parameters = 0;
   double flops_per_step = 0;
@@ -110,6 +112,7 @@ struct RunRecord {
     field.Optional("clean", clean);
     field("machine", machine);
     field("versions", versions);
+    field.Optional("traces", traces);
   }
 };
 

@@ -4,7 +4,9 @@
 #include <filesystem>
 
 #include "absl/status/status_macros.h"
+#include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_format.h"
 #include "base/files.h"
 #include "base/sha256.h"
 #include "results/store/fields.h"
@@ -90,6 +92,38 @@ absl::Status ResultStore::RetireRecord(std::string_view id) const {
 
 absl::StatusOr<std::string> ResultStore::KeepCopyOfPlan() const {
   return KeepCopy(folder_ + "/plan.json", folder_, "plan");
+}
+
+absl::Status ResultStore::KeepEarlierPlan(const StoredPlan& plan) const {
+  const std::string folder = folder_ + "/plans/earlier";
+  const std::string text = SerializePlan(plan);
+  int64_t last = 0;
+  for (const std::filesystem::path& path : Entries(folder)) {
+    if (int64_t number = 0; absl::SimpleAtoi(path.stem().string(), &number))
+      last = std::max(last, number);
+    if (std::error_code ignored; ReadFile(path).value_or("") == text)
+      std::filesystem::remove(path, ignored);
+  }
+  return WriteFileAtomically(absl::StrFormat("%s/%06d.json", folder, last + 1), text);
+}
+
+std::vector<absl::StatusOr<StoredPlan>> ResultStore::LoadEarlierPlans() const {
+  std::vector<absl::StatusOr<StoredPlan>> plans;
+  for (const std::filesystem::path& path : Entries(folder_ + "/plans/earlier")) {
+    if (path.extension() == ".json") plans.push_back(Load(path.string(), ParsePlan));
+  }
+  std::ranges::reverse(plans);
+  return plans;
+}
+
+std::vector<std::string> ResultStore::RecordIds() const {
+  std::vector<std::string> ids;
+  for (const std::filesystem::path& group : Entries(folder_ + "/records")) {
+    for (const std::filesystem::path& path : Entries(group)) {
+      if (path.extension() == ".json") ids.push_back(path.stem());
+    }
+  }
+  return ids;
 }
 
 absl::StatusOr<RunRecord> ResultStore::LoadRecord(std::string_view id) const {

@@ -52,6 +52,11 @@ class ResultStore {
   absl::StatusOr<StoredPlan> LoadPlan() const;
   absl::StatusOr<std::string> KeepCopyOfPlan() const;  // under replaced/; gives its path
 
+  // For `report --all`: a plan that is about to be replaced by one that lacks some of its rows.
+  absl::Status KeepEarlierPlan(const StoredPlan& plan) const;
+  std::vector<absl::StatusOr<StoredPlan>> LoadEarlierPlans() const;  // the latest first
+  std::vector<std::string> RecordIds() const;
+
  private:
   std::string folder_;
 };

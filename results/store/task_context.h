@@ -1,8 +1,10 @@
 #ifndef RESULTS_STORE_TASK_CONTEXT_H_
 #define RESULTS_STORE_TASK_CONTEXT_H_
 
+#include <cstdint>
 #include <map>
 #include <string>
+#include <vector>
 
 namespace ablate {
 
@@ -32,6 +34,9 @@ struct PublishedScores {
     field("scores", scores);
   }
 };
+
+// By the call of an outlook: how often it was right about a published result, and how often made.
+using TrackRecord = std::map<std::string, std::vector<int64_t>>;
 
 }  // namespace ablate
 

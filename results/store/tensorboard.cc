@@ -66,7 +66,8 @@ bool HoldsEventsOf(const fs::path& folder, std::string_view id) {
 
 EventFile::EventFile(const std::string& folder, const PlanTask& task, const RunRecord& run,
                      bool is_tuning)
-    : score_tag_(task.trainer.curve_is_loss ? "validation_loss" : task.metric) {
+    : score_tag_(task.trainer.curve_is_loss ? "validation_loss" : task.metric),
+      length_tag_(task.metric + "_by_length") {
   const fs::path own = FolderOf(folder, run, is_tuning);
   std::error_code ignored;
   fs::create_directories(own, ignored);
@@ -93,6 +94,19 @@ void EventFile::Append(const std::vector<CurvePoint>& curve) {
   file_.flush();
 }
 
+void EventFile::Finish(const RunRecord& run) {
+  Append(run.curve);
+  for (const auto& [name, trace] : run.traces) {
+    const bool is_taken = name == kTrainingLossTrace || name == score_tag_;
+    const std::string tag = absl::StrCat(name, is_taken ? "_fine" : "");
+    for (const auto& [step, value] : trace.points) WriteEvent(step, Scalar(tag, value));
+  }
+  for (const auto& [length, score] :
+       (run.test.by_length.empty() ? run.validation : run.test).by_length)
+    WriteEvent(length, Scalar(length_tag_, score));
+  file_.flush();
+}
+
 void EventFile::WriteEvent(int64_t step, std::string_view content) {
   const double now = absl::ToDoubleSeconds(absl::Now() - absl::UnixEpoch());
   const std::string event = absl::StrCat(Field(1, Wire::kEightBytes, LittleEndian(now)),
@@ -112,7 +126,7 @@ void AddMissingEventFiles(const ResultStore& store) {
         if (!HoldsEventsOf(FolderOf(store.folder(), *record, false), run.id))
           EventFile(store.folder(), *std::ranges::find(plan.tasks, row.task, &PlanTask::name),
                     *record, false)
-              .Append(record->curve);
+              .Finish(*record);
       }
     }
   }

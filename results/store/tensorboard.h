@@ -20,12 +20,15 @@ class EventFile {
 
   // Writes the points that it has not had yet.
   void Append(const std::vector<CurvePoint>& curve);
+  // Those, and then the traces and the scores by length, which only a run's end settles.
+  void Finish(const RunRecord& run);
 
  private:
   void WriteEvent(int64_t step, std::string_view content);
 
   std::ofstream file_;
   std::string score_tag_;
+  std::string length_tag_;
   int64_t training_step_ = -1;  // of the latest of each
   int64_t score_step_ = -1;
 };

@@ -5,7 +5,9 @@
 
 #include "absl/container/flat_hash_map.h"
 #include "absl/functional/function_ref.h"
+#include "absl/status/status_macros.h"
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
 #include "absl/strings/str_split.h"
 #include "base/json.h"
 #include "base/names.h"
@@ -50,6 +52,31 @@ void ForEachBigram(std::span<const TokenExample> examples, int32_t reserved,
 }  // namespace
 
 TokenizerFiles TextTask::ExportTokenizer() const { return HuggingFaceFiles(*tokenizer_); }
+
+absl::StatusOr<Prompt> TextTask::EncodePrompt(std::string_view text) const {
+  Prompt prompt = {.input = {kSeparatorToken}};
+  if (tokenizer_->reserved() > 0) prompt.end_token = kEndToken;
+  if (tokenizer_->kind() == "tokens") {
+    ABSL_ASSIGN_OR_RETURN(const Prompt ids, Task::EncodePrompt(text));
+    for (const int32_t id : ids.input) prompt.source.push_back(id + tokenizer_->reserved());
+    if (std::ranges::all_of(prompt.source, [&](int32_t id) { return id < tokenizer_->size(); }))
+      return prompt;
+    return absl::InvalidArgumentError(absl::StrCat("this task's token ids are below ",
+                                                   tokenizer_->size() - tokenizer_->reserved()));
+  }
+  prompt.source = tokenizer_->Encode(text);
+  prompt.unknown_tokens = std::ranges::count(prompt.source, tokenizer_->unknown());
+  if (prompt.unknown_tokens == 0 || tokenizer_->reserved() > 0) return prompt;
+  return absl::InvalidArgumentError("the prompt has characters that the training text lacks");
+}
+
+std::string TextTask::DecodeTokens(std::span<const int32_t> tokens) const {
+  if (tokenizer_->kind() != "tokens") return tokenizer_->Decode(tokens);
+  return absl::StrJoin(tokens, " ", [&](std::string* out, int32_t id) {
+    absl::StrAppend(out,
+                    id < tokenizer_->reserved() ? "?" : absl::StrCat(id - tokenizer_->reserved()));
+  });
+}
 
 absl::Status TextTask::CheckUnknownTokens(int64_t unknown, int64_t all, std::string_view what,
                                           const Options& options) {

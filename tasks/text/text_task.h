@@ -23,6 +23,9 @@ class TextTask : public Task {
  public:
   const TaskInfo& info() const final { return info_; }
   TokenizerFiles ExportTokenizer() const final;
+  // A source and a separator, after which an answer is due.
+  absl::StatusOr<Prompt> EncodePrompt(std::string_view text) const override;
+  std::string DecodeTokens(std::span<const int32_t> tokens) const final;
   const std::shared_ptr<const Tokenizer>& tokenizer() const { return tokenizer_; }
 
  protected:

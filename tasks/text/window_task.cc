@@ -112,6 +112,14 @@ class WindowTask final : public TextTask {
     return scores;
   }
 
+  absl::StatusOr<Prompt> EncodePrompt(std::string_view text) const override {
+    ABSL_ASSIGN_OR_RETURN(Prompt prompt, TextTask::EncodePrompt(text));
+    if (!rule_.scores_bytes) return prompt;
+    prompt.input = std::exchange(prompt.source, {});
+    prompt.runs_on = true;
+    return prompt;
+  }
+
  private:
   const Windows& HeldOut(Split split) const { return held_out_[split == Split::kTest]; }
 

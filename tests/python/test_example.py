@@ -39,3 +39,5 @@ def test_tensorboard_reads_the_built_in_trainers_curves(suite, while_training):
         expected = curve.set_index("step")[name].dropna().to_dict()
         assert len(expected) > 3
         assert events[name] == pytest.approx(expected)
+    assert list(events["attention_entropy/decoder.0"]) == list(events["validation_loss"])
+    assert list(events["grad_norm"]) == list(events["training_loss_fine"])

@@ -40,10 +40,16 @@ class BrowserTest(PageCase):
         self.browser.hover(f"{TABLE} [data-subject=rope] [data-tip]")
         self.assertEqual(self.tip()[1:], [f"seed {i + 1}: {x}" for i, x in enumerate(scores)])
         self.browser.click(f"{TABLE} [data-subject=rope] td")
-        cells = self.browser.texts("dialog td")
+        cells = self.browser.texts("dialog td")[:15]
         self.assertEqual(cells[:3], ["model.position", "base", "rope"])
         self.assertEqual(cells[4::4], scores)
-        self.assertEqual(self.subjects("dialog .series"), ["rope"] * 3 + ["base"])
+        self.assertEqual(
+            self.subjects("dialog [data-kind=curves] .series"), ["rope"] * 3 + ["base"]
+        )
+        titles = self.browser.texts("dialog [data-kind=traces] b")
+        self.assertEqual(titles[:2], ["grad_norm", "Training loss"])
+        self.assertRegex(titles[-1], r"^Largest attention score in decoder\.[01]$")
+        self.assertEqual(self.subjects("dialog [data-kind=traces] .series"), ["rope", "base"] * 6)
         self.assertIn("Rotary positions.", self.browser.texts("dialog p"))
         self.assertEqual(
             self.browser.evaluate("one('dialog a').href"), "https://arxiv.org/abs/2104.09864"

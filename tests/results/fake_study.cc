@@ -28,6 +28,25 @@ Json Configuration(const std::string& variant) {
                       {"task", Json::Object{{"kind", "made_up"}}}};
 }
 
+// As many as a real run of two layers has.
+Traces MadeUpTraces(Random random) {
+  Traces traces;
+  for (int64_t step = 1; step <= kSteps; ++step) {
+    const double fall = std::exp(static_cast<double>(-step) / 90);
+    traces["training_loss"].Add(step, 2 + 3 * fall + 0.05 * random.Normal());
+    traces["grad_norm"].Add(step, (0.5 + fall) * std::exp(0.1 * random.Normal()));
+    if (step % (kSteps / 10) != 0 && step != 1) continue;
+    for (const std::string_view statistic :
+         {kActivationTrace, kUpdateTrace, kEntropyTrace, kScoreTrace}) {
+      for (const int layer : {0, 1})
+        traces[absl::StrCat(statistic, "/decoder.", layer)].Add(
+            step, 0.5 + 0.3 * fall + 0.02 * random.Normal());
+    }
+  }
+  for (auto& [name, trace] : traces) trace.Thin();
+  return traces;
+}
+
 std::string VariantName(int64_t index) {
   constexpr std::array<const char*, 9> kNames = {"base",        "rope",    "swiglu",
                                                  "rope+swiglu", "rmsnorm", "lightweight_conv",
@@ -107,6 +126,8 @@ PlanRun FakeStudy::AddRun(int64_t seed, double rate, double score) {
       record.curve.push_back({step, done * cell.flops_per_step, done * 0.00612345678, loss, loss});
     }
   }
+  if (with_traces && record.status == RunStatus::kOk)
+    record.traces = MadeUpTraces(Random(seed).Fork(cell.variant));
   if (score != kNotRun) CHECK_OK(store.SaveRecord(record));
   return {record.id, seed, rate};
 }
@@ -149,6 +170,7 @@ Report FakeStudy::Load() const {
 }
 
 void FillWithEverything(int64_t variants, int64_t tasks, int64_t seeds, FakeStudy& study) {
+  study.with_traces = true;
   study.plan.resolved_suite = "name: fake\nmodel: {layers: 2, width: 64}  # <b>\n";
   study.plan.variants["rope"] = {"Rotary positions.", {"Su et al. 2021, arXiv 2104.09864"}};
   study.plan.variants[kHostileName] = {kHostileName, {kHostileName}};

@@ -36,6 +36,7 @@ struct FakeStudy {
   ResultStore store;
   StoredPlan plan;
   std::string size;
+  bool with_traces = false;
   Machine machine = {"Test CPU", "avx2", 2, "Linux"};
 
  private:

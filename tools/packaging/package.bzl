@@ -11,7 +11,7 @@ def ablate_package(name, program):
     patchelf = Label("@patchelf")
     parquet = Label("//tasks/data/formats/parquet:ablate-parquet")
     licenses = [Label("//:LICENSE"), Label("@austen//:licenses"), Label("@python_library//:licenses")]
-    inputs = [patchelf, program, parquet] + licenses
+    inputs = [patchelf, Label(":icu_data"), program, parquet] + licenses
     native.genrule(
         name = name,
         srcs = [archive] + inputs,

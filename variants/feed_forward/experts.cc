@@ -53,6 +53,7 @@ class Experts final : public FeedForward {
   Tensor Forward(const Tensor& x, Context& context) const override {
     const Tensor p = Softmax(router_(Jittered(x, context)));  // [batch, length, experts]
     const Indices choices = TopK(p, chosen_);
+    if (context.on_routing) context.on_routing(path_, choices, experts_);
     Tensor gates = Pick(p, choices);
     if (chosen_ > 1) gates = gates / Sum(gates, -1);
     if (context.training && balance_ > 0) context.auxiliary_losses.push_back(Imbalance(p, context));

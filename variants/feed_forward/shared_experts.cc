@@ -26,6 +26,7 @@ class SharedExperts final : public FeedForward {
         softmax_(options.Text("scores") == "softmax"),
         normalize_(options.Bool("normalize")),
         scale_(options.Real("scale")),
+        path_(site.path()),
         router_(site / "router", site.dims.width, experts_),
         dropout_(site),
         expert_dropout_(site / "experts") {
@@ -62,6 +63,7 @@ class SharedExperts final : public FeedForward {
   Tensor Forward(const Tensor& x, Context& context) const override {
     const Tensor s = softmax_ ? Softmax(router_(x)) : Apply(Function::kSigmoid, router_(x));
     const Indices choices = TopK(biases_ ? s.Detached() + Tensor(biases_).Detached() : s, chosen_);
+    if (context.on_routing) context.on_routing(path_, choices, experts_);
     Tensor weights = Pick(s, choices);
     if (normalize_) weights = weights / (Sum(weights, -1) + 1e-20);
     if (biases_ && context.training) context.auxiliary_losses.push_back(Overload(choices, context));
@@ -90,6 +92,7 @@ class SharedExperts final : public FeedForward {
   int64_t experts_, chosen_;
   bool softmax_, normalize_;
   double scale_;
+  std::string path_;
   Linear router_, shared_gate_, shared_up_, shared_down_, shared_weight_;
   Parameter gate_, up_, down_;  // [experts, in, out]
   Parameter biases_;

@@ -74,6 +74,7 @@ Tensor AttentionCore::Weights(const Tensor& scores, const Context& context,
   const double cap = settings_.soft_cap;
   const Tensor capped = cap > 0 ? Apply(Function::kTanh, scores * (1 / cap)) * cap : scores;
   const AttentionMask mask = Mask(scores.dim(2), scores.dim(3), context, changes);
+  if (context.on_scores) context.on_scores(path_, MaskedScores(capped, mask));
   if (!changes.weights) return AttentionWeights(capped, mask);
   const Tensor masked = MaskedScores(capped, mask);
   if (!mask.terms.sinks) return changes.weights(masked);

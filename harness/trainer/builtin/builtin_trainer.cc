@@ -112,6 +112,11 @@ absl::StatusOr<ModelSummary> BuiltInTrainer::Describe(const Candidate& candidate
         (tokens(batch.source) + tokens(batch.input)) / static_cast<double>(count);
     summary.peak_bytes = std::max(summary.peak_bytes, cost.peak_bytes);
   }
+  if (!study_.suite.outlook) return summary;
+  TaskShape doubled = spec.shape;
+  doubled.vocabulary *= 2;
+  if (const auto larger = Model::Build(spec.model, doubled); larger.ok())
+    summary.table_parameters = (*larger)->parameters().count() - model->parameters().count();
   return summary;
 }
 

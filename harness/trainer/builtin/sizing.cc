@@ -151,11 +151,12 @@ absl::Status ShareLength(const Study& study, const Row& row, SizedModel& sized) 
   return absl::OkStatus();
 }
 
-absl::Status MatchParameters(const SizedModel& baseline, SizedModel& sized) {
+absl::Status MatchParameters(const SizedModel& baseline, Match rule, SizedModel& sized) {
   Sizing written{.ffn_width = sized.model.ffn_width};
   ABSL_ASSIGN_OR_RETURN(written.parameters, CountParameters(sized.model, sized.shape));
   ABSL_ASSIGN_OR_RETURN(const int64_t target, CountParameters(baseline.model, baseline.shape));
 
+  if (rule == Match::kAdded && 20 * written.parameters <= 21 * target) return absl::OkStatus();
   const Sizing nearest = NearestSizing(sized, written, target);
   const double ratio = static_cast<double>(nearest.parameters) / static_cast<double>(target);
   if (std::abs(ratio - 1) > kMatchTolerance) {
@@ -185,9 +186,9 @@ absl::StatusOr<SizedModel> SizeModel(const Study& study, const Candidate& candid
   const Row& row = *candidate.row;
   SizedModel sized{.model = candidate.config->model, .shape = row.task->info.shape};
   ABSL_RETURN_IF_ERROR(ShareLength(study, row, sized));
-  const bool match =
-      (study.suite.match_parameters || row.task->Origin().written->match_parameters) &&
-      !row.is_baseline();
+  const Match rule =
+      study.suite.match_parameters ? Match::kParameters : row.task->Origin().written->match;
+  const bool match = rule != Match::kNone && !row.is_baseline();
   if (row.pretraining != nullptr) {
     ABSL_ASSIGN_OR_RETURN(const SizedModel source,
                           SizeModel(study, CounterpartIn(*row.pretraining, candidate)));
@@ -199,7 +200,7 @@ absl::StatusOr<SizedModel> SizeModel(const Study& study, const Candidate& candid
   if (match) {
     ABSL_ASSIGN_OR_RETURN(const SizedModel baseline,
                           SizeModel(study, CounterpartIn(*row.baseline, candidate)));
-    ABSL_RETURN_IF_ERROR(MatchParameters(baseline, sized));
+    ABSL_RETURN_IF_ERROR(MatchParameters(baseline, rule, sized));
   }
   return sized;
 }

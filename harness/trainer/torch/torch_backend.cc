@@ -144,7 +144,10 @@ void TorchBackend::StartStep(int64_t step, const Batch& batch) {
 }
 
 double TorchBackend::FinishStep() {
-  return Answer()["loss"].number().value_or(std::numeric_limits<double>::quiet_NaN());
+  const Json answer = Answer();
+  gradient_norm_ =
+      answer["gradient_norm"].number().value_or(std::numeric_limits<double>::quiet_NaN());
+  return answer["loss"].number().value_or(std::numeric_limits<double>::quiet_NaN());
 }
 
 void TorchBackend::Fetch(State state) {

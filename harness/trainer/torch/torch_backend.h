@@ -47,6 +47,7 @@ class TorchBackend final : public Backend {
   void WarmUp(const Batch& batch) override;
   void StartStep(int64_t step, const Batch& batch) override;
   double FinishStep() override;
+  double gradient_norm() const override { return gradient_norm_; }
   void Fetch(State state) override;
   void Send(State state) override;
   std::span<float> optimizer_state() override { return optimizer_state_.floats(); }
@@ -74,6 +75,7 @@ class TorchBackend final : public Backend {
   PythonProcesses* python_ = nullptr;
   absl::Status not_started_;
   Pages optimizer_state_;
+  double gradient_norm_ = 0;
 };
 
 }  // namespace ablate

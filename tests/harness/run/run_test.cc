@@ -12,6 +12,7 @@
 #include "gtest/gtest.h"
 #include "harness/config/yaml.h"
 #include "harness/model/model.h"
+#include "harness/run/layer_statistics.h"
 #include "harness/run/safetensors.h"
 #include "harness/run/weights.h"
 #include "harness/task/held_out.h"
@@ -92,6 +93,81 @@ TEST_F(RunTest, ResumesFromAnyMomentToTheSameBits) {
       std::filesystem::remove(checkpoint_);
     }
   }
+}
+
+// Our engine, as one whose layers cannot be watched.
+class Unwatched final : public Backend {
+ public:
+  explicit Unwatched(std::unique_ptr<Backend> engine) : engine_(std::move(engine)) {}
+
+  void StartStep(int64_t step, const Batch& batch) override { engine_->StartStep(step, batch); }
+  double FinishStep() override { return engine_->FinishStep(); }
+  double gradient_norm() const override { return engine_->gradient_norm(); }
+  std::span<float> optimizer_state() override { return engine_->optimizer_state(); }
+  Predictions Predict(const Batch& batch) override { return engine_->Predict(batch); }
+  std::vector<std::vector<int32_t>> Generate(const Batch& prompts, int64_t most,
+                                             int32_t end) override {
+    return engine_->Generate(prompts, most, end);
+  }
+
+ private:
+  std::unique_ptr<Backend> engine_;
+};
+
+TEST_F(RunTest, WatchingTheLayersChangesNoBit) {
+  for (const char* variant : {"vanilla", "switch", "deepseek_moe", "talking_heads"}) {
+    spec_.model = ResolveVariant(variant, "{layers: 2, width: 16, heads: 2, dropout: 0.1}").value();
+    spec_.training = Training("optimizer: schedule_free");
+    spec_.final_weights = weights_;
+    const auto outcome = [&](const BackendMaker& backend, bool by_layer) {
+      spec_.backend = backend;
+      const RunRecord record = ExecuteRun(spec_, {.id = "a"}).value();
+      EXPECT_EQ(record.traces.contains("attention_entropy/decoder.1"), by_layer);
+      return std::tuple(record.test.metrics, record.curve.back().validation_loss,
+                        ReadFile(weights_).value());
+    };
+    EXPECT_TRUE(outcome(EngineBackend, true) ==
+                outcome(
+                    [](Model& model, auto... rest) {
+                      return std::make_unique<Unwatched>(EngineBackend(model, rest...));
+                    },
+                    false))
+        << variant;
+  }
+}
+
+TEST_F(RunTest, TracesHaveTheirClosedForms) {
+  spec_.model =
+      ResolveVariant(
+          "no_position",
+          "{layers: 1, width: 16, heads: 2, mixer: {kind: attention, scale: 0, window: 5}}")
+          .value();
+  spec_.training = Training("learning_rate: 0.02, warmup: 0, weight_decay: 0, schedule: constant");
+  const RunRecord record = ExecuteRun(spec_, {.id = "a"}).value();
+  ASSERT_EQ(record.traces.at("attention_entropy/decoder.0").points.size(), record.curve.size());
+  for (const auto& [step, value] : record.traces.at("attention_entropy/decoder.0").points)
+    EXPECT_EQ(value, 1);
+  for (const auto& [step, value] : record.traces.at("max_attention_score/decoder.0").points)
+    EXPECT_EQ(value, 0);
+  // Adam's first step moves each weight that has a gradient by the rate.
+  EXPECT_NEAR(record.traces.at("update_rms/decoder").points[0].value, 0.02, 1e-4);
+  const std::vector<Trace::Point>& losses = record.traces.at("training_loss").points;
+  ASSERT_EQ(losses.size(), 25);
+  EXPECT_NEAR((losses[23].value + losses[24].value) / 2, record.curve.back().training_loss, 1e-3);
+}
+
+TEST_F(RunTest, LayerStatisticsLeaveOutPadding) {
+  spec_.model = ResolveVariant("deepseek_moe", "{layers: 2, width: 16, heads: 2}").value();
+  const std::unique_ptr<Model> model = StartingModel(spec_).value();
+  const Batch batch = {.input = {4, {4}, {3, 4, 5, 6}}};
+  const LayerStatistics alone = MeasureLayers(*model, batch);
+  const LayerStatistics padded = MeasureLayers(*model, {.input = {7, {4}, {3, 4, 5, 6, 9, 9, 9}}});
+  double loads = 0;
+  for (const auto& [name, value] : alone) {
+    EXPECT_NEAR(padded.at(name), value, 1e-4) << name;
+    if (name.starts_with("expert_load/decoder.1/")) loads += value;
+  }
+  EXPECT_EQ(loads, 1);
 }
 
 TEST_F(RunTest, IgnoresACheckpointThatIsDamagedOrFromBeforeAForce) {

@@ -50,6 +50,21 @@ TEST(Policy, RoundsStopSpendingOnRowsThatAreSettledOrFail) {
   EXPECT_EQ(decision.Total(&RowState::failed), 3);
 }
 
+TEST(Policy, ARowThatIsSureToGoOnDoesNotWaitForTheRound) {
+  MadeUpStudy made(3, "seeds: auto", "margin: 0.001");
+  for (const RunRequest& run : made.Next().next) {
+    const size_t row = run.row().index;  // v1 is unclear, v2 is clear, and v3 is slow
+    const auto seed = static_cast<double>(run.seed);
+    if (row < 3)
+      made.records[run.id] = {.score = row == 0 ? seed : row == 1 ? 4 - seed : 9 + 1.01 * seed};
+  }
+  std::set<size_t> ahead;
+  for (const RunRequest& run : made.Next().next) {
+    if (run.seed == 4) ahead.insert(run.row().index);
+  }
+  EXPECT_EQ(ahead, (std::set<size_t>{0, 1}));
+}
+
 TEST(Policy, TheRunsDoNotDependOnTheirOrderOrOnOtherRecords) {
   MadeUpStudy made_up(3, "seeds: auto\nmax_seeds: 8\ntune: {x: [1, 2, 3]}");
   const Decision together = made_up.TrainAll(ThreeFates);

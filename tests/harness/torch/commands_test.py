@@ -206,7 +206,9 @@ class Lacking(InFolder):
         self.environment["CUDA_VISIBLE_DEVICES"] = ""
         words = [*IN_TORCH, "--device", "cuda", "--processes", "2", *BASELINE_ONLY]
         self.assertIn("device cuda needs a GPU", self.ablate(*words, status=2))
-        self.assertIn("GPU", self.ablate(*words, "--dry-run"))
+        forecast = self.ablate(*words, "--dry-run")
+        self.assertIn("Memory on each GPU for vanilla on novel: ", forecast)
+        self.assertIn("Expected time: unknown", forecast)
 
         self.write("bin/sbatch", '#!/bin/sh\necho "$@" >>options; exit 1\n', 0o755)
         self.write("bin/scontrol", "#!/bin/sh\necho MaxArraySize = 9\n", 0o755)
@@ -218,7 +220,7 @@ class Lacking(InFolder):
 
 class OnSlurm(InFolder):
     def test_two_processes_on_a_node_score_as_our_engine(self):
-        self.assertIn("SLURM_CONF", os.environ, "start a cluster with tools/slurm_cluster")
+        self.assertTrue(os.environ.get("SLURM_CONF"), "start a cluster with tools/slurm_cluster")
         slurm = ["--processes", "2", "--slurm", "--sbatch=--cpus-per-task=1"]
         self.ablate(*IN_TORCH, *BASELINE_ONLY, *slurm, "--out", "theirs")
         self.ablate(*RUN, *BASELINE_ONLY, "--out", "ours")

@@ -221,7 +221,8 @@ class Session:
         for parameter in self._parameters:
             parameter.grad = None
         number, size = torch.stack([loss, norm]).tolist()
-        return {"loss": number if math.isfinite(number + size) else None}, []
+        finite = math.isfinite(number + size)
+        return {"loss": number if finite else None, "gradient_norm": size if finite else None}, []
 
     def _scores(self, request: Message, arrays: Arrays) -> Iterator[tuple[Batch, Tensor]]:
         """For this process's rows, no more at a time than training takes."""
