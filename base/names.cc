@@ -13,7 +13,7 @@
 namespace ablate {
 namespace {
 
-constexpr size_t kMaxNamesListed = 16;
+constexpr size_t kMaxNamesListed = 32;
 
 // Edits from `a` to `b`, ignoring case; a swap of neighbours is one edit.
 size_t EditDistance(std::string_view a_text, std::string_view b_text) {
@@ -44,10 +44,17 @@ std::string UnknownName(std::string_view noun, std::string_view name,
   if (valid.empty()) return absl::StrCat(message, "; there are none to choose from");
   const auto distance = [name](const std::string& other) { return EditDistance(name, other); };
   const std::string& nearest = *std::ranges::min_element(valid, {}, distance);
-  if (2 * distance(nearest) > name.size() && valid.size() <= kMaxNamesListed) {
-    return absl::StrCat(message, " (valid: ", absl::StrJoin(valid, ", "), ")");
+  if (distance(nearest) <= std::max<size_t>(1, name.size() / 3))
+    return absl::StrCat(message, "; did you mean '", nearest, "'?");
+  std::vector<std::string> listed(valid.begin(), valid.end());
+  if (listed.size() > kMaxNamesListed) {
+    std::erase_if(listed, [name](const std::string& other) {
+      return name.size() < 3 || !absl::StrContainsIgnoreCase(other, name);
+    });
+    if (listed.empty() || listed.size() > kMaxNamesListed) return message;
+    return absl::StrCat(message, " (with that in their name: ", absl::StrJoin(listed, ", "), ")");
   }
-  return absl::StrCat(message, "; did you mean '", nearest, "'?");
+  return absl::StrCat(message, " (valid: ", absl::StrJoin(listed, ", "), ")");
 }
 
 std::string ShellWord(std::string_view word) {

@@ -7,8 +7,8 @@
 
 namespace ablate {
 
-// "unknown variant 'ropr'; did you mean 'rope'?", where `noun` is "variant". When nothing is near
-// and the valid names are few, it lists them instead.
+// "unknown variant 'ropr'; did you mean 'rope'?", where `noun` is "variant". A name is near
+// within one edit for each three letters. When none is and the valid ones are few, it lists them.
 std::string UnknownName(std::string_view noun, std::string_view name,
                         std::span<const std::string> valid);
 

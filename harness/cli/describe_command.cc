@@ -18,6 +18,7 @@
 #include "harness/huggingface/model_imports.h"
 #include "harness/model/model.h"
 #include "harness/provenance/provenance.h"
+#include "harness/suite/keys.h"
 #include "harness/suite/suite.h"
 #include "harness/trainer/builtin/sizing.h"
 #include "harness/trainer/trainer.h"
@@ -25,12 +26,6 @@
 
 namespace ablate {
 namespace {
-
-constexpr OptionSpec kShapeKeys[] = {
-    {"vocabulary", OptionType::kInt, "", "", 2, 1 << 24},
-    {"length", OptionType::kInt, "", "", 1, 1 << 20},
-    {"target_length", OptionType::kInt, "", "", 1, 1 << 20},
-};
 
 Sequences BlankRows(int64_t rows, int64_t length) {
   return {.length = length,
@@ -41,8 +36,8 @@ Sequences BlankRows(int64_t rows, int64_t length) {
 // This and the next give the study's tasks their shapes, and return a batch of the row's.
 absl::StatusOr<Batch> StatedBatch(Study& study, const Row& row) {
   constexpr int64_t kMaxTokens = 1 << 26;
-  ABSL_ASSIGN_OR_RETURN(const Options stated,
-                        Options::Parse(study.suite.keys.Tree("describe"), kShapeKeys, "describe"));
+  ABSL_ASSIGN_OR_RETURN(const Options stated, Options::Parse(study.suite.keys.Tree("describe"),
+                                                             kDescribeKeys, "describe"));
   // What `describe` leaves out comes from the last row that has a model's file, if any has.
   ImportedModel usual = {.vocabulary = 256};
   for (const RowConfig& config : study.suite.configs[0][0])

@@ -36,7 +36,8 @@ struct OptionSpec {
   std::string_view doc;
   double least = -std::numeric_limits<double>::infinity();  // bounds on each number, inclusive
   double most = std::numeric_limits<double>::infinity();
-  std::string_view choices = "";  // of a text, as "a|b|c"; empty allows any
+  std::string_view choices = "";                    // of a text, as "a|b|c"; empty allows any
+  std::span<const OptionSpec> (*keys)() = nullptr;  // of a tree, where it is a map
 
   std::vector<std::string> Choices() const;
 };

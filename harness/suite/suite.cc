@@ -11,46 +11,12 @@
 #include "absl/time/time.h"
 #include "base/text_encoding.h"
 #include "harness/config/specs.h"
+#include "harness/suite/keys.h"
 #include "harness/suite/suite_tasks.h"
 #include "harness/suite/trainer_keys.h"
 
 namespace ablate {
 namespace {
-
-constexpr OptionSpec kSuiteKeys[] = {
-    {"name", OptionType::kText},
-    {"extends", OptionType::kText},
-    {"outlook", OptionType::kTree},
-    {"summary", OptionType::kText, "''"},
-    {"cost", OptionType::kText, "''"},
-    {"baseline", OptionType::kTree},
-    {"variants", OptionType::kTree, "[]"},
-    {"variant_options", OptionType::kTree, "{}"},
-    {"design", OptionType::kTree},
-    {"seeds", OptionType::kTree, "3"},
-    {"max_seeds", OptionType::kInt, "20", "", 3, 1000},
-    {"tune", OptionType::kTree, "{}"},
-    {"max_tuning_seeds", OptionType::kInt, "", "", 1, 100},
-    {"settings", OptionType::kTree},
-    {"ref", OptionType::kTree},
-    {"protect", OptionType::kTextList, "[]"},
-    {"first_seed", OptionType::kInt, "1", "", 1, 100'000'000},
-    {"model", OptionType::kTree},
-    {"training", OptionType::kTree},
-    {"sizes", OptionType::kTree, "{}"},
-    {"tasks", OptionType::kTree, "[]"},
-    {.name = "budget",
-     .type = OptionType::kText,
-     .fallback = "steps",
-     .choices = "steps|flops|time"},
-    {.name = "match", .type = OptionType::kText, .fallback = "none", .choices = "none|parameters"},
-    {"timeout", OptionType::kText},
-    {"describe", OptionType::kTree},
-    kTrainerKeys[0],
-    kTrainerKeys[1],
-    kTrainerKeys[2],
-    kTrainerKeys[3],
-};
 
 absl::Status ReadSeeds(const Options& keys, Suite& suite) {
   const Node& seeds = keys.Tree("seeds");

@@ -11,6 +11,7 @@
 #include "absl/strings/str_cat.h"
 #include "base/names.h"
 #include "harness/config/specs.h"
+#include "harness/suite/keys.h"
 #include "harness/suite/task_extras.h"
 
 namespace ablate {
@@ -18,9 +19,6 @@ namespace {
 
 constexpr size_t kMaxNameBytes = 200;
 constexpr size_t kMaxTasks = 2000;
-constexpr auto kCommonKeys = std::to_array<std::string_view>(
-    {"name", "kind", "model", "training", "margin", "init_from", "probes", "vary", "published",
-     "settings", "all_or_nothing", "match"});
 
 absl::StatusOr<const TaskKind*> FindKind(const Node& kind) {
   ABSL_ASSIGN_OR_RETURN(const std::string name, kind.AsText());
@@ -32,7 +30,7 @@ absl::StatusOr<const TaskKind*> FindKind(const Node& kind) {
 
 // A key that no kind has is likely the misspelt `kind`.
 absl::Status MissingKind(const Node& entry) {
-  std::vector<std::string> keys(kCommonKeys.begin(), kCommonKeys.end());
+  std::vector<std::string> keys = OptionNames(kTaskKeys);
   for (const TaskKind& kind : Registry<TaskKind>::All()) {
     for (const OptionSpec& option : kind.options) keys.emplace_back(option.name);
   }
@@ -40,13 +38,13 @@ absl::Status MissingKind(const Node& entry) {
   return entry.Error("a task needs a `kind`; `ablate list tasks` shows them");
 }
 
-absl::StatusOr<Options> ReadOptions(Node entry, const TaskKind& kind) {
-  std::vector<std::string> keys = OptionNames(kind.options);
-  keys.insert(keys.end(), kCommonKeys.begin(), kCommonKeys.end());
-  ABSL_RETURN_IF_ERROR(entry.CheckKeys(keys, absl::StrCat(kind.name, " key")));
-  std::erase_if(entry.children,
-                [](const Node& child) { return std::ranges::count(kCommonKeys, child.key) > 0; });
-  return Options::Parse(entry, kind.options, kind.name);
+// The keys of `entry` that `specs` has.
+absl::StatusOr<Options> ReadOptions(Node entry, std::span<const OptionSpec> specs,
+                                    std::string_view owner) {
+  std::erase_if(entry.children, [&](const Node& child) {
+    return std::ranges::count(specs, child.key, &OptionSpec::name) == 0;
+  });
+  return Options::Parse(entry, specs, owner);
 }
 
 absl::StatusOr<std::string> ReadName(const Node& entry) {
@@ -61,22 +59,14 @@ absl::StatusOr<SuiteTask> ReadTask(const Node& entry) {
   SuiteTask task = {.entry = entry};
   ABSL_ASSIGN_OR_RETURN(task.name, ReadName(entry));
   ABSL_ASSIGN_OR_RETURN(task.kind, FindKind(*entry.Find("kind")));
-  ABSL_ASSIGN_OR_RETURN(task.options, ReadOptions(entry, *task.kind));
-  if (const Node* margin = entry.Find("margin")) {
-    ABSL_RETURN_IF_ERROR(
-        CheckOption(*margin, NumberSpec("margin", OptionType::kReal, 0, 1e38)).status());
-    task.margin = *margin->AsReal();
-  }
-  if (const Node* all_or_nothing = entry.Find("all_or_nothing")) {
-    ABSL_ASSIGN_OR_RETURN(task.all_or_nothing, all_or_nothing->AsBool());
-  }
-  if (const Node* match = entry.Find("match")) {
-    ABSL_ASSIGN_OR_RETURN(const Node checked,
-                          CheckOption(*match, {.name = "match",
-                                               .type = OptionType::kText,
-                                               .choices = "none|parameters|added"}));
-    task.match = EnumOfKey<Match>(kMatchNames, checked.text);
-  }
+  std::vector<std::string> names = OptionNames(task.kind->options);
+  for (const OptionSpec& key : kTaskKeys) names.emplace_back(key.name);
+  ABSL_RETURN_IF_ERROR(entry.CheckKeys(names, absl::StrCat(task.kind->name, " key")));
+  ABSL_ASSIGN_OR_RETURN(task.options, ReadOptions(entry, task.kind->options, task.kind->name));
+  ABSL_ASSIGN_OR_RETURN(const Options keys, ReadOptions(entry, kTaskKeys, "task"));
+  if (keys.Has("margin")) task.margin = keys.Real("margin");
+  if (keys.Has("all_or_nothing")) task.all_or_nothing = keys.Bool("all_or_nothing");
+  if (keys.Has("match")) task.match = EnumOfKey<Match>(kMatchNames, keys.Text("match"));
   if (const Node* source = entry.Find("init_from")) {
     ABSL_ASSIGN_OR_RETURN(task.init_from, ReadDisplayName(*source));
   }

@@ -8,14 +8,12 @@
 #include "absl/strings/str_cat.h"
 #include "base/names.h"
 #include "harness/suite/assignments.h"
+#include "harness/suite/keys.h"
 
 namespace ablate {
 namespace {
 
 constexpr size_t kMaxValues = 100;
-
-constexpr OptionSpec kPublishedKeys[] = {{"source", OptionType::kText, "published"},
-                                         {"scores", OptionType::kTree, "{}"}};
 
 }  // namespace
 

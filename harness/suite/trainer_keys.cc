@@ -4,6 +4,7 @@
 
 #include "absl/status/status_macros.h"
 #include "absl/strings/str_cat.h"
+#include "harness/suite/keys.h"
 
 namespace ablate {
 namespace {

@@ -6,15 +6,10 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
-#include "harness/config/specs.h"
+#include "harness/config/node.h"
 #include "harness/suite/suite.h"
 
 namespace ablate {
-
-inline constexpr OptionSpec kTrainerKeys[] = {ChoiceSpec("trainer", "builtin|torch"),
-                                              ChoiceSpec("device", "cpu|cuda"),
-                                              CountSpec("processes", 1024),
-                                              {"compile", OptionType::kBool}};
 
 // Each size's trainer, whose keys it takes out of the suite's `sizes`. A size's key wins over the
 // suite's, unless one of `sets` gave that.

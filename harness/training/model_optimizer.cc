@@ -28,6 +28,7 @@ double Slowing(const ParameterStore::Entry& entry, const Optimizer& optimizer) {
 }
 
 constexpr int64_t kPieceSize = 1 << 14;
+constexpr int64_t kMostPieces = 4096;  // of one tensor
 
 }  // namespace
 
@@ -46,7 +47,9 @@ ModelOptimizer::ModelOptimizer(const TrainingConfig& config, const ParameterStor
     if (entry.init.sign_step != 0) continue;
     const Optimizer& optimizer = *optimizers_.emplace_back(OptimizerFor(config_, entry));
     const int64_t whole = entry.shape.size();
-    const int64_t most = optimizer.elementwise() ? kPieceSize : whole;
+    // The list stays short even for a model that is only being refused for its size.
+    const int64_t piece_size = kPieceSize * (1 + whole / (kPieceSize * kMostPieces));
+    const int64_t most = optimizer.elementwise() ? piece_size : whole;
     for (int64_t first = 0; first < whole; first += most) {
       const int64_t size = std::min(most, whole - first);
       const int64_t state_size =

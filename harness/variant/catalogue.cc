@@ -10,6 +10,7 @@
 #include "base/names.h"
 #include "harness/config/options.h"
 #include "harness/config/yaml.h"
+#include "harness/suite/keys.h"
 #include "harness/suite/suite.h"
 
 namespace ablate {
@@ -19,19 +20,6 @@ using PartList = std::vector<const NamedVariant*>;
 
 constexpr int kMaxExtensions = 32;
 constexpr size_t kMaxRules = 256;
-
-constexpr OptionSpec kVariantKeys[] = {
-    {"summary", OptionType::kText, "''"},
-    {"paper", OptionType::kText, "''"},
-    {"preset", OptionType::kBool, "false"},
-    {"extends", OptionType::kText},
-    {"model", OptionType::kTree},
-    {"training", OptionType::kTree},
-    {"init_seed", OptionType::kTree},
-    {"settings", OptionType::kTree},
-    {"ref", OptionType::kTree},
-
-};
 
 absl::Status RefuseBareModelKeys(const Node& variant) {
   for (const std::string& key : ModelKeys()) {

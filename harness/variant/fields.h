@@ -53,44 +53,59 @@ constexpr ConfigField<Config> Field(OptionSpec spec) {
 }
 
 template <int64_t ModelConfig::* kMember>
-constexpr ConfigField<ModelConfig> SizeField(std::string_view name, double most) {
-  ConfigField<ModelConfig> field = Field<kMember>(CountSpec(name, most));
+constexpr ConfigField<ModelConfig> SizeField(std::string_view name, double most,
+                                             std::string_view doc) {
+  ConfigField<ModelConfig> field = Field<kMember>(CountSpec(name, most, doc));
   field.size = kMember;
   return field;
 }
 
 inline constexpr auto kModelFields = std::to_array<ConfigField<ModelConfig>>({
-    Field<&ModelConfig::architecture>(
-        ChoiceSpec("architecture", "decoder|encoder|encoder_decoder")),
-    SizeField<&ModelConfig::layers>("layers", 1024),
-    SizeField<&ModelConfig::width>("width", 1 << 20),
-    SizeField<&ModelConfig::heads>("heads", 4096),
-    SizeField<&ModelConfig::head_width>("head_width", 1 << 16),
-    SizeField<&ModelConfig::ffn_width>("ffn_width", 1 << 22),
-    Field<&ModelConfig::dropout>(RealSpec("dropout", 0.99)),
-    Field<&ModelConfig::final_norm>({"final_norm", OptionType::kBool}),
-    Field<&ModelConfig::parametrization>(ChoiceSpec("parametrization", "standard|mup")),
-    Field<&ModelConfig::base_width>(CountSpec("base_width", 1 << 20)),
-    Field<&ModelConfig::base_layers>(CountSpec("base_layers", 1024)),
+    Field<&ModelConfig::architecture>(ChoiceSpec("architecture", "decoder|encoder|encoder_decoder",
+                                                 "Which stacks the model has.")),
+    SizeField<&ModelConfig::layers>("layers", 1024, "In each stack."),
+    SizeField<&ModelConfig::width>("width", 1 << 20, "Of the residual stream."),
+    SizeField<&ModelConfig::heads>("heads", 4096, "Of attention."),
+    SizeField<&ModelConfig::head_width>("head_width", 1 << 16, "By default, width / heads."),
+    SizeField<&ModelConfig::ffn_width>("ffn_width", 1 << 22, "By default, 4 * width."),
+    Field<&ModelConfig::dropout>(RealSpec("dropout", 0.99, "The share of units that is dropped.")),
+    Field<&ModelConfig::final_norm>(
+        {"final_norm", OptionType::kBool, "", "Whether each stack ends in a norm."}),
+    Field<&ModelConfig::parametrization>(ChoiceSpec(
+        "parametrization", "standard|mup", "mup lets one learning rate serve every size.")),
+    Field<&ModelConfig::base_width>(
+        CountSpec("base_width", 1 << 20, "The width from which mup scales.")),
+    Field<&ModelConfig::base_layers>(
+        CountSpec("base_layers", 1024, "The depth from which mup scales.")),
 });
 
 inline constexpr auto kTrainingFields = std::to_array<ConfigField<TrainingConfig>>({
-    Field<&TrainingConfig::steps>(CountSpec("steps", 1e12)),
-    Field<&TrainingConfig::batch>(CountSpec("batch", 1 << 20)),
-    Field<&TrainingConfig::examples>(NumberSpec("examples", OptionType::kInt, 0, 1 << 20)),
-    Field<&TrainingConfig::shards>(CountSpec("shards", 1024)),
-    {NumberSpec("learning_rate", OptionType::kRealList, 1e-30, 1e38)},
-    Field<&TrainingConfig::warmup>(RealSpec("warmup", 1)),
-    Field<&TrainingConfig::final_rate>(RealSpec("final_rate", 1)),
-    Field<&TrainingConfig::beta1>(RealSpec("beta1", 0.999999)),
-    Field<&TrainingConfig::beta2>(RealSpec("beta2", 0.999999)),
-    Field<&TrainingConfig::epsilon>(RealSpec("epsilon", 1)),
-    Field<&TrainingConfig::weight_decay>(RealSpec("weight_decay", 1e6)),
-    Field<&TrainingConfig::clip>(RealSpec("clip", 1e38)),
-    Field<&TrainingConfig::cautious_decay>({"cautious_decay", OptionType::kBool}),
-    Field<&TrainingConfig::score_at>(ChoiceSpec("score_at", "auto|last|best")),
-    Field<&TrainingConfig::precision>(ChoiceSpec("precision", "fp32|bf16")),
-    {NumberSpec("tokens_per_parameter", OptionType::kReal, 1e-3, 1e6)},
+    Field<&TrainingConfig::steps>(CountSpec("steps", 1e12, "Updates in a run.")),
+    Field<&TrainingConfig::batch>(CountSpec("batch", 1 << 20, "Examples in a step.")),
+    Field<&TrainingConfig::examples>(NumberSpec("examples", OptionType::kInt, 0, 1 << 20,
+                                                "Above 0, the size of a fixed training set.")),
+    Field<&TrainingConfig::shards>(
+        CountSpec("shards", 1024, "Parts of a batch, each run on one thread.")),
+    {NumberSpec("learning_rate", OptionType::kRealList, 1e-30, 1e38,
+                "The peak rate. auto tunes it for each row, and so does a list.")},
+    Field<&TrainingConfig::warmup>(RealSpec("warmup", 1, "A share of the steps.")),
+    Field<&TrainingConfig::final_rate>(
+        RealSpec("final_rate", 1, "Where the schedule ends, as a share of the peak.")),
+    Field<&TrainingConfig::beta1>(RealSpec("beta1", 0.999999, "The decay of the gradient's mean.")),
+    Field<&TrainingConfig::beta2>(RealSpec("beta2", 0.999999, "The decay of its square's mean.")),
+    Field<&TrainingConfig::epsilon>(RealSpec("epsilon", 1, "Added to the update's denominator.")),
+    Field<&TrainingConfig::weight_decay>(
+        RealSpec("weight_decay", 1e6, "Decoupled, on all but gains and biases.")),
+    Field<&TrainingConfig::clip>(
+        RealSpec("clip", 1e38, "The gradient's greatest norm, or 0 for none.")),
+    Field<&TrainingConfig::cautious_decay>({"cautious_decay", OptionType::kBool, "",
+                                            "Spares weights that a step moves away from zero."}),
+    Field<&TrainingConfig::score_at>(
+        ChoiceSpec("score_at", "auto|last|best", "The step whose weights are scored.")),
+    Field<&TrainingConfig::precision>(
+        ChoiceSpec("precision", "fp32|bf16", "Of the products' operands.")),
+    {NumberSpec("tokens_per_parameter", OptionType::kReal, 1e-3, 1e6,
+                "Sets the steps from the baseline's size.")},
 });
 
 // In their enums' orders.

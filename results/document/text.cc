@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <numeric>
+#include <ranges>
 #include <utility>
 
 #include "absl/strings/ascii.h"
@@ -17,6 +18,7 @@ namespace {
 
 constexpr int64_t kColumns = 100;
 constexpr int64_t kNarrowestText = 14;
+constexpr int64_t kNarrowestName = 20;  // in the first column
 constexpr std::string_view kBold = "1";
 constexpr std::array<std::string_view, 5> kToneCodes = {"", "32", "31", "2", ""};
 
@@ -44,6 +46,50 @@ std::vector<std::string> Wrap(std::string_view text, int64_t width) {
     }
   }
   return lines;
+}
+
+struct Fit {
+  std::vector<int64_t> widths;
+  size_t narrow_gaps = 0;  // so many of the last gaps are one space, and not two
+
+  int64_t Span() const {
+    return std::accumulate(widths.begin(), widths.end(), 2 * (std::ssize(widths) - 1)) -
+           static_cast<int64_t>(narrow_gaps);
+  }
+};
+
+// Narrower gaps if they are enough, and otherwise narrower text. Numbers are never broken.
+Fit FitColumns(const DocumentTable& table) {
+  Fit fit;
+  std::vector<int64_t>& widths = fit.widths;
+  for (size_t i = 0; i < table.columns.size(); ++i) {
+    int64_t width = DisplayWidth(table.columns[i].title);
+    for (const std::vector<TableCell>& row : table.rows)
+      width = std::max(width, i < row.size() ? DisplayWidth(row[i].text) : 0);
+    widths.push_back(std::min(width, kColumns - (i == 0 ? 0 : kNarrowestName + 2)));
+  }
+  const auto spare = [&](size_t i) {
+    return table.columns[i].numeric ? 0 : widths[i] - (i == 0 ? kNarrowestName : kNarrowestText);
+  };
+  const bool gaps_suffice = fit.Span() - kColumns < std::ssize(widths);
+  while (!gaps_suffice && fit.Span() > kColumns) {
+    const size_t widest = std::ranges::max(std::views::iota(size_t{0}, widths.size()), {}, spare);
+    if (spare(widest) <= 0) break;
+    --widths[widest];
+  }
+  while (fit.Span() > kColumns && fit.narrow_gaps + 1 < widths.size()) ++fit.narrow_gaps;
+  return fit;
+}
+
+// The first column, and those from `first` up to `last`.
+DocumentTable Columns(DocumentTable table, size_t first, size_t last) {
+  const auto keep = [&](auto& cells) {
+    cells.resize(last);
+    cells.erase(cells.begin() + 1, cells.begin() + static_cast<int64_t>(first));
+  };
+  keep(table.columns);
+  for (std::vector<TableCell>& row : table.rows) keep(row);
+  return table;
 }
 
 class TextWriter {
@@ -106,31 +152,8 @@ class TextWriter {
     Line(line);
   }
 
-  // Narrows the widest column until the table fits: text first, then numbers.
-  static std::vector<int64_t> Widths(const DocumentTable& table) {
-    std::vector<int64_t> widths;
-    widths.reserve(table.columns.size());
-    for (const TableColumn& column : table.columns) widths.push_back(DisplayWidth(column.title));
-    for (const std::vector<TableCell>& row : table.rows) {
-      for (size_t i = 0; i < row.size(); ++i) {
-        widths[i] = std::clamp(DisplayWidth(row[i].text), widths[i], std::max(widths[i], kColumns));
-      }
-    }
-    std::vector<size_t> order(widths.size());
-    std::iota(order.begin(), order.end(), 0);
-    const auto priority = [&](size_t i) {
-      return std::pair(!table.columns[i].numeric && widths[i] > kNarrowestText, widths[i]);
-    };
-    while (Span(widths) > kColumns) --widths[std::ranges::max(order, {}, priority)];
-    return widths;
-  }
-
-  static int64_t Span(const std::vector<int64_t>& widths) {
-    return std::accumulate(widths.begin(), widths.end(), 2 * (std::ssize(widths) - 1));
-  }
-
-  void Row(const DocumentTable& table, const std::vector<int64_t>& widths,
-           std::vector<TableCell> cells) {
+  void Row(const DocumentTable& table, const Fit& fit, std::vector<TableCell> cells) {
+    const std::vector<int64_t>& widths = fit.widths;
     // A long name gets a line of its own, so that it stays in one piece.
     if (DisplayWidth(cells.front().text) > widths.front()) {
       Line(absl::StrJoin(Wrap(std::exchange(cells.front().text, ""), kColumns), "\n"));
@@ -141,26 +164,32 @@ class TextWriter {
       height = std::max(height, wrapped.emplace_back(Wrap(cells[i].text, widths[i])).size());
     }
     for (size_t line = 0; line < height; ++line) {
-      std::vector<std::string> parts;
+      std::string parts;
       for (size_t i = 0; i < cells.size(); ++i) {
         const std::string text = line < wrapped[i].size() ? wrapped[i][line] : "";
         const std::string padding(std::max<int64_t>(0, widths[i] - DisplayWidth(text)), ' ');
         const std::string styled = Styled(text, kToneCodes[static_cast<size_t>(cells[i].tone)]);
-        parts.push_back(table.columns[i].numeric ? padding + styled : styled + padding);
+        absl::StrAppend(&parts, table.columns[i].numeric ? padding + styled : styled + padding,
+                        i + 1 + fit.narrow_gaps < cells.size() ? "  " : " ");
       }
-      Line(absl::StrJoin(parts, "  "));
+      Line(parts);
     }
   }
 
-  void Table(const DocumentTable& table) {
-    const std::vector<int64_t> widths = Widths(table);
+  // A table that cannot fit goes on below, with its first column again.
+  void Table(const DocumentTable& whole) {
+    size_t count = whole.columns.size();
+    while (count > 2 && FitColumns(Columns(whole, 1, count)).Span() > kColumns) --count;
+    const DocumentTable table = Columns(whole, 1, count);
+    const Fit fit = FitColumns(table);
     std::vector<TableCell> titles;
     titles.reserve(table.columns.size());
     for (const TableColumn& column : table.columns) titles.push_back({column.title});
     Line("");
-    Row(table, widths, titles);
-    Line(std::string(Span(widths), '-'));
-    for (const std::vector<TableCell>& row : table.rows) Row(table, widths, row);
+    Row(table, fit, titles);
+    Line(std::string(fit.Span(), '-'));
+    for (const std::vector<TableCell>& row : table.rows) Row(table, fit, row);
+    if (count < whole.columns.size()) Table(Columns(whole, count, whole.columns.size()));
   }
 
   bool colour_;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <map>
+#include <set>
 #include <utility>
 #include <vector>
 
@@ -15,6 +16,7 @@ namespace ablate {
 namespace {
 
 constexpr size_t kMaxUnfoldedRows = 60;  // over all tables
+constexpr size_t kMaxTablesWithoutOverview = 2;
 
 DocumentSection FindingsSection(const Report& report) {
   return {.title = "Findings", .notes = FindingsOf(report), .command = report.confirm_command};
@@ -151,6 +153,26 @@ Document TerminalLayout(const Report& report) {
   Tables(report, Detail::kBrief, false).AppendTo(document);
   document.sections.push_back(FindingsSection(report));
   document.sections.push_back({.title = "In short", .paragraphs = {document.lead.front()}});
+  return document;
+}
+
+Document ShortLayout(const Report& report) {
+  Document document = TerminalLayout(report);
+  std::set<std::string> left_out = {SummarySection(report).title};
+  if (report.tables.size() <= kMaxTablesWithoutOverview)
+    left_out.insert(OverviewSection(report, false).title);
+  if (std::ranges::none_of(report.tables, IsScreen) && report.promising.empty() &&
+      report.sizes.empty())
+    left_out.insert(FindingsSection(report).title);
+  for (const ReportTable& table : report.tables) {
+    const auto is_of_note = [](const ReportRow& row) {
+      return !row.tuned.empty() || row.tuning.at_edge;
+    };
+    if (std::ranges::none_of(table.rows, is_of_note)) left_out.insert(TuningSection(table).title);
+  }
+  std::erase_if(document.sections, [&](const DocumentSection& section) {
+    return (section.minor || section.scope.empty()) && left_out.contains(section.title);
+  });
   return document;
 }
 

@@ -5,6 +5,7 @@
 #include <map>
 
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
 #include "results/document/columns.h"
 #include "results/document/wording.h"
 #include "results/report/row_columns.h"
@@ -63,9 +64,14 @@ std::vector<std::string> Footnotes(const ReportTable& table, Detail detail) {
                            : "A percentage is a whole run's cost against the baseline's, if over "
                              "5% and its noise.");
   }
-  if (detail == Detail::kBrief &&
-      any([](const ReportRow& row) { return row.seeds_needed.has_value(); })) {
-    notes.emplace_back("need: the seeds that would settle the row, if this estimate is right.");
+  std::vector<std::string> needs;
+  for (const ReportRow* row : table.Ranked()) {
+    if (row->seeds_needed)
+      needs.push_back(absl::StrCat(row->variant, " ", SeedsNeededText(*row->seeds_needed)));
+  }
+  if (detail == Detail::kBrief && !needs.empty()) {
+    notes.push_back(absl::StrCat("Seeds that would settle a row, if its estimate is right: ",
+                                 absl::StrJoin(needs, ", "), "."));
   }
   AddRowNotes(table, detail, notes);
   for (const Note& note : table.notes) notes.push_back("Training: " + note.text + ".");

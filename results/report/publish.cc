@@ -41,6 +41,21 @@ bool TerminalHasColour() {
   return isatty(STDOUT_FILENO) == 1 && variable("NO_COLOR").empty() && variable("TERM") != "dumb";
 }
 
+void PrintWarnings(const Report& report) {
+  const size_t printed = std::min(report.warnings.size(), kMaxWarningsPrinted);
+  for (const std::string& warning : std::span(report.warnings).first(printed)) {
+    std::cerr << "warning: " << Printable(warning) << "\n";
+  }
+  if (printed < report.warnings.size()) {
+    std::cerr << "warning: and " << report.warnings.size() - printed << " more\n";
+  }
+}
+
+void PrintFiles(const std::string& folder) {
+  std::cout << "\nThe whole report, with charts, and beside it as .md, .csv, .json and .tex:\n"
+            << Printable(folder) << "/report.html\n";
+}
+
 }  // namespace
 
 absl::StatusOr<std::string> RenderReport(const Report& report, std::string_view format,
@@ -77,19 +92,10 @@ absl::Status WriteReportFiles(const Report& report, const std::string& folder) {
 
 absl::Status PrintReport(const Report& report, std::string_view format,
                          const std::string& files_folder) {
-  const size_t printed = std::min(report.warnings.size(), kMaxWarningsPrinted);
-  for (const std::string& warning : std::span(report.warnings).first(printed)) {
-    std::cerr << "warning: " << Printable(warning) << "\n";
-  }
-  if (printed < report.warnings.size()) {
-    std::cerr << "warning: and " << report.warnings.size() - printed << " more\n";
-  }
+  PrintWarnings(report);
   ABSL_ASSIGN_OR_RETURN(const std::string text, RenderReport(report, format, TerminalHasColour()));
   std::cout << text;
-  if (format == "text" && !files_folder.empty()) {
-    std::cout << "\nThe report, with charts, and beside it as .md, .csv, .json and .tex:\n"
-              << Printable(files_folder) << "/report.html\n";
-  }
+  if (format == "text" && !files_folder.empty()) PrintFiles(files_folder);
   return absl::OkStatus();
 }
 
@@ -97,7 +103,9 @@ absl::Status PublishReport(const std::string& folder) {
   ABSL_ASSIGN_OR_RETURN(const Report report, LoadReport({&folder, 1}));
   // A full disk should not hide the table.
   absl::Status written = WriteReportFiles(report, folder);
-  ABSL_RETURN_IF_ERROR(PrintReport(report, "text", written.ok() ? folder : ""));
+  PrintWarnings(report);
+  std::cout << RenderText(ShortLayout(report), TerminalHasColour());
+  if (written.ok()) PrintFiles(folder);
   return written;
 }
 

@@ -53,8 +53,7 @@ TableCell VerdictCell(const ReportRow& row) {
 
 TableCell SeedsNeededCell(const ReportRow& row) {
   if (!row.seeds_needed) return {};
-  const int64_t seeds = *row.seeds_needed;
-  return {seeds > kMaxSeedsNeeded ? "1000+" : absl::StrCat(seeds), seeds};
+  return {SeedsNeededText(*row.seeds_needed), *row.seeds_needed};
 }
 
 TableCell CostCell(std::optional<double> value, std::optional<double> flag, Detail detail) {
@@ -210,7 +209,7 @@ constexpr RowColumn kRowColumns[] = {
     {"seeds_needed",
      kBoth,
      [](At at) -> Json { return at.row.seeds_needed; },
-     {8, "seeds needed", "need", [](At at) { return SeedsNeededCell(at.row); }}},
+     {8, "seeds needed", "", [](At at) { return SeedsNeededCell(at.row); }}},
     {"at_floor", kBoth, [](At at) -> Json { return at.row.at_floor; }},
     {"solved",
      kBoth,
@@ -310,6 +309,10 @@ Json ValuesIn(Formats format, At at) {
 }
 
 }  // namespace
+
+std::string SeedsNeededText(int64_t seeds) {
+  return seeds > kMaxSeedsNeeded ? "1000+" : absl::StrCat(seeds);
+}
 
 Json IntervalJson(const std::optional<ConfidenceInterval>& interval) {
   return interval ? Json(Json::Array{interval->low, interval->high}) : Json();

@@ -1,6 +1,8 @@
 #ifndef RESULTS_REPORT_ROW_COLUMNS_H_
 #define RESULTS_REPORT_ROW_COLUMNS_H_
 
+#include <cstdint>
+#include <string>
 #include <string_view>
 #include <vector>
 
@@ -10,6 +12,7 @@
 
 namespace ablate {
 
+std::string SeedsNeededText(int64_t seeds);
 // A row in each format. One list of columns serves them all.
 
 DocumentTable MainTable(const ReportTable& table, Detail detail);

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstdlib>
 #include <filesystem>
+#include <span>
 #include <utility>
 
 #include "absl/status/status_macros.h"
@@ -102,8 +103,8 @@ absl::Status ReadPadding(const Options& keys, DataSource& source) {
   return keys.Error("padding", "padding must be auto, none or the id that pads");
 }
 
-absl::Status ReadMapping(const std::string& folder, DataSource& source) {
-  const std::vector<OptionSpec> specs = {
+std::span<const OptionSpec> DataKeys() {
+  static const auto* const kKeys = new std::vector<OptionSpec>{
       {"name", OptionType::kText, "", "A public set, in place of files."},
       {"path", OptionType::kTextList, "", "All the data."},
       {"train", OptionType::kTextList, "", "The training split."},
@@ -122,7 +123,11 @@ absl::Status ReadMapping(const std::string& folder, DataSource& source) {
        .doc = "What becomes of training data that is also held out.",
        .choices = "remove|keep"},
       {"padding", OptionType::kText, "auto", "The token id that pads, or none."}};
-  ABSL_ASSIGN_OR_RETURN(const Options keys, Options::Parse(source.written, specs, "data"));
+  return *kKeys;
+}
+
+absl::Status ReadMapping(const std::string& folder, DataSource& source) {
+  ABSL_ASSIGN_OR_RETURN(const Options keys, Options::Parse(source.written, DataKeys(), "data"));
   if (keys.Has("name")) {
     ABSL_RETURN_IF_ERROR(source.written.CheckKeys(std::vector<std::string>{"name", "overlap"},
                                                   "key of a public set"));
@@ -260,12 +265,15 @@ void Abridge(std::vector<Note>& notes) {
 }
 
 std::vector<OptionSpec> DataOptions(std::string_view share) {
-  return {{"data", OptionType::kTree, "",
-           "A data set's name, {path: FILE}, or {train: FILE, validation: FILE, test: FILE}."},
-          {"validation_share", OptionType::kReal, share,
-           "Share cut from train if the data has no validation split.", 0, 0.45},
-          {"test_share", OptionType::kReal, share,
-           "Share cut from train if the data has no test split.", 0, 0.45}};
+  return {
+      {.name = "data",
+       .type = OptionType::kTree,
+       .doc = "A data set's name, {path: FILE}, or {train: FILE, validation: FILE, test: FILE}.",
+       .keys = DataKeys},
+      {"validation_share", OptionType::kReal, share,
+       "Share cut from train if the data has no validation split.", 0, 0.45},
+      {"test_share", OptionType::kReal, share,
+       "Share cut from train if the data has no test split.", 0, 0.45}};
 }
 
 }  // namespace ablate

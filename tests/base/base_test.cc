@@ -32,6 +32,11 @@ TEST(UnknownName, SuggestsTheNearestAndListsWhenNoneIsNear) {
   const std::vector<std::string> valid = {"rope", "alibi"};
   EXPECT_EQ(UnknownName("variant", "rpoe", valid), "unknown variant 'rpoe'; did you mean 'rope'?");
   EXPECT_EQ(UnknownName("variant", "xyz", valid), "unknown variant 'xyz' (valid: rope, alibi)");
+  std::vector<std::string> many(40, "batch");
+  many.emplace_back("learning_rate");
+  EXPECT_EQ(UnknownName("key", "device", many), "unknown key 'device'");
+  EXPECT_EQ(UnknownName("key", "rate", many),
+            "unknown key 'rate' (with that in their name: learning_rate)");
 }
 
 TEST(Random, ForksIgnoreEarlierDrawsAndDifferByName) {

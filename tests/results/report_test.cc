@@ -50,6 +50,21 @@ TEST(Text, FitsEndsWithFindingsAndHasColourOnlyOnRequest) {
   EXPECT_TRUE(Holds(findings, "ablate confirm"));
 }
 
+TEST(Text, NoNumberIsBrokenHoweverWideTheTable) {
+  const std::string number = "-1234.567 [-2345.678, +3456.789]";
+  for (const int name : {4, 18, 70}) {
+    for (const size_t numbers : {2, 3, 7}) {
+      DocumentTable table = {.columns = {{"variant", false}}, .rows = {{{std::string(name, 'a')}}}};
+      table.columns.resize(1 + numbers, {"difference"});
+      table.rows[0].resize(1 + numbers, {number});
+      const std::string text = RenderText({"", {{.table = table}}}, false);
+      ExpectFitsTerminal(text);
+      EXPECT_EQ(std::vector<std::string>(absl::StrSplit(text, number)).size(), 1 + numbers) << text;
+      EXPECT_TRUE(Holds(text, std::string(name, 'a')));
+    }
+  }
+}
+
 TEST(Text, ATieOnEverySeedIsNotFoundEquivalent) {
   FakeStudy study(ScratchPath());
   study.AddTask("easy", "accuracy");

@@ -74,7 +74,8 @@ TEST_F(ReuseTest, ExtendingTheProxyGivesAnOutlookAndMatchesOnlyWhatGrows) {
   auto cells = Cells();
   EXPECT_EQ(cells["matched/swiglu"].runs.at(0).id, cells["prose/swiglu"].runs.at(0).id);
   EXPECT_EQ(cells["matched/wide"].parameters, cells["prose/vanilla"].parameters);
-  EXPECT_EQ(cells["prose/wide"].table_parameters, 512 * 48);
+  EXPECT_GT(cells["prose/wide"].table_parameters, 400 * 48) << "up to 512 pieces";
+  EXPECT_EQ(cells["prose/wide"].table_parameters, cells["prose/vanilla"].table_parameters);
   EXPECT_TRUE(absl::StrContains(ReadFile("runs/suite/outlook.csv").value(), "\nwide,"));
 }
 

@@ -126,6 +126,7 @@ TEST(PyTorch, HasSeenEveryFunction) {
   }
   for (const FunctionInfo& function : Functions()) {
     if (function.needs == Service::kInit || function.needs == Service::kBranch) continue;
+    if (function.names[0] == ".device") continue;  // `device=` is no part of a formula's meaning
     EXPECT_TRUE(absl::StrContains(meanings, absl::StrCat(function.names[0], "(")))
         << function.signature;
   }
