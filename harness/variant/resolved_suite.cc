@@ -45,7 +45,7 @@ absl::StatusOr<std::vector<Patch>> ReadSizes(const Node& sizes, const RowLanguag
 
 // Weights only fit the model that they were trained in, so a task takes its source's.
 absl::StatusOr<Patch> PatchOfTask(const Suite& suite, const SuiteTask& task) {
-  ABSL_ASSIGN_OR_RETURN(const Patch own, Patch::Parse(task.entry, ""));
+  ABSL_ASSIGN_OR_RETURN(Patch own, Patch::Parse(task.entry, ""));
   if (task.init_from.empty()) return own;
   ABSL_ASSIGN_OR_RETURN(
       Patch patch,

@@ -1,23 +1,30 @@
+# Two tasks of the suite proxy, made smaller. It gives verdicts, and no outlook at scale.
 name: quick
-summary: A first comparison of seven variants on recall and on a small language model. No download.
-cost: about 2 minutes on 2 cores
+summary: A first comparison of seven variants on recall and on a small model of code. No download.
+cost: about 3 minutes on 2 cores
 baseline: vanilla
 variants: [no_position, rope, swiglu, rmsnorm, synthesizer_random, lightweight_conv, switch]
 seeds: auto
-# Sizes were chosen on other seeds, before any variant was ranked: for recall so that the
-# baseline always solves it, and for text by the paired spread (0.006 to 0.008) per second.
-model: {architecture: decoder, layers: 2, width: 32, heads: 4, ffn_width: 128}
+max_seeds: 10
+max_tuning_seeds: 1
+# Every row gets a view of its nearest tokens, so that none wins by supplying one.
+model: {architecture: decoder, layers: 2, width: 48, heads: 2, block: {canon: true}}
+training: {final_rate: 0, shards: 1, precision: auto}
 tasks:
   - kind: recall
-    vocabulary: 32
-    pairs: 4
-    length: 16
-    model: {heads: 2}
-    training: {steps: 1000, batch: 32}
+    vocabulary: 128
+    pairs: 8
+    length: 24
+    held_out: 512
+    margin: 0.05
+    model: {hooks: {smear: smear}}
+    training: {steps: 700, batch: 24}
+  # The shortest of the pilots, on other seeds, in which attention had caught up with a convolution.
   - kind: language_model
-    data: austen
-    tokenizer: bytes
-    special_tokens: false
-    length: 32
-    held_out_bytes: 32768
-    training: {steps: 600, batch: 16, final_rate: 0}
+    data: python
+    tokenizer: sentencepiece
+    vocabulary: 512
+    length: 128
+    held_out_bytes: 65536
+    model: {position: {kind: relative_bias, scaled: false}}
+    training: {steps: 1600, batch: 4}

@@ -20,6 +20,8 @@ from pathlib import Path
 PROGRAM = Path(sys.argv.pop(1)).resolve()
 ROOT = Path("WORKSPACE").resolve().parent
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+TUTORIALS = [page for page in PAGES if "tutorial" in page.name]  # tests/python follows those
+PAGES = [page for page in PAGES if page not in TUTORIALS]
 STUDIES = sorted(ROOT.glob("results/published/*/README.md"))
 NEEDS_PYTORCH = re.compile(r"trainer:? torch|run ladder_124m")  # //tests/harness/torch has those
 
@@ -33,6 +35,7 @@ ablate() {
     judge) [[ " $* " == *" -- "* ]] || set -- "$@" --set training.steps=2 --no-check ;;
     bench) set -- "$@" --repetitions 5 --min-time 0.001 ;;
     compare) [[ $* == *quality* ]] || set -- "$@" --margin 1000 --rounds 5 ;;
+    init) rm -f suite.yaml; "$PROGRAM" "$@" && cp my_study.yaml suite.yaml; return ;;
     check) set -- "${@/#all/rope}" ;;
   esac
   if [[ " $* " == *" --slurm "* ]]; then set -- "$@" --dry-run; fi
@@ -186,7 +189,8 @@ class ManualTest(unittest.TestCase):
                 self.shell(shlex.join([*shlex.split(line, comments=True), "--dry-run"]))
 
     def test_links_lead_somewhere(self):
-        for page in [*PAGES, *ROOT.glob("results/published/*/*.md"), *ROOT.glob("examples/*/*.md")]:
+        others = [*ROOT.glob("results/published/*/*.md"), *ROOT.glob("examples/*/*.md")]
+        for page in [*PAGES, *TUTORIALS, ROOT / "CHANGELOG.md", *others]:
             prose = re.sub(r"```.*?```", "", page.read_text(), flags=re.DOTALL)
             for path, anchor in re.findall(r"\]\(([^:)#]*)#?([^:)]*)\)", prose):
                 target = page.parent / path if path else page

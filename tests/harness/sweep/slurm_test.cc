@@ -106,7 +106,7 @@ TEST_F(SlurmTest, SurvivesARequeueAKilledJobAndAKilledWatcher) {
   Write("suite.yaml", R"(
 seeds: 4
 model: {layers: 1, width: 16, heads: 2, ffn_width: 32, feed_forward: {kind: faulty, fault: slow}}
-training: {steps: 1200, batch: 4}
+training: {steps: 1200, batch: 4, learning_rate: 3e-3}
 tasks: [recall]
 )");
   ASSERT_TRUE(Sweep("--out local --jobs 4").Is(0));

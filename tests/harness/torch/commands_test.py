@@ -213,7 +213,7 @@ class Lacking(InFolder):
         self.write("bin/sbatch", '#!/bin/sh\necho "$@" >>options; exit 1\n', 0o755)
         self.write("bin/scontrol", "#!/bin/sh\necho MaxArraySize = 9\n", 0o755)
         self.environment["PATH"] = f"{self.folder}/bin:{os.environ['PATH']}"
-        self.ablate(*words, "--slurm", status=1)
+        self.ablate(*words, "--slurm", status=2)
         options = (self.folder / "options").read_text().split()
         self.assertLessEqual({"--gres=gpu:2", "--cpus-per-task=2"}, set(options))
 
