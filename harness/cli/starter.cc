@@ -74,16 +74,16 @@ absl::Status Loads(const std::string& text, const std::string& file) {
   return TaskCache(*study).Get(study->tasks.front()).status();
 }
 
-// The words before a printed number, and the metric that they name: in f"val loss {x}", these are
-// "val loss" and "loss". A held-out score is preferred.
+// The words before a printed held-out score, and the metric that they name: in f"val loss {x}",
+// these are "val loss" and "loss". Any other score may be that of the training set.
 std::optional<Regex::Match> PrintedScore(const std::string& code) {
+  constexpr std::string_view kCall = R"((?i)\b(?:print\w*|info|write)\s*\(\s*.*?(?<![a-z_]))";
   constexpr std::string_view kMetric =
-      R"((bpb|loss|ppl|perplexity|accuracy|acc))[ :=]*(?:\{|%|["']\s*[,+]))";
-  for (const char* split : {"(?:val|valid|validation|eval|dev|held.out)[ _/-]", "test[ _/-]", ""}) {
-    const std::vector<Regex::Match> found =
-        Regex(absl::StrCat(R"((?i)(?:print|info|write|log)\w*\s*\(\s*.*?(?<![a-z_])()", split,
-                           kMetric))
-            .FindAll(code);
+      R"([ _/:-](?:(?!train)[a-z :_/-]){0,24}?(bpb|loss|ppl|perplexity|error rate|error|accuracy|acc))";
+  constexpr std::string_view kNumber = R"((?:[ :=]*(?:\{|%|["']\s*[,+])|["']\s*:))";
+  for (const char* split : {"val|valid|validation|eval|dev|held[ _-]out", "test"}) {
+    const auto found =
+        Regex(absl::StrCat(kCall, "((?:", split, ")", kMetric, ")", kNumber)).FindAll(code);
     if (!found.empty()) return found.back();
   }
   return std::nullopt;
@@ -99,20 +99,22 @@ Starter ForTrainer(const std::string& script) {
     keys = "    metric: loss  # as the script logs it\n";
   } else {
     const std::string label(printed ? (*printed)[1] : "val loss");
-    const std::string metric = absl::AsciiStrToLower(printed ? (*printed)[2] : "loss");
+    const std::string metric =
+        absl::StrReplaceAll(absl::AsciiStrToLower(printed ? (*printed)[2] : "loss"), {{" ", "_"}});
     keys = absl::StrCat(
         "    metric: ", metric, "\n    better: ", metric.starts_with("acc") ? "higher" : "lower",
-        "\n    pattern: '\\b", label, "[\\s:=]+([0-9.]+)'  # the last match is the score\n");
+        "\n    pattern: '\\b", label, "[\"\\s:=]+([0-9.]+)'  # the last match is the score\n");
     starter.notes.push_back(
         printed ? absl::StrCat("The score is the last number that it prints after '", label, "'.")
-                : "No line of it seems to print a score. Print `val loss 2.5`, or change `pattern` "
+                : "No line of it seems to print a held-out score. Print `val loss 2.5`, or change "
+                  "`pattern` "
                   "to what it prints.");
   }
   if (Regex(R"(["']--seed["'])").IsIn(code)) {
     starter.program += " --seed={seed}";
   } else if (!absl::StrContains(code, "ABLATE_SEED")) {
     keys += "    reseed: true  # varies the seed that the script has written in\n";
-    if (!Regex(R"((?i)seed\w*\s*\()").IsIn(code))
+    if (!Regex(R"((?i:seed\w*)\s*\(|\b(Random|RandomState|default_rng)\(\w)").IsIn(code))
       starter.notes.emplace_back(
           "It seems to set no seed. Add a line such as torch.manual_seed(0).");
   }
@@ -124,6 +126,20 @@ Starter ForTrainer(const std::string& script) {
   starter.notes.emplace_back(
       "The first call measures the code as it stands. Then edit it, and call again.");
   return starter;
+}
+
+// Beside train.csv, files such as test.csv and dev.csv are its held-out splits.
+std::string SplitsOf(const std::string& file) {
+  const size_t at = file.rfind("train");
+  std::string held_out;
+  for (const auto& [split, words] :
+       {std::pair("validation", "validation|valid|val|dev"), {"test", "test"}}) {
+    if (at == std::string::npos) break;
+    const auto found = FilesLike(absl::StrCat("^\\Q", file.substr(0, at), "\\E(", words, ")\\Q",
+                                              file.substr(at + 5), "\\E$"));
+    if (!found.empty()) absl::StrAppend(&held_out, ", ", split, ": ", Quoted(found.front()));
+  }
+  return absl::StrCat(held_out.empty() ? "path: " : "train: ", Quoted(file), held_out);
 }
 
 struct Corpus {
@@ -141,11 +157,11 @@ std::vector<Corpus> Corpora() {
                              train, fs::exists(test, error) ? ", test: " + test : "", "}}")});
   }
   std::vector<std::string> files = FilesLike(
-      R"((?i)^(?!(.*/)?(\.|licen[cs]e|readme|requirements|cmakelists|results|test|val|dev\b)).*\.(txt|jsonl|parquet|csv|tsv)(\.gz|\.zst)?$)",
+      R"((?i)^(?!(.*/)?(\.|licen[cs]e|readme|requirements|cmakelists|results)|.*(?<![a-z])(test|val|valid|validation|dev)(?![a-z])).*\.(txt|jsonl|parquet|csv|tsv)(\.gz|\.zst)?$)",
       kLeastCorpusBytes);
   files.resize(std::min(files.size(), kMaxCorporaTried));
   for (const std::string& file : files) {
-    const std::string data = absl::StrCat("data: {path: ", Quoted(file), "}}");
+    const std::string data = absl::StrCat("data: {", SplitsOf(file), "}}");
     if (!absl::StrContainsIgnoreCase(file, ".txt"))
       corpora.push_back({file, "{name: labels, kind: classification, " + data});
     corpora.push_back({file, "{name: text, kind: language_model, " + data});

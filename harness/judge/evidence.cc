@@ -82,14 +82,16 @@ absl::StatusOr<Try> TakeChallenger(Study& study, const SweepOptions& options) {
                .suite = Encode(options.suite),
                .variant = row->variant->name};
   const std::optional<Repository> users = Repository::Holding(RealPath("."));
-  if (users) {
-    entry.commit = users->CommitOf("HEAD").value_or("");
-    entry.clean = users->IsClean();
-    if (entry.clean == true && !entry.commit.empty())
-      entry.message = users->SubjectOf(entry.commit);
-  }
   if (study.trainer.needs_command) {
     ABSL_ASSIGN_OR_RETURN(entry.tree, StoreCode(study, *row, options, users));
+    ABSL_ASSIGN_OR_RETURN(const Program program, ProgramOf(row->first()));
+    entry.clean = program.clean;
+  }
+  if (users) {
+    entry.commit = users->CommitOf("HEAD").value_or("");
+    entry.clean = entry.clean != false && users->IsClean();
+    if (entry.clean == true && !entry.commit.empty())
+      entry.message = users->SubjectOf(entry.commit);
   }
   ABSL_ASSIGN_OR_RETURN(entry.suite_tree,
                         StoreSuite(options, users ? users->root() : RealPath(".")));
@@ -107,6 +109,13 @@ absl::Status WriteDiff(const Try& champion, const Try& challenger, const std::st
     diff += ReadFile(draft).value_or("");
   }
   return WriteFileAtomically(DiffPath(folder, challenger), diff);
+}
+
+absl::Status TagCode(const Try& decided, const std::string& folder) {
+  if (decided.tree.empty()) return absl::OkStatus();
+  ABSL_ASSIGN_OR_RETURN(const Repository code, CodeOf(folder, RealPath(folder)));
+  ABSL_RETURN_IF_ERROR(code.Tag(absl::StrCat("try-", decided.number), decided.tree));
+  return decided.ruling == Ruling::kKeep ? code.Tag("champion", decided.tree) : absl::OkStatus();
 }
 
 std::string ChangeOfScoring(const Try& entry, const Contender& champion,

@@ -16,6 +16,9 @@ absl::StatusOr<Try> TakeChallenger(Study& study, const SweepOptions& options);
 // Writes how `challenger` differs from `champion`.
 absl::Status WriteDiff(const Try& champion, const Try& challenger, const std::string& folder);
 
+// Names its stored code `try-N`, and `champion` if it was kept, so that a user can get it back.
+absl::Status TagCode(const Try& decided, const std::string& folder);
+
 // Says which of the things that decide the scoring is not as it was for the champion. Empty if
 // none.
 std::string ChangeOfScoring(const Try& entry, const Contender& champion,

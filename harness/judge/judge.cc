@@ -77,8 +77,12 @@ class Hearing {
     ABSL_RETURN_IF_ERROR(Enter(std::move(entry), objection.empty()));
     if (now().ruling != Ruling::kOpen) return absl::OkStatus();
     if (!objection.empty()) return Rule(Ruling::kInvalid, objection);
-    if (now().code == now().against)
-      return Rule(Ruling::kDiscard, "nothing that decides the score differs from the champion");
+    if (now().code == now().against) {
+      now().steps = reigning_.steps;
+      return Rule(now().if_no_worse ? Ruling::kKeep : Ruling::kDiscard,
+                  absl::StrCat("nothing that decides the score differs from the champion",
+                               options_.program.empty() ? "" : ", which runs by the same command"));
+    }
     if (const Try* twin = DiscardedTwin()) {
       now().difference = twin->difference;
       now().interval = twin->interval;
@@ -228,6 +232,7 @@ absl::StatusOr<Ruling> Judge(SweepOptions options, const Claim& claim, SweepList
 
   Hearing hearing(std::move(options), std::move(tries), listener);
   ABSL_RETURN_IF_ERROR(hearing.Decide(std::move(entry)));
+  ABSL_RETURN_IF_ERROR(TagCode(hearing.tries().back(), folder));
   ABSL_RETURN_IF_ERROR(WriteProgressFiles(hearing.tries(), folder));
   tell(hearing.tries());
   Try& decided = hearing.tries().back();

@@ -1,5 +1,6 @@
 #include "harness/project/git.h"
 
+#include <algorithm>
 #include <utility>
 
 #include "absl/status/status_macros.h"
@@ -79,8 +80,12 @@ std::string Repository::SubjectOf(const std::string& commit) const {
   return Git({"log", "-1", "--no-show-signature", "--format=%s", commit}).value_or("");
 }
 
-bool Repository::IsClean() const {
-  return Git({"status", "--porcelain", "--untracked-files=no"}).value_or("?").empty();
+bool Repository::IsClean(const std::set<Path>& sources) const {
+  if (!Git({"status", "--porcelain", "--untracked-files=no"}).value_or("?").empty()) return false;
+  return sources.empty() ||
+         std::ranges::none_of(
+             Fields(Git({"ls-files", "-z", "--others", "--exclude-standard"}).value_or("")),
+             [&](const std::string& name) { return sources.contains(root_ / name); });
 }
 
 std::set<fs::path> Repository::TrackedFiles() const {
@@ -135,6 +140,13 @@ absl::StatusOr<std::string> Repository::Store(const std::set<Path>& files) const
     ABSL_RETURN_IF_ERROR(Git(words).status());
   }
   return Git({"write-tree"});
+}
+
+absl::Status Repository::Tag(const std::string& name, const std::string& tree) const {
+  std::error_code error;
+  fs::remove(Path(environment_.at("GIT_DIR").value_or("")) / "refs/tags" / (name + ".lock"),
+             error);  // left by a kill
+  return Git({"update-ref", "refs/tags/" + name, tree}).status();
 }
 
 absl::Status Repository::WriteDiff(const std::string& from, const std::string& to,

@@ -28,7 +28,8 @@ class Repository {
 
   absl::StatusOr<std::string> CommitOf(const std::string& ref) const;
   std::string SubjectOf(const std::string& commit) const;
-  bool IsClean() const;                 // whether the tracked files are as committed
+  // Whether the tracked files are as committed, and each of `sources` is tracked or ignored.
+  bool IsClean(const std::set<Path>& sources = {}) const;
   std::set<Path> TrackedFiles() const;  // absolute
 
   // A file of a commit or a tree.
@@ -43,6 +44,7 @@ class Repository {
 
   // These are for a private one. Store gives the tree of `files`, as they are now.
   absl::StatusOr<std::string> Store(const std::set<Path>& files) const;
+  absl::Status Tag(const std::string& name, const std::string& tree) const;
   absl::Status WriteDiff(const std::string& from, const std::string& to, const Path& file) const;
 
  private:

@@ -75,7 +75,12 @@ absl::Status PlanFile::Read(Scope& scope) {
         "The runs in ", options_.out,
         " were trained by another version of the engine. A table never mixes two, so ",
         scope.confirm.empty() ? "they are trained again" : "both sides are confirmed afresh",
-        ". The old runs stay in the folder."));
+        ". The old runs stay in the folder.",
+        scope.confirm.empty() &&
+                std::ranges::any_of(stored->rows,
+                                    [](const PlanRow& row) { return !row.confirmation.empty(); })
+            ? " Its confirmations leave the report; `ablate confirm` repeats them."
+            : ""));
   }
   if (stored.ok()) attempts_ = AttemptsOf(*stored, options_.store());
   if (scope.confirm.empty()) return absl::OkStatus();

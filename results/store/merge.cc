@@ -118,6 +118,7 @@ StoredPlan PartOf(const StoredPlan& earlier, const PlanRow& row, const StoredPla
                      .tasks = {*std::ranges::find(earlier.tasks, row.task, &PlanTask::name)},
                      .rows = {row}};
   if (!row.size.empty()) part.sizes = {row.size};
+
   if (const PlanRow* baseline = BaselineBeside(row, earlier);
       baseline != nullptr && baseline != &row)
     part.rows.insert(part.rows.begin(), *baseline);
@@ -135,7 +136,8 @@ std::vector<const PlanRow*> RowsLacking(const StoredPlan& plan, const StoredPlan
   const std::map<RowKey, size_t> index = IndexRows(plan);
   std::vector<const PlanRow*> rows;
   for (const PlanRow& row : earlier.rows) {
-    if (!index.contains(KeyOf(row)) && !(row.runs.empty() && row.tuning.empty()))
+    if (!index.contains(KeyOf(row)) &&
+        (!row.runs.empty() || !row.tuning.empty() || row.status == PlanStatus::kInvalid))
       rows.push_back(&row);
   }
   return rows;
@@ -148,7 +150,12 @@ std::map<std::string, std::set<std::string>> AddEarlierRows(const StoredPlan& ea
   const size_t sizes = plan.sizes.size();
   const std::vector<int64_t> rounds = RoundsOfBoth(plan, earlier);
   for (const PlanRow* row : RowsLacking(plan, earlier)) {
-    absl::StatusOr<StoredPlan> merged = MergePlans(plan, PartOf(earlier, *row, plan));
+    StoredPlan part = PartOf(earlier, *row, plan);
+    // Times compare only within one sitting, and a later command has timed the baseline again.
+    if (const PlanRow* baseline = BaselineBeside(*row, plan);
+        baseline != nullptr && baseline < plan.rows.data() + rows)
+      part.rows.back().timing_id.clear();
+    absl::StatusOr<StoredPlan> merged = MergePlans(plan, part);
     if (merged.ok()) {
       plan = *std::move(merged);
     } else {

@@ -8,7 +8,7 @@ variants: all
 seeds: auto
 max_seeds: 14
 model: {architecture: decoder, layers: 2, width: 32, heads: 4}
-training: {tokens_per_parameter: 20, batch: 16, learning_rate: 2e-2, final_rate: 0, shards: 1}
+training: {tokens_per_parameter: 20, batch: 16, learning_rate: 2e-2, final_rate: 0, shards: 1, precision: auto}
 tasks:
   - name: novels
     kind: language_model

@@ -11,7 +11,7 @@ variants: [
 seeds: 3
 first_seed: 201
 model: {architecture: decoder, layers: 2, heads: 4, parametrization: mup, base_width: 32}
-training: {batch: 16, learning_rate: 2e-2, final_rate: 0, shards: 1}
+training: {batch: 16, learning_rate: 2e-2, final_rate: 0, shards: 1, precision: auto}
 sizes:
   w24: {width: 24}
   w40: {width: 40}

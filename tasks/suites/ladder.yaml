@@ -8,7 +8,7 @@ variants: [swiglu, muon]
 seeds: auto
 max_seeds: 6
 model: {architecture: decoder, layers: 2, head_width: 16, parametrization: mup, base_width: 32}
-training: {tokens_per_parameter: 20, batch: 16, learning_rate: 2e-2, final_rate: 0, shards: 1}
+training: {tokens_per_parameter: 20, batch: 16, learning_rate: 2e-2, final_rate: 0, shards: 1, precision: auto}
 sizes:
   w32: {width: 32, heads: 2}
   w48: {width: 48, heads: 3}

@@ -16,9 +16,10 @@ variants:
   - mamba2
   - hybrid
 seeds: auto
-max_seeds: 40
+max_seeds: 20
+max_tuning_seeds: 1
 model: {architecture: decoder, layers: 2, width: 32, heads: 2, ffn_width: 64}
-training: {steps: 600, batch: 16, learning_rate: 1e-2, shards: 1}
+training: {steps: 600, batch: 16, shards: 1, precision: auto}
 x-recall: &recall {kind: recall, vocabulary: 64, held_out: 256, margin: 0.05}
 tasks:
   - kind: parity

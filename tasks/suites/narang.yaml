@@ -15,7 +15,7 @@ variants: [
   synthesizer_random, synthesizer_random_plus, synthesizer_random_plus_alpha, universal, moe,
   switch, funnel, weighted, product_key_memory]
 variant_options:
-  mixture_of_softmaxes: {model: {output: {gain: 1}}}  # as published; see narang_transfer for 2
+  mixture_of_softmaxes: {model: {output: {gain: 1}}}  # a handicap, which narang_transfer lacks
 seeds: 3
 model: {architecture: encoder_decoder, layers: 4, width: 48, heads: 6, ffn_width: 192}
 training: {steps: 1500, batch: 32, shards: 1, learning_rate: 3e-3}

@@ -5,10 +5,10 @@ cost: about 20 minutes on 2 cores with AVX-512, and 2 MB of downloads
 baseline: vanilla
 variants: all
 variant_options:
-  mixture_of_softmaxes: {model: {output: {gain: 1}}}  # as published; see narang_transfer for 2
+  mixture_of_softmaxes: {model: {output: {gain: 1}}}  # a handicap, which narang_transfer lacks
 seeds: 3
 model: {architecture: decoder, layers: 2, width: 64, heads: 4, ffn_width: 256}
-training: {shards: 1}
+training: {shards: 1, precision: auto}
 tasks:
   - name: language_model
     kind: language_model

@@ -9,7 +9,7 @@ variants: [
 seeds: 5
 first_seed: 101
 model: {architecture: encoder_decoder, layers: 4, width: 48, heads: 6, ffn_width: 192}
-training: {steps: 250, batch: 16, shards: 1, learning_rate: 2e-3}
+training: {steps: 250, batch: 16, shards: 1, learning_rate: 2e-3, precision: auto}
 x-decoder: &decoder {architecture: decoder, layers: 2, width: 64, heads: 4, ffn_width: 256}
 tasks:
   - name: pretraining

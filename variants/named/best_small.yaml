@@ -1,4 +1,4 @@
-# The parts that results/published/best_small chose.
+# The parts that tools/studies/add_winners.py chose. Most of the gain is that of larger tables, and fades with size.
 best_small:
   summary: Our best decoder for its FLOPs at 40,000 parameters, which it multiplies by four.
   preset: true

@@ -62,6 +62,16 @@ class InitTest(StudyCase):
             (written_in, r'print(f"loss: {9}"); print(f"--\nval_bpb:   {x}")', "bpb"),
             (with_flag, 'print(f"step 5: val loss {x:.4f}, train loss {9}")', "loss"),
             (written_in, 'print("Test accuracy:", x); print("loss", 9)', "accuracy"),
+            (
+                written_in,
+                'print(f"Test set: Mean loss: {x}"); print(f"Train set: Mean loss: {9}")',
+                "loss",
+            ),
+            (
+                written_in,
+                'import json; print(json.dumps({"val_loss": x, "train_loss": 9}))',
+                "loss",
+            ),
         ]:
             with self.subTest(prints):
                 self.setUp()
@@ -70,6 +80,24 @@ class InitTest(StudyCase):
                 ledger = (self.folder / "runs/suite-judge/results.tsv").read_text().splitlines()
                 self.assertEqual(ledger[0].split("\t")[1], metric)
                 self.assertTrue(0 < float(ledger[1].split("\t")[1]) < 1)
+
+    def test_a_training_score_is_never_taken(self):
+        self.write("train.py", 'import random\nrandom.seed(1)\nprint(f"loss {random.random()}")\n')
+        self.ablate(*self.init(), status=3)
+        self.assertIn("No line of it seems to print a held-out score", self.said)
+
+    def test_held_out_files_become_their_splits(self):
+        texts = lines(1500)
+        for name, part in [
+            ("train", texts[:500]),
+            ("valid", texts[500:600]),
+            ("test", texts[600:]),
+        ]:
+            self.write(f"data/wiki.{name}.txt", "\n".join(part))
+        self.init()
+        self.assertRegex(
+            self.suite, "train: .*train.txt.*validation: .*valid.txt.*test: .*test.txt"
+        )
 
     def test_no_file_is_replaced(self):
         self.write("suite.yaml", "mine")

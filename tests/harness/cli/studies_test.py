@@ -37,6 +37,10 @@ class AllVariantsTest(StudyCase):
                 (r["task"], r["variant"]): [r[key] for key in keys] for r in self.rows("s", *flags)
             }
 
+        timed = {
+            r["variant"] for r in self.rows("s", "--all") if r["step_ms"] and r["task"] == "copy"
+        }
+        self.assertEqual(timed, {"vanilla", "rmsnorm"}, "the others were timed in another sitting")
         together = judged("--all")
         self.assertEqual((len(together), self.errors), (8, ""))
         self.run_suite("s")
@@ -52,6 +56,13 @@ class AllVariantsTest(StudyCase):
         self.write("runs/s/plans/earlier/000001.json", "{")
         self.assertEqual(len(self.names("--all")), 2)
         self.assertRegex(self.errors, "(?s)000001.json is damaged.*has runs of rope, but no plan")
+
+    def test_an_invalid_row_stays(self):
+        leak = "{name: leak, model: {activation: {kind: formula, forward: x + x.flip(1)}}}"
+        self.write("s.yaml", TINY.replace("rope", leak))
+        self.ablate("run", "s.yaml", "--variants", "leak", "--tasks", "copy", status=1)
+        self.run_suite("s", "--variants", "swiglu", "--tasks", "copy")
+        self.assertIn("invalid", [row["status"] for row in self.rows("s", "--all")])
 
     def test_rows_that_stopped_at_a_verdict_keep_their_rounds(self):
         self.write("s.yaml", TINY)

@@ -32,7 +32,7 @@ double ChiSquared3(Random& random) {
 std::vector<double> PublishedLosses() {
   std::vector<double> losses;
   for (const std::string_view line :
-       absl::StrSplit(ReadFile("results/published/catalogue/scores_short.csv").value(), '\n')) {
+       absl::StrSplit(ReadFile("tests/harness/search/catalogue_losses.csv").value(), '\n')) {
     const std::vector<std::string> halves = absl::StrSplit(line, ",loss,");
     if (!line.starts_with("language_model") || halves.size() != 2) continue;
     const Json scores = Json::Parse(halves[1].substr(1, halves[1].rfind('"') - 1)).value();
