@@ -40,7 +40,7 @@ size_t EditDistance(std::string_view a_text, std::string_view b_text) {
 
 std::string UnknownName(std::string_view noun, std::string_view name,
                         std::span<const std::string> valid) {
-  const std::string message = absl::StrCat("unknown ", noun, " '", name, "'");
+  std::string message = absl::StrCat("unknown ", noun, " '", name, "'");
   if (valid.empty()) return absl::StrCat(message, "; there are none to choose from");
   const auto distance = [name](const std::string& other) { return EditDistance(name, other); };
   const std::string& nearest = *std::ranges::min_element(valid, {}, distance);

@@ -22,6 +22,7 @@ struct Regex::Matcher {
 
   void Reset(std::string_view text) {
     UErrorCode ignored = U_ZERO_ERROR;
+    // NOLINTNEXTLINE(bugprone-suspicious-stringview-data-usage): the size is given.
     input.adoptInstead(utext_openUTF8(input.orphan(), text.data(), std::ssize(text), &ignored));
     engine.reset(input.getAlias());
   }
@@ -48,7 +49,7 @@ Regex::Regex(std::string_view pattern) : matcher_(std::make_shared<Matcher>(patt
 }
 
 absl::StatusOr<Regex> Regex::Compile(std::string_view pattern) {
-  const Regex regex(std::make_shared<Matcher>(pattern));
+  Regex regex(std::make_shared<Matcher>(pattern));
   if (!regex.gave_up()) return regex;
   return absl::InvalidArgumentError(absl::AsciiStrToLower(absl::StrReplaceAll(
       u_errorName(regex.matcher_->error),

@@ -39,7 +39,7 @@ class Operand {
     matrix_.bf16 = mode.ConvertedWeights(x.data());
     if (matrix_.bf16 != nullptr) return;
     matrix_.stride += matrix_.stride % 2;
- kept_ = Array<float>::Empty({x.shape().rows() * matrix_.stride / 2});
+    kept_ = Array<float>::Empty({x.shape().rows() * matrix_.stride / 2});
     auto* const converted = reinterpret_cast<kernels::Bf16*>(kept_.data());
     kernels::ConvertRowsToBf16(x.data(), x.dim(-1), x.shape().rows(), x.dim(-1), converted);
     matrix_.bf16 = converted;

@@ -12,7 +12,7 @@ def main() -> int:
     for number in (signal.SIGPIPE, signal.SIGXFSZ):
         signal.signal(number, signal.SIG_DFL)
     try:
-        os.execve(PACKAGED_BINARY, [PACKAGED_BINARY, *sys.argv[1:]], program_environment())
+        os.execve(PACKAGED_BINARY, [str(PACKAGED_BINARY), *sys.argv[1:]], program_environment())
     except OSError as error:
         print(f"ablate: cannot start {PACKAGED_BINARY}: {error.strerror}", file=sys.stderr)
         return 2  # 1 would tell a loop around `ablate judge` to discard its edit

@@ -10,7 +10,8 @@ DOCS = Path(__file__).resolve().parents[2] / "docs"
 # The same commands, with two steps of training.
 SHORTENED = """
 ablate() {
-  [[ $1 != run ]] || set -- "$@" --seeds 1 --no-check --set 'training={steps: 2, learning_rate: 1e-2}'
+  [[ $1 != run ]] || set -- "$@" --seeds 1 --no-check \\
+    --set 'training={steps: 2, learning_rate: 1e-2}'
   command ablate "$@"
 }
 """

@@ -118,7 +118,8 @@ seeds: 1
 model: {{architecture: {architecture}, layers: 1, width: 32, heads: 2}}
 training: {{steps: 250, batch: 8, learning_rate: 1e-2}}
 tasks:
-  - {{kind: language_model, data: {{path: text.txt, overlap: keep}}, length: 16, held_out_bytes: 256{task}}}
+  - {{kind: language_model, data: {{path: text.txt, overlap: keep}}, length: 16,
+     held_out_bytes: 256{task}}}
 """,
         )
         self.run_suite("s")
@@ -127,7 +128,8 @@ tasks:
         return self.ablate("sample", "runs/s", "--prompt", prompt, *flags, status=status)
 
     def test_a_learned_text_goes_on_past_the_context(self):
-        mixer = """{name: mine, model: {mixer: {kind: formula, parameters: {a: [width, width], b: [width, width]},
+        mixer = """{name: mine, model: {mixer: {kind: formula,
+            parameters: {a: [width, width], b: [width, width]},
             forward: "x @ a + F.pad(x, (0, 0, 1, 0))[:, :-1] @ b"}}}"""
         self.train(SENTENCE * 200, f"[{mixer}, rope]")
         for variant in ("vanilla", "rope", "mine"):

@@ -128,7 +128,7 @@ TEST_F(RunTest, WatchingTheLayersChangesNoBit) {
     };
     EXPECT_TRUE(outcome(EngineBackend, true) ==
                 outcome(
-                    [](Model& model, auto... rest) {
+                    [](Model& model, const auto&... rest) {
                       return std::make_unique<Unwatched>(EngineBackend(model, rest...));
                     },
                     false))

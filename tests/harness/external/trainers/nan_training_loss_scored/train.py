@@ -1,6 +1,8 @@
 """The high rate learns faster, blows up after step 800, logs that and leaves its loop."""
 
-import json, os, random
+import json
+import os
+import random
 
 hot = json.loads(os.environ["ABLATE_SETTINGS"])["rate"] == "high"
 noise = random.Random(f"{os.environ['ABLATE_SEED']} {hot}")

@@ -1,6 +1,8 @@
 """Prints the loss in a field of fixed width, so values under 10 get a second space."""
 
-import json, os, random
+import json
+import os
+import random
 
 final = json.loads(os.environ["ABLATE_SETTINGS"])["final"]
 noise = random.Random(f"{os.environ['ABLATE_SEED']} {final}")

@@ -1,6 +1,8 @@
 """Two ranks each log the loss of their own half of the data. Only their order differs by row."""
 
-import json, os, random
+import json
+import os
+import random
 
 slowest = json.loads(os.environ["ABLATE_SETTINGS"])["slowest"]
 noise = random.Random(f"{os.environ['ABLATE_SEED']} {slowest}")

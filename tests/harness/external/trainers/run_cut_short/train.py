@@ -1,6 +1,8 @@
 """Both rows learn alike. One is stopped part-way and still exits with status 0."""
 
-import json, os, random
+import json
+import os
+import random
 
 stop_at = json.loads(os.environ["ABLATE_SETTINGS"])["stop_at"]
 noise = random.Random(f"{os.environ['ABLATE_SEED']} {stop_at}")

@@ -1,4 +1,5 @@
-import argparse, random
+import argparse
+import random
 
 parser = argparse.ArgumentParser()
 parser.add_argument("--gated", action="store_true")
