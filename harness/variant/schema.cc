@@ -104,6 +104,7 @@ Json PartSchema(std::string_view part) {
   for (const auto& [kind, options] : KindsOf(part)) {
     Json properties = Properties(options);
     properties.Set("kind", Object());
+    if (part == "hook") properties.Set("layers", Object());
     // A formula's constants are options too.
     const bool open = StartsAfresh(part, {{"kind", {Node::Text(kind)}}});
     by_kind.emplace_back(kind, open ? Object{{"properties", properties}} : Closed(properties));

@@ -2,7 +2,7 @@
 # 124M. No public set that ablate fetches is long enough: it needs 2.5 billion tokens.
 name: ladder_124m
 summary: Whether a gain lasts from 15 to 124 million parameters, on GPUs and on your own token ids.
-cost: about 3 hours of an H100 for each variant and seed, and as much again for each rate that is tried
+cost: by its FLOPs, about 3 hours of an H100 for each variant and seed, and as much again for each rate that is tried
 trainer: torch
 device: cuda
 baseline: nanogpt

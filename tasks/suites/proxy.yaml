@@ -9,6 +9,9 @@ max_tuning_seeds: 1
 outlook: {}
 model: {architecture: decoder, heads: 2}
 training: {final_rate: 0, shards: 1, precision: auto}
+# Copying appears suddenly, so one tuning seed cannot tell two near rates apart. A grid still grows
+# where its edge is best.
+x-rates: &rates [4e-3, 1.2e-2, 3.6e-2]
 x-text: &text {kind: language_model, tokenizer: sentencepiece, vocabulary: 512, held_out_bytes: 262144}
 tasks:
   - &prose
@@ -17,7 +20,7 @@ tasks:
     data: austen
     length: 128
     model: {layers: 4, width: 48}
-    training: {steps: 1100, batch: 8}
+    training: {steps: 1100, batch: 8, learning_rate: *rates}
   # Only a row that adds parameters trains here. The others share their runs with prose.
   - {<<: *prose, name: matched, match: added}
   # Every row gets a view of its nearest tokens, so that none wins by supplying one.
@@ -26,7 +29,7 @@ tasks:
     data: python
     length: 256
     model: {layers: 2, width: 64, block: {canon: true}, position: {kind: relative_bias, scaled: false}}
-    training: {steps: 1200, batch: 5}
+    training: {steps: 1200, batch: 5, learning_rate: *rates}
   # With that help, whatever can look a token up by its content learns this at once.
   - kind: recall
     vocabulary: 128

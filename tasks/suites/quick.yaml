@@ -1,7 +1,7 @@
 # Two tasks of the suite proxy, made smaller. It gives verdicts, and no outlook at scale.
 name: quick
 summary: A first comparison of seven variants on recall and on a small model of code. No download.
-cost: about 3 minutes on 2 cores
+cost: about 4 minutes on 2 cores
 baseline: vanilla
 variants: [no_position, rope, swiglu, rmsnorm, synthesizer_random, lightweight_conv, switch]
 seeds: auto
@@ -27,4 +27,5 @@ tasks:
     length: 128
     held_out_bytes: 65536
     model: {position: {kind: relative_bias, scaled: false}}
-    training: {steps: 1600, batch: 4}
+    # The grid is coarse, since rows that split between two near rates need further runs.
+    training: {steps: 1600, batch: 4, learning_rate: [4e-3, 1.2e-2, 3.6e-2]}

@@ -36,7 +36,7 @@ def test_built_in_suites_and_the_manuals_examples_pass(validator):
     texts = [path.read_text() for path in FILES] + list(manual_examples())
     assert len(texts) > 40
     for text in texts:
-        if "kind: layer_scale" not in text and "kind: snake" not in text:  # the reader's own C++
+        if "residual: layer_scale" not in text:  # which the reader adds in C++
             validator.validate(yaml.safe_load(text))
 
 
