@@ -41,7 +41,7 @@ ablate() {
   if [[ " $* " == *" --slurm "* ]]; then set -- "$@" --dry-run; fi
   "$PROGRAM" "${@/1024,8192/64,128}"
 }
-git() { echo abc1234; }
+git() { if [[ $1 == log ]]; then echo 2026-01-31T14:05:00+01:00; else echo abc1234; fi; }
 PATH=$PWD/bin:$PATH
 """
 
