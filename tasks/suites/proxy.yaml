@@ -6,7 +6,7 @@ variants: [swiglu]
 seeds: auto
 max_seeds: 5
 max_tuning_seeds: 1
-outlook: {}
+outlook: {gain: [17, 19], loss: [30, 33], nothing: [10, 16]}
 model: {architecture: decoder, heads: 2}
 training: {final_rate: 0, shards: 1, precision: auto}
 # Copying appears suddenly, so one tuning seed cannot tell two near rates apart. A grid still grows
