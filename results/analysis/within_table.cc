@@ -108,8 +108,8 @@ std::optional<Note> EvidenceNote(const ReportTable& table, const Judgement& judg
   if (judgement.from_control || (judgement.controlled && judgement.stretched)) {
     return Note::Inform("tuning_luck",
                         judgement.from_control
-                            ? "it chose another setting than the baseline, and the difference is "
-                              "that at one setting, which is the smaller"
+                            ? "tuning gave it another setting than the baseline, so the two were "
+                              "also compared at one setting, and that smaller difference is shown"
                             : "it chose another setting than the baseline, and at one setting the "
                               "difference is not yet sure");
   }

@@ -57,7 +57,7 @@ DocumentSection OutlookSection(const Report& report) {
   return {.title = "Outlook at scale",
           .paragraphs = {"The forecast is the expected difference in loss at 100 million "
                          "parameters or more. Beside each call stands how often it has been right "
-                         "about published results, most of which the rule was chosen on."},
+                         "about published results, which the rule was chosen on."},
           .table = Tabulate<Outlook>(
               report.outlook,
               {SubjectColumn("variant", &Outlook::variant),

@@ -1,7 +1,7 @@
 # docs/outlook.md says what each task is for, and how the panel was chosen.
 name: proxy
 summary: A panel of small runs that says whether a change is likely to hold at scale. No download.
-cost: about 5 minutes on 2 cores for one idea
+cost: about 4 minutes on 2 cores for one idea
 variants: [swiglu]
 seeds: auto
 max_seeds: 5

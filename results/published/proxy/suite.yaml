@@ -1,0 +1,73 @@
+# Every variant of at_scale.csv that has a meaning in a decoder.
+name: calibration
+extends: proxy
+seeds: 2
+variants:
+  - gelu
+  - swish
+  - elu
+  - glu
+  - geglu
+  - reglu
+  - selu
+  - swiglu
+  - liglu
+  - sigmoid
+  - softplus
+  - rmsnorm
+  - rezero
+  - rezero_layernorm
+  - rezero_rmsnorm
+  - fixup
+  - deeper_2x
+  - deeper_1_5x
+  - shallower_1_5x
+  - shallower_2x
+  - block_sharing
+  - block_sharing_factorized
+  - block_sharing_factorized_shared
+  - factorized_embedding
+  - factorized_shared_embedding
+  - untied_embeddings
+  - adaptive_input
+  - adaptive_softmax
+  - adaptive_softmax_no_projection
+  - mixture_of_softmaxes
+  - dynamic_conv
+  - lightweight_conv
+  - evolved
+  - synthesizer_dense
+  - synthesizer_dense_plus
+  - synthesizer_dense_plus_alpha
+  - synthesizer_factorized
+  - synthesizer_random
+  - synthesizer_random_plus
+  - synthesizer_random_plus_alpha
+  - universal
+  - moe
+  - switch
+  - weighted
+  - product_key_memory
+  - muon
+  - lion
+  - qk_norm
+  - gated_attention
+  - post_norm
+  - attn_residual
+  - rope
+  - unscaled_bias
+  - learned_position
+  - hybrid_mamba2
+  - mamba2
+  - soap
+  - parallel_block
+  - attention_sink
+  - gqa
+  - embedding_skip
+  - gla
+  - gated_deltanet
+  - deltanet
+  # These mixers have no `canon` option, so only their blocks get its convolutions.
+  - {name: gla_canon, extends: gla, model: {block: {canon: true}}}
+  - {name: gated_deltanet_canon, extends: gated_deltanet, model: {block: {canon: true}}}
+  - {name: mamba2_canon, extends: mamba2, model: {block: {canon: true}}}
