@@ -182,6 +182,7 @@ class ManualTest(unittest.TestCase):
     def test_published_studies_can_be_planned_by_their_commands(self):
         if not os.environ.get("ABLATE_DATA_MIRROR"):
             self.skipTest("they need public data")
+        (self.folder / "results").symlink_to(ROOT / "results")
         lines = [line for page in STUDIES for line in commands(page) if "ablate run" in line]
         self.assertGreaterEqual(len(lines), len(STUDIES))
         for line in lines:
