@@ -1,11 +1,11 @@
 # Two tasks of the suite proxy, made smaller. It gives verdicts, and no outlook at scale.
 name: quick
 summary: A first comparison of seven variants on recall and on a small model of code. No download.
-cost: about 4 minutes on 2 cores
+cost: 4 to 5 minutes on 2 cores
 baseline: vanilla
 variants: [no_position, rope, swiglu, rmsnorm, synthesizer_random, lightweight_conv, switch]
 seeds: auto
-max_seeds: 10
+max_seeds: 8
 max_tuning_seeds: 1
 # Every row gets a view of its nearest tokens, so that none wins by supplying one.
 model: {architecture: decoder, layers: 2, width: 48, heads: 2, block: {canon: true}}
@@ -26,6 +26,7 @@ tasks:
     vocabulary: 512
     length: 128
     held_out_bytes: 65536
+    margin: 0.03  # 1.5% of the loss, which takes fewer seeds than the usual 1%
     model: {position: {kind: relative_bias, scaled: false}}
     # The grid is coarse, since rows that split between two near rates need further runs.
     training: {steps: 1600, batch: 4, learning_rate: [4e-3, 1.2e-2, 3.6e-2]}
