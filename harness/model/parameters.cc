@@ -123,6 +123,10 @@ void ParameterStore::Bind(float* gradients) const {
   }
 }
 
+void ParameterStore::KeepEarlierGradients() {
+  for (const Tensor& parameter : Pass::Current().parameters) parameter.gradient().ForWriting();
+}
+
 void ParameterStore::ZeroUnreachedGradients() {
   for (const Tensor& parameter : Pass::Current().parameters) parameter.gradient().ForAdding();
 }

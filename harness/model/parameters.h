@@ -124,6 +124,9 @@ class ParameterStore {
   void Bind() const;
   void Bind(float* gradients) const;
 
+  // After Bind: the pass adds to what the buffer holds.
+  static void KeepEarlierGradients();
+
   // After Pass::Backward: zeroes the gradients that the objective did not reach.
   static void ZeroUnreachedGradients();
 

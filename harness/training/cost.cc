@@ -1,6 +1,7 @@
 #include "harness/training/cost.h"
 
 #include <algorithm>
+#include <set>
 
 #include "harness/tensor/arena.h"
 #include "harness/training/model_optimizer.h"
@@ -13,14 +14,24 @@ Cost EstimateCost(const Model& model, const TrainingConfig& config, const Batch&
   const ParameterStore& parameters = model.parameters();
   const Shards shards(batch.rows(), config.shards);
   Cost cost = {.parameters = parameters.count()};
-  Arena arena(/*shape_only=*/true);
-  for (int64_t i = 0; i < shards.count(); ++i) {
-    const Batch shard = batch.Rows(shards.begin(i), shards.end(i));
+  const auto forward_flops = [&](const Batch& rows, Arena& arena) {
     const Pass pass(arena, {.differentiate = true});
     parameters.Bind(nullptr);
     Context context = {.training = true};
-    model.Differentiate(shard, {batch.rows(), batch.CountScored()}, context);
-    cost.flops_per_step += 3 * pass.flops();
+    model.Differentiate(rows, {batch.rows(), batch.CountScored()}, context);
+    return pass.flops();
+  };
+  Arena whole(/*shape_only=*/true);
+  Arena arena(/*shape_only=*/true);
+  std::set<int64_t> slice_sizes;
+  for (int64_t i = 0; i < shards.count(); ++i) {
+    const Batch shard = batch.Rows(shards.begin(i), shards.end(i));
+    const Shards slices = SlicesOf(shard, model);
+    cost.flops_per_step += 3 * forward_flops(shard, slices.count() == 1 ? arena : whole);
+    for (int64_t j = 0; slices.count() > 1 && j < slices.count(); ++j) {
+      if (slice_sizes.insert(slices.end(j) - slices.begin(j)).second)
+        forward_flops(shard.Rows(slices.begin(j), slices.end(j)), arena);
+    }
   }
   const ModelOptimizer optimizer(config, parameters);
   cost.optimizer_flops = optimizer.flops();

@@ -76,13 +76,20 @@ kernels::ProductMode Learner::PrepareProducts() {
   return mode;
 }
 
-double Learner::RunShard(const Batch& shard, const BatchTotals& totals, Context context,
+double Learner::RunShard(const Batch& shard, const BatchTotals& totals, const Context& context,
                          Arena& arena, float* gradients) const {
-  const Pass pass(arena, {.differentiate = true, .profile = profile_});
-  model_.parameters().Bind(gradients);
-  const Tensor loss = model_.Differentiate(shard, totals, context);
-  ParameterStore::ZeroUnreachedGradients();
-  return *loss.data();
+  const Shards slices = SlicesOf(shard, model_);
+  double loss = 0;
+  for (int64_t i = 0; i < slices.count(); ++i) {
+    const Pass pass(arena, {.differentiate = true, .profile = profile_});
+    model_.parameters().Bind(gradients);
+    if (i > 0) ParameterStore::KeepEarlierGradients();
+    Context own = context;
+    own.noise.first_row += slices.begin(i);
+    loss += *model_.Differentiate(shard.Rows(slices.begin(i), slices.end(i)), totals, own).data();
+    ParameterStore::ZeroUnreachedGradients();
+  }
+  return loss;
 }
 
 void Learner::MoveBySigns(int64_t shards) {

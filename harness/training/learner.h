@@ -40,8 +40,8 @@ class Learner {
   // Under native bf16, converts the weights once for all shards.
   kernels::ProductMode PrepareProducts();
 
-  double RunShard(const Batch& shard, const BatchTotals& totals, Context context, Arena& arena,
-                  float* gradients) const;
+  double RunShard(const Batch& shard, const BatchTotals& totals, const Context& context,
+                  Arena& arena, float* gradients) const;
 
   // See Init::MovedBySign. Their gradients become zeros, so that clipping ignores them.
   void MoveBySigns(int64_t shards);

@@ -4,6 +4,9 @@
 #include <algorithm>
 #include <cstdint>
 
+#include "harness/model/model.h"
+#include "harness/task/batch.h"
+
 namespace ablate {
 
 // The rows of a batch in equal parts. The parts depend on the configuration and never on the
@@ -19,6 +22,16 @@ class Shards {
  private:
   int64_t rows_, count_;
 };
+
+// A shard's rows in slices that take turns, so that a narrow model's activations stay in the
+// cache. Each slice reads all the weights, so it keeps enough tokens to outweigh them.
+inline Shards SlicesOf(const Batch& shard, const Model& model) {
+  constexpr int64_t kMinTokens = 256;
+  const int64_t activations_each = 4 * model.config().layers * model.config().width;
+  const int64_t least = std::max(kMinTokens, model.parameters().count() / activations_each);
+  const int64_t tokens = shard.rows() * std::max(shard.input.length, shard.source.length);
+  return {shard.rows(), std::max<int64_t>(1, tokens / least)};
+}
 
 }  // namespace ablate
 

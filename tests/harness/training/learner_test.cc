@@ -8,6 +8,7 @@
 #include "harness/kernels/matmul.h"
 #include "harness/training/cost.h"
 #include "harness/training/inference.h"
+#include "harness/training/shards.h"
 #include "tests/harness/training/small_case.h"
 
 namespace ablate {
@@ -34,6 +35,35 @@ TEST(Learner, ThreadsChangeNoBitAndShardsOnlyRounding) {
     EXPECT_EQ(weights, TrainedWeights(architecture, 3, 4));
     const std::vector<float> unsharded = TrainedWeights(architecture, 1, 1);
     for (size_t i = 0; i < weights.size(); ++i) ASSERT_NEAR(weights[i], unsharded[i], 1e-6);
+  }
+}
+
+// With rate = ε, AdamW moves each weight by its gradient.
+TEST(Learner, SlicesAddUpToTheGradientOfOnePass) {
+  for (const std::string_view variant : {"vanilla", "switch", "block_sharing", "adaptive_input"}) {
+    StepCase c = MakeBenchCase(variant, {"sliced", 2, 24, 3, 64, 13, 40}, "decoder").value();
+    c.model.dropout = 0.1;
+    c.training = {.shards = 1, .learning_rate = 1e6, .warmup = 0, .epsilon = 1e6};
+    c.training.weight_decay = c.training.clip = 0;
+    const std::unique_ptr<Model> model = Model::Build(c.model, c.shape).value();
+    model->Initialize(Random(1));
+    const Batch& batch = c.batches[0];
+    ASSERT_GT(SlicesOf(batch, *model).count(), 1) << variant;
+
+    const std::span<float> values = model->parameters().values();
+    const std::vector<float> before(values.begin(), values.end());
+    std::vector<float> gradient(values.size());
+    float loss = 0;
+    {
+      Arena arena;
+      const Pass pass(arena, {.differentiate = true});
+      model->parameters().Bind(gradient.data());
+      Context context = {.training = true, .noise = {Random(2).Fork(0), 0}};
+      loss = *model->Differentiate(batch, {batch.rows(), batch.CountScored()}, context).data();
+    }
+    EXPECT_NEAR(Learner(*model, c.training, Random(2), 1).Step(0, batch), loss, 1e-5) << variant;
+    for (size_t i = 0; i < values.size(); ++i)
+      ASSERT_NEAR(before[i] - values[i], gradient[i], 1e-6) << variant;
   }
 }
 
