@@ -65,6 +65,22 @@ std::string Train(std::string_view options) {
   return std::string(CorpusOf(options).parts[kTrainPart].view());
 }
 
+// A split is searched in pieces of 8 MiB.
+TEST(TextOverlapTest, CopiesLeaveEveryPieceOfALargeSplitAndTheCutBetweenThem) {
+  const std::string copy = Words("ж", 60) + "\n";
+  const std::string filler = Each(Lines("é", 1000));
+  std::string own;
+  while (own.size() < (8 << 20) - copy.size() / 2) own += filler;
+  own.resize(own.rfind('\n', (8 << 20) - copy.size() / 2) + 1);
+  const std::string far = Words("я", 60) + "\n";
+  const std::string train =
+      Train("validation_share: 0, " +
+            Data(".txt", absl::StrCat(own, copy, filler, filler, filler, far, filler), copy + far));
+  EXPECT_EQ(train.find("ж"), std::string::npos);
+  EXPECT_EQ(train.find("я"), std::string::npos);
+  EXPECT_NEAR(train.size(), own.size() + 4 * filler.size(), 100);
+}
+
 TEST(TextOverlapTest, ACopyLeavesTrainHoweverItIsSpelt) {
   const std::string before = Each(Lines("a", 200));
   const std::string after = Each(Lines("b", 200));

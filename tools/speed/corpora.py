@@ -100,13 +100,11 @@ def measure_form(program: str, form: str, megabytes: int, folder: Path) -> str:
     suite = folder / "suite.yaml"
     suite.write_text(f"tasks: [{{name: t, data: {name}, {options}}}]")
     command = [program, "describe", "vanilla", "--suite", str(suite)]
-    before = sum(os.times()[2:4])  # the CPU seconds of child processes
     first = measure(command, folder / "cache")
-    seconds = sum(os.times()[2:4]) - before
     again = measure(command, folder / "cache")
     shutil.rmtree(folder / "cache")
     (folder / name).unlink()
-    return f"{seconds:.1f} | {again[0]:.2f} | {max(first[1], again[1]):.0f}"
+    return f"{first[0]:.1f} | {again[0]:.2f} | {max(first[1], again[1]):.0f}"
 
 
 def main() -> None:
@@ -117,7 +115,7 @@ def main() -> None:
     parser.add_argument("--folder", help="for the files; on a disk, not in memory")
     arguments = parser.parse_args()
     sizes = arguments.megabytes
-    print("| Form |", *(f"{size:,} MB: first, CPU s | again, s | private MB |" for size in sizes))
+    print("| Form |", *(f"{size:,} MB: first, s | again, s | private MB |" for size in sizes))
     print("|---" * (1 + 3 * len(sizes)) + "|")
     with tempfile.TemporaryDirectory(dir=arguments.folder) as folder:
         for form in arguments.forms:

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <atomic>
 
 #include "absl/status/status_macros.h"
 #include "tasks/data/cache/shared_text.h"
@@ -40,18 +41,21 @@ absl::StatusOr<PassageIndex> PassageIndex::Of(PassageRule rule, std::span<const 
 
 uint64_t& PassageIndex::SlotOf(uint64_t key) {
   size_t place = Home(key);
-  while (slots_[place] != 0 && ((slots_[place] ^ key) & kKeyBits) != 0)
+  while (true) {
+    const uint64_t slot = std::atomic_ref(slots_[place]).load(std::memory_order_relaxed);
+    if (slot == 0 || ((slot ^ key) & kKeyBits) == 0) return slots_[place];
     place = place + 1 < size_ ? place + 1 : 0;
-  return slots_[place];
+  }
 }
 
 void PassageIndex::LookUp(Feed feed, bool only_found, Visit visit) {
   std::array<Excerpt, kSlotsAhead> waiting;
   size_t count = 0;
   const auto settle = [&](const Excerpt& excerpt) {
-    uint64_t& slot = SlotOf(excerpt.key);
+    const std::atomic_ref place(SlotOf(excerpt.key));
+    const uint64_t slot = place.load(std::memory_order_relaxed);
     if (slot == 0 || (only_found && (slot & kFoundBit) == 0)) return;
-    slot |= kFoundBit;
+    place.store(slot | kFoundBit, std::memory_order_relaxed);
     visit(excerpt, (slot & kCountBits) == kCountBits);
   };
   const auto queue = [&](const Excerpt& excerpt) {

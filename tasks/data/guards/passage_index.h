@@ -25,7 +25,7 @@ class PassageIndex {
   // No passage runs from the documents of one feed into those of the next.
   static absl::StatusOr<PassageIndex> Of(PassageRule rule, std::span<const Feed> feeds);
 
-  // Visits the excerpts that the index has, and remembers them as found.
+  // Visits the excerpts that the index has, and remembers them as found. Threads may share it.
   void Find(Feed feed, Visit visit) { LookUp(feed, /*only_found=*/false, visit); }
   // Visits only those that were found before.
   void FindAgain(Feed feed, Visit visit) { LookUp(feed, /*only_found=*/true, visit); }

@@ -24,6 +24,19 @@ const std::array<uint16_t, 0x800>& CommonFolds() {
   return kFolds;
 }
 
+// A byte's part of the code that it starts. One that starts none counts as a space, and is skipped.
+struct CodeStart {
+  uint16_t high, next_mask;
+};
+constexpr std::array<CodeStart, 0xE0> kCodeStarts = [] {
+  std::array<CodeStart, 0xE0> starts{};
+  for (size_t byte = 0; byte < starts.size(); ++byte) {
+    starts[byte] =
+        byte < 0xC0 ? CodeStart(byte < 0x80 ? byte : ' ', 0) : CodeStart((byte & 0x1F) << 6, 0x3F);
+  }
+  return starts;
+}();
+
 uint64_t KeyOfHash(uint64_t hash) { return (hash ^ hash >> 32) * kHashBase; }
 
 }  // namespace
@@ -77,19 +90,18 @@ size_t PassageScanner::ReadCharacters(std::string_view& text) {
   const char* next = text.data();
   const char* const end = next + text.size();
   size_t count = count_;
+  // Characters of one and two bytes take no branch, which mixed text would mispredict.
   for (const char* const stop = next + std::min(text.size(), kChunk); next < stop;) {
     places_[count % kRing] = next;
-    uint32_t symbol = *next & 0xFF;
-    if (symbol < 0x80) {
-      symbol = folds[symbol];
-      ++next;
-    } else if ((symbol & 0xE0) == 0xC0 && next + 1 < end) {
-      symbol = folds[(symbol & 0x1F) << 6 | (next[1] & 0x3F)];
-      next += 2;
-    } else {
+    const uint32_t byte = *next & 0xFF;
+    uint32_t symbol = 0;
+    if (byte >= 0xE0) [[unlikely]] {
       std::string_view rest(next, end);
       symbol = FoldCharacter(TakeCodePoint(rest));
       next = rest.data();
+    } else {
+      const char second = ++next < end ? *next : '\0';
+      symbol = folds[kCodeStarts[byte].high | (second & kCodeStarts[byte].next_mask)];
     }
     symbols_[count % kRing] = symbol;
     count += symbol != 0 ? 1 : 0;

@@ -1,11 +1,15 @@
 #include <algorithm>
+#include <atomic>
 #include <string>
+#include <thread>
 #include <utility>
+#include <vector>
 
 #include "absl/status/status_macros.h"
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
+#include "base/text/unicode.h"
 #include "tasks/data/guards/overlap.h"
 #include "tasks/data/guards/passage_index.h"
 
@@ -15,6 +19,10 @@ namespace {
 constexpr size_t kPassageCharacters = 96;  // some twenty words
 constexpr size_t kPassageIds = 48;
 constexpr double kMinNotedShare = 0.02;
+// A large split is searched in pieces, which do not depend on the number of threads.
+constexpr size_t kPieceBytes = 8 << 20;
+constexpr size_t kPieceOverlap = 64 << 10;
+constexpr size_t kMaxThreads = 8;
 
 using Kind = Excerpt::Kind;
 
@@ -70,6 +78,63 @@ double ShareOf(const Stretches& stretches, const Documents& whole) {
 
 std::string Percent(double share) {
   return share < 0.001 ? "under 0.1%" : absl::StrFormat("%.*f%%", share < 0.1 ? 1 : 0, 100 * share);
+}
+
+// Gives a scanner the documents of one piece, and enough of the next for what lies across the cut.
+void ScanPiece(const Documents& documents, size_t piece, bool ids, PassageScanner& scanner) {
+  const std::string_view text = documents.text.view();
+  const std::span<const uint64_t> starts = documents.starts.As<uint64_t>();
+  const auto cut = [&](size_t place) -> size_t {
+    if (place >= text.size()) return text.size();
+    const auto next = std::ranges::lower_bound(starts, place);
+    if (next != starts.end() && *next - place < kPieceOverlap) return *next;
+    return ids ? place : CharacterBoundary(text, place);
+  };
+  const size_t end = cut((piece + 1) * kPieceBytes + kPieceOverlap);
+  size_t begin = cut(piece * kPieceBytes);
+  for (auto next = std::ranges::upper_bound(starts, begin); begin < end; ++next) {
+    const size_t stop = next == starts.end() ? end : std::min<size_t>(*next, end);
+    scanner.Scan(text.substr(begin, stop - begin));
+    if ((begin = stop) == end) break;
+  }
+}
+
+// What the index has of some documents.
+struct Copies {
+  Stretches stretches;
+  bool has_stock_text = false;  // short lines, or passages that recur
+};
+
+Copies FindCopies(PassageIndex& index, const Documents& documents, bool ids) {
+  std::vector<Copies> pieces((documents.text.size() + kPieceBytes - 1) / kPieceBytes);
+  std::atomic<size_t> taken = 0;
+  const auto search = [&] {
+    for (size_t i = taken++; i < pieces.size(); i = taken++) {
+      index.Find([&](PassageScanner& scanner) { ScanPiece(documents, i, ids, scanner); },
+                 [&](const Excerpt& excerpt, bool recurs) {
+                   pieces[i].has_stock_text |=
+                       excerpt.kind == (recurs ? Kind::kPassage : Kind::kShortLine);
+                   if (IsCopy(excerpt, recurs))
+                     pieces[i].stretches.Add(WithSpaceAfter(excerpt.text, documents, ids));
+                 });
+    }
+  };
+  {
+    std::vector<std::jthread> helpers;
+    while (helpers.size() + 1 <
+           std::min<size_t>({pieces.size(), std::thread::hardware_concurrency(), kMaxThreads}))
+      helpers.emplace_back(search);
+    search();
+  }
+  Copies all;
+  std::vector<std::string_view> parts;
+  for (const Copies& piece : pieces) {
+    all.has_stock_text |= piece.has_stock_text;
+    parts.insert(parts.end(), piece.stretches.parts().begin(), piece.stretches.parts().end());
+  }
+  std::ranges::sort(parts, {}, [](std::string_view part) { return part.end(); });
+  for (const std::string_view part : parts) all.stretches.Add(part);
+  return all;
 }
 
 // What a held-out split shares with another.
@@ -133,16 +198,12 @@ absl::Status SeparateTexts(const DataSource& source, bool ids, DataPart from,
                        parts[from].text.size() + held_out[0].text.size() + held_out[1].text.size());
   ABSL_ASSIGN_OR_RETURN(PassageIndex index,
                         PassageIndex::Of(rule, {{FeedOf(held_out[0]), FeedOf(held_out[1])}}));
-  Stretches leaving;
-  bool needs_second_look = source.keeps_overlap;
-  index.Find(FeedOf(parts[from]), [&](const Excerpt& excerpt, bool recurs) {
-    needs_second_look |= excerpt.kind == (recurs ? Kind::kPassage : Kind::kShortLine);
-    if (IsCopy(excerpt, recurs) && !source.keeps_overlap)
-      leaving.Add(WithSpaceAfter(excerpt.text, parts[from], ids));
-  });
+  const Copies copies = FindCopies(index, parts[from], ids);
+  const bool needs_second_look = source.keeps_overlap || copies.has_stock_text;
   ABSL_RETURN_IF_ERROR(
-      Remove(leaving, from == kTrainPart ? "which are also held out" : "which are also in test",
-             source, ids, from, parts[from], notes));
+      Remove(source.keeps_overlap ? Stretches() : copies.stretches,
+             from == kTrainPart ? "which are also held out" : "which are also in test", source, ids,
+             from, parts[from], notes));
   for (const DataPart part : others) {
     if (!needs_second_look || parts[part].text.size() == 0) continue;
     const Overlap shared = FindShared(index, parts[part], ids);
