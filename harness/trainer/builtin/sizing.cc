@@ -16,6 +16,7 @@ namespace ablate {
 namespace {
 
 constexpr double kMatchTolerance = 0.01;
+constexpr double kSimilarSize = 0.05;  // beyond this, a row that cannot be matched gets no verdict
 constexpr int64_t kMaxWidthFactor = 64;
 constexpr int64_t kWidthsToTry = 16;  // in a row, since a component may refuse some
 constexpr size_t kMaxNamesShown = 4;
@@ -160,11 +161,14 @@ absl::Status MatchParameters(const SizedModel& baseline, Match rule, SizedModel&
   const Sizing nearest = NearestSizing(sized, written, target);
   const double ratio = static_cast<double>(nearest.parameters) / static_cast<double>(target);
   if (std::abs(ratio - 1) > kMatchTolerance) {
+    const double as_written = static_cast<double>(written.parameters) / static_cast<double>(target);
     sized.notes.push_back(
-        Note::Warn("unmatched", absl::StrFormat("cannot match the baseline's parameters: the "
-                                                "nearest ffn_width, %d, gives %.2f times as "
-                                                "many, so it stays %d",
-                                                nearest.ffn_width, ratio, written.ffn_width)));
+        {.code = "unmatched",
+         .severity =
+             std::abs(as_written - 1) > kSimilarSize ? Severity::kWithhold : Severity::kWarn,
+         .text = absl::StrFormat("cannot match the baseline's parameters: it has %.2f times as "
+                                 "many, and no ffn_width comes nearer than %.2f",
+                                 as_written, ratio)});
   } else if (nearest.ffn_width != written.ffn_width) {
     sized.model.ffn_width = nearest.ffn_width;
     sized.notes.push_back(Note::Inform(

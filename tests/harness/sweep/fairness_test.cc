@@ -116,6 +116,7 @@ variants: [{name: deep, model: {layers: 2}}, {name: fixed, model: {feed_forward:
     EXPECT_NEAR(Record(cells[size + "deep"].runs[0]).parameters, target, 0.01 * target);
     EXPECT_TRUE(HasNote(cells[size + "deep"], "to match the baseline"));
     EXPECT_TRUE(HasNote(cells[size + "fixed"], "cannot match"));
+    EXPECT_EQ(cells[size + "fixed"].notes.back().severity, Severity::kWithhold);
   }
   EXPECT_GT(cells["text/large/vanilla"].parameters, 2 * cells["text/small/vanilla"].parameters);
 }
