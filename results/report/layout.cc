@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <map>
-#include <set>
 #include <utility>
 #include <vector>
 
@@ -38,8 +37,9 @@ std::string VerdictCounts(const ReportTable& table) {
 // The sections of each table, and those across tables, that have rows or charts.
 class Tables {
  public:
-  Tables(const Report& report, Detail detail, bool with_charts)
-      : detail_(detail), with_charts_(with_charts) {
+  // `is_short` leaves out the ranks, and tuning that went as usual.
+  Tables(const Report& report, Detail detail, bool with_charts, bool is_short = false)
+      : detail_(detail), with_charts_(with_charts), is_short_(is_short) {
     if (detail == Detail::kFull) {  // a ladder's answer; a terminal shows the end first
       Add(WorthAcrossSizes(report));
       Add(SizeSection(report, detail));
@@ -49,9 +49,11 @@ class Tables {
     for (const ReportTable& table : report.confirmations) {
       AddMain(ConfirmationSection(table, detail), table, true);
     }
-    DocumentSection summary = SummarySection(report);
-    if (with_charts) summary.charts = ChartsAcrossTasks(report);
-    Add(std::move(summary));
+    if (!is_short) {
+      DocumentSection summary = SummarySection(report);
+      if (with_charts) summary.charts = ChartsAcrossTasks(report);
+      Add(std::move(summary));
+    }
     Add(detail == Detail::kFull ? CorrelationSection(report) : SizeSection(report, detail));
   }
 
@@ -81,7 +83,10 @@ class Tables {
   void AddTable(const ReportTable& table) {
     AddMain(MainSection(table, detail_), table, false);
     Add(WorthSection(table));
-    Add(TuningSection(table));
+    const auto is_of_note = [](const ReportRow& row) {
+      return !row.tuned.empty() || row.tuning.at_edge;
+    };
+    if (!is_short_ || std::ranges::any_of(table.rows, is_of_note)) Add(TuningSection(table));
     Add(DesignSection(table));
     if (table.effects.empty() || detail_ == Detail::kFull) Add(AdditivitySection(table));
     if (detail_ == Detail::kBrief) return;
@@ -92,6 +97,7 @@ class Tables {
 
   Detail detail_;
   bool with_charts_;
+  bool is_short_;
   std::vector<DocumentSection> sections_;
 };
 
@@ -144,37 +150,24 @@ void MentionFiles(bool with_files, DocumentSection& section) {
   }
 }
 
-}  // namespace
-
 // A terminal shows the end first, so the answer stands there again.
-Document TerminalLayout(const Report& report) {
+Document TextLayout(const Report& report, bool is_short) {
   Document document = Opening(report);
-  if (report.tables.size() > 1) document.sections.push_back(OverviewSection(report, false));
-  Tables(report, Detail::kBrief, false).AppendTo(document);
-  document.sections.push_back(FindingsSection(report));
+  if (report.tables.size() > (is_short ? kMaxTablesWithoutOverview : 1))
+    document.sections.push_back(OverviewSection(report, false));
+  Tables(report, Detail::kBrief, false, is_short).AppendTo(document);
+  if (!is_short || std::ranges::any_of(report.tables, IsScreen) || !report.promising.empty() ||
+      !report.sizes.empty())
+    document.sections.push_back(FindingsSection(report));
   document.sections.push_back({.title = "In short", .paragraphs = {document.lead.front()}});
   return document;
 }
 
-Document ShortLayout(const Report& report) {
-  Document document = TerminalLayout(report);
-  std::set<std::string> left_out = {SummarySection(report).title};
-  if (report.tables.size() <= kMaxTablesWithoutOverview)
-    left_out.insert(OverviewSection(report, false).title);
-  if (std::ranges::none_of(report.tables, IsScreen) && report.promising.empty() &&
-      report.sizes.empty())
-    left_out.insert(FindingsSection(report).title);
-  for (const ReportTable& table : report.tables) {
-    const auto is_of_note = [](const ReportRow& row) {
-      return !row.tuned.empty() || row.tuning.at_edge;
-    };
-    if (std::ranges::none_of(table.rows, is_of_note)) left_out.insert(TuningSection(table).title);
-  }
-  std::erase_if(document.sections, [&](const DocumentSection& section) {
-    return (section.minor || section.scope.empty()) && left_out.contains(section.title);
-  });
-  return document;
-}
+}  // namespace
+
+Document TerminalLayout(const Report& report) { return TextLayout(report, false); }
+
+Document ShortLayout(const Report& report) { return TextLayout(report, true); }
 
 Document LatexLayout(const Report& report) {
   Document document;
