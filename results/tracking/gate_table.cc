@@ -26,7 +26,7 @@ TableCell OutcomeCell(const MeasureChange& change) {
        {"improvement", {}, Tone::kGood},
        {"new"},
        {change.measure.kind == MeasureKind::kQuality ? "not scored" : "not timed"},
-       {"within margin"}}};
+       {change.is_vague ? "no change seen" : "within margin"}}};
   return outcomes[static_cast<size_t>(change.outcome)];
 }
 

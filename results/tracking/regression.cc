@@ -160,6 +160,8 @@ void SetOutcome(double margin, double beyond_base, MeasureChange& change) {
       change.measure.kind != MeasureKind::kSpeed && !change.measure.all_or_nothing;
   if (size <= margin) {
     change.outcome = GateOutcome::kWithinMargin;
+    change.is_vague = change.interval &&
+                      std::max(change.interval->high - 1, 1 - change.interval->low) > 2 * margin;
   } else if (change.p_adjusted < kAlpha) {
     change.outcome = change.IsForTheWorse() ? GateOutcome::kRegressed : GateOutcome::kImproved;
   } else if (beyond_base < kAlphaAgainstBase && least_harm > margin) {

@@ -45,6 +45,7 @@ struct MeasureChange {
   std::optional<double> p_against_base;
   std::optional<double> least_harm;  // the share by which the head's best reading is worse
   GateOutcome outcome = GateOutcome::kWithinMargin;
+  bool is_vague = false;  // within the margin, but its interval goes past twice that
   std::string note;
   std::vector<std::string> warnings;  // what either side says against its own readings
 
