@@ -52,10 +52,14 @@ std::optional<int64_t> SlurmLimit(const std::string& configuration, std::string_
 
 absl::StatusOr<std::string> SubmitSlurmJob(std::vector<std::string> options,
                                            const std::vector<std::string>& script,
-                                           const std::string& after) {
+                                           const std::vector<std::string>& after) {
   options.insert(options.begin(), {"sbatch", "--parsable"});
-  if (!after.empty()) options.push_back("--dependency=afterany:" + NumberOf(after));
-  if (!ClusterOf(after).empty()) options.push_back("--clusters=" + ClusterOf(after).substr(1));
+  if (!after.empty()) {
+    options.emplace_back("--dependency=afterany");
+    for (const std::string& id : after) absl::StrAppend(&options.back(), ":", NumberOf(id));
+    if (!ClusterOf(after[0]).empty())
+      options.push_back("--clusters=" + ClusterOf(after[0]).substr(1));
+  }
   options.insert(options.end(), script.begin(), script.end());
   const absl::StatusOr<std::vector<std::string>> lines = OutputOf(options);
   if (const std::string_view cause = lines.status().message(); !lines.ok()) {
@@ -96,6 +100,7 @@ absl::StatusOr<std::map<std::string, SlurmJobState>> SlurmJobsBeside(const std::
     const std::pair<std::string, std::string> words = absl::StrSplit(line, ' ');
     SlurmJobState& job = jobs[words.first + ClusterOf(id)];
     job.unfinished += std::ranges::count(kEnded, words.second) == 0 ? 1 : 0;
+    job.queued += words.second == "PENDING" ? 1 : 0;
     job.cancelled |= words.second == "CANCELLED";
   }
   return jobs;

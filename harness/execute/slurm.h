@@ -11,11 +11,11 @@
 // Slurm's own commands, found in PATH. A job's id is "ID", or "ID;CLUSTER" on another cluster.
 namespace ablate {
 
-// `words` follow sbatch. With `after`, it starts when that job has ended, however it ends.
+// `words` follow sbatch. It starts when the jobs of `after` have ended, however they end.
 // InvalidArgument, with sbatch's words, if it is refused; Unavailable if nothing answers.
 absl::StatusOr<std::string> SubmitSlurmJob(std::vector<std::string> options,
                                            const std::vector<std::string>& script,
-                                           const std::string& after = "");
+                                           const std::vector<std::string>& after);
 
 void CancelSlurmJob(const std::string& id);
 
@@ -24,6 +24,7 @@ absl::StatusOr<int64_t> SlurmArrayLimit();
 
 struct SlurmJobState {
   int64_t unfinished = 0;  // elements
+  int64_t queued = 0;      // of those, the ones that have not started
   bool cancelled = false;  // by someone, which preemption is not
 };
 

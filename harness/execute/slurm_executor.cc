@@ -10,6 +10,7 @@
 #include "absl/strings/match.h"
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
 #include "absl/strings/str_replace.h"
 #include "absl/time/clock.h"
 #include "base/files.h"
@@ -51,12 +52,12 @@ struct JobFile {
 
 // What passes from a command to its standby job, or to the same command typed again.
 struct Submitted {
-  std::string wave;
+  std::vector<std::string> waves;  // that have not ended
   std::string standby;
   std::map<std::string, int64_t> attempts;  // by run id
 
   void VisitFields(auto& field) {
-    field("wave", wave);
+    field("waves", waves);
     field("standby", standby);
     field("attempts", attempts);
   }
@@ -94,8 +95,8 @@ class SlurmExecutor final : public Executor {
         Json::Parse(ReadFile(folder_ + "/submitted.json").value_or(""));
     if (earlier.ok()) submitted_ = Decode<Submitted>(*earlier).value_or(Submitted());
     if (is_standby_ && submitted_.standby.empty()) return absl::OkStatus();  // the sweep is over
-    if (is_standby_) submitted_.standby.clear();
-    absl::Status status = is_standby_ || submitted_.wave.empty() ? absl::OkStatus() : Watch();
+    if (is_standby_) submitted_ = {.attempts = submitted_.attempts};
+    absl::Status status = Watch(Until::kAllEnd);
     if (absl::IsCancelled(status) || absl::IsUnavailable(status)) return status;
     if (absl::IsAborted(status)) submitted_.attempts.clear();
     status = campaign_.Run(*this);
@@ -110,12 +111,16 @@ class SlurmExecutor final : public Executor {
 
   absl::Status Wait() override {
     while (!Collect()) {
-      if (std::ranges::any_of(pending_, [&](const WorkerJob& job) {
-            return submitted_.attempts.contains(RunIdOf(job));
-          })) {
-        listener_.Say("Some jobs ended without a result; submitting their runs again.");
+      const std::vector<const WorkerJob*> jobs = Unsubmitted();
+      if (!jobs.empty() && (submitted_.waves.empty() || (may_overlap_ && has_room_))) {
+        if (std::ranges::any_of(jobs, [&](const WorkerJob* job) {
+              return submitted_.attempts.contains(RunIdOf(*job));
+            })) {
+          listener_.Say("Some jobs ended without a result; submitting their runs again.");
+        }
+        ABSL_RETURN_IF_ERROR(StartWave(std::nullopt));
       }
-      ABSL_RETURN_IF_ERROR(RunWave(std::nullopt));
+      ABSL_RETURN_IF_ERROR(Watch(may_overlap_ ? Until::kRoom : Until::kAllEnd));
     }
     return absl::OkStatus();
   }
@@ -123,10 +128,23 @@ class SlurmExecutor final : public Executor {
   absl::Status Measure(Timing timing) override {
     if (is_standby_) return campaign_.MeasureHere(timing);
     if (timing == Timing::kSteps && campaign_.HasStepTimes()) return absl::OkStatus();
-    return RunWave(static_cast<int64_t>(timing));
+    ABSL_RETURN_IF_ERROR(Watch(Until::kAllEnd));
+    ABSL_RETURN_IF_ERROR(StartWave(static_cast<int64_t>(timing)));
+    return Watch(Until::kAllEnd);
   }
 
  private:
+  // kRoom: a job has ended, and none is queued for its core.
+  enum class Until : uint8_t { kRoom, kAllEnd };
+
+  std::vector<const WorkerJob*> Unsubmitted() const {
+    std::vector<const WorkerJob*> jobs;
+    for (const WorkerJob& job : pending_) {
+      if (!wave_of_.contains(RunIdOf(job))) jobs.push_back(&job);
+    }
+    return jobs;
+  }
+
   // Ends each job that has its record, or has had its last chance. False if there is none.
   bool Collect() {
     return std::erase_if(pending_, [&](const WorkerJob& job) {
@@ -137,7 +155,7 @@ class SlurmExecutor final : public Executor {
                  (record->status == RunStatus::kFailed ||
                   IsFinished(options_, id, job.request["job"]["keep_weights"] == true))) {
                job.on_done(Json::Object{});
-             } else if (submitted_.attempts[id] >= kMaxAttempts) {
+             } else if (submitted_.attempts[id] >= kMaxAttempts && !wave_of_.contains(id)) {
                job.on_done(absl::AbortedError(absl::StrCat(
                    "its job ended without a result ", kMaxAttempts,
                    " times, as for want of memory or time; see the logs in ", folder_)));
@@ -148,7 +166,7 @@ class SlurmExecutor final : public Executor {
            }) > 0;
   }
 
-  absl::Status RunWave(std::optional<int64_t> timing) {
+  absl::Status StartWave(std::optional<int64_t> timing) {
     if (absl::Now() > options_.deadline()) return absl::DeadlineExceededError("the time is up");
     campaign_.workers().pool().StopIdleWorkers();
     if (program_.empty()) {
@@ -158,44 +176,58 @@ class SlurmExecutor final : public Executor {
     ABSL_RETURN_IF_ERROR(DespiteOutages([&] { return SubmitWave(timing); }));
     ABSL_RETURN_IF_ERROR(
         WriteFileAtomically(folder_ + "/submitted.json", Encode(submitted_).Compact()));
-    listener_.Say(absl::StrCat("Submitted Slurm jobs ", submitted_.wave, " ", submitted_.standby,
-                               ". Their logs go to ", folder_, "."));
-    return is_standby_ ? absl::CancelledError("the next standby job goes on") : Watch();
+    listener_.Say(absl::StrCat("Submitted Slurm jobs ", submitted_.waves.back(), " ",
+                               submitted_.standby, ". Their logs go to ", folder_, "."));
+    return is_standby_ ? absl::CancelledError("the next standby job goes on") : absl::OkStatus();
   }
 
-  // A limit on a user's jobs, such as MaxSubmitJobs, shows only in a refusal, so the waves are
-  // halved.
+  // A limit on a user's jobs, such as MaxSubmitJobs, shows only in a refusal, so waves then
+  // stop overlapping, and after that are halved.
   absl::Status SubmitWave(std::optional<int64_t> timing) {
     JobFile wave = common_;
     wave.timing = timing;
-    const size_t size = timing ? 0 : std::min<size_t>(pending_.size(), common_.wave_size);
-    for (const WorkerJob& job : std::span(pending_).first(size)) {
+    std::vector<const WorkerJob*> jobs = Unsubmitted();
+    jobs.resize(timing ? 0 : std::min<size_t>(jobs.size(), common_.wave_size));
+    for (const WorkerJob* job : jobs) {
       wave.runs.emplace_back(
-          Json::Object{{"request", job.request}, {"limits", Encode(job.limits)}});
-      const absl::StatusOr<RunRecord> old = options_.store().LoadRecord(RunIdOf(job));
+          Json::Object{{"request", job->request}, {"limits", Encode(job->limits)}});
+      const absl::StatusOr<RunRecord> old = options_.store().LoadRecord(RunIdOf(*job));
       if (old.ok() && old->status == RunStatus::kFailed) {
         ABSL_RETURN_IF_ERROR(options_.store().RetireRecord(old->id));
       }
     }
-    const absl::StatusOr<std::string> id = SubmitJob(timing ? "time" : "train", wave, "");
-    const absl::StatusOr<std::string> standby = id.ok() ? SubmitJob("standby", common_, *id) : id;
-    if (size > 1 && absl::StrContainsIgnoreCase(standby.status().message(), "limit")) {
+    const absl::StatusOr<std::string> id = SubmitJob(timing ? "time" : "train", wave, {});
+    std::vector<std::string> waves = submitted_.waves;
+    waves.push_back(id.value_or(""));
+    const absl::StatusOr<std::string> standby = id.ok() ? SubmitJob("standby", common_, waves) : id;
+    if ((jobs.size() > 1 || waves.size() > 1) &&
+        absl::StrContainsIgnoreCase(standby.status().message(), "limit")) {
       CancelSlurmJob(id.value_or(""));
-      common_.wave_size = static_cast<int64_t>(size / 2);
+      may_overlap_ = false;
+      if (waves.size() > 1) {
+        submitted_.standby = SubmitJob("standby", common_, submitted_.waves).value_or("");
+        return absl::OkStatus();
+      }
+      common_.wave_size = std::ssize(jobs) / 2;
       return SubmitWave(timing);
     }
-    ABSL_ASSIGN_OR_RETURN(submitted_.wave, id);
+    ABSL_RETURN_IF_ERROR(id.status());
+    submitted_.waves = std::move(waves);
     submitted_.standby = standby.value_or("");
     if (!standby.ok())
       listener_.Say(absl::StrCat("warning: no job will go on if this command stops: ",
                                  standby.status().message()));
-    for (const WorkerJob& job : std::span(pending_).first(size))
-      ++submitted_.attempts[RunIdOf(job)];
+    for (const WorkerJob* job : jobs) {
+      ++submitted_.attempts[RunIdOf(*job)];
+      wave_of_[RunIdOf(*job)] = *id;
+    }
+    unfinished_ += std::max<int64_t>(1, std::ssize(jobs));
+    has_room_ = false;
     return absl::OkStatus();
   }
 
   absl::StatusOr<std::string> SubmitJob(std::string_view name, const JobFile& job,
-                                        const std::string& after) const {
+                                        const std::vector<std::string>& after) const {
     const std::string path =
         absl::StrCat(folder_, "/", absl::ToUnixMicros(absl::Now()), "-", name, ".json");
     ABSL_RETURN_IF_ERROR(WriteFileAtomically(path, Encode(job).Compact()));
@@ -234,30 +266,45 @@ class SlurmExecutor final : public Executor {
     return WriteFileAtomically(folder_ + "/job.sh", kScript);
   }
 
-  absl::Status Watch() {
-    int64_t jobs = 0;
-    for (const Stopwatch stopwatch;;) {
+  absl::Status Watch(Until until) {
+    for (const Stopwatch stopwatch; !submitted_.waves.empty();) {
       std::map<std::string, SlurmJobState> states;
       ABSL_RETURN_IF_ERROR(DespiteOutages([&]() -> absl::Status {
-        ABSL_ASSIGN_OR_RETURN(states, SlurmJobsBeside(submitted_.wave));
+        ABSL_ASSIGN_OR_RETURN(states, SlurmJobsBeside(submitted_.waves[0]));
         return absl::OkStatus();
       }));
-      const int64_t left = states[submitted_.wave].unfinished;
-      if (jobs == 0 && left > 0)
+      std::erase_if(submitted_.waves,
+                    [&](const std::string& id) { return states[id].unfinished == 0; });
+      std::erase_if(wave_of_, [&](const auto& run) { return states[run.second].unfinished == 0; });
+      int64_t left = 0;
+      has_room_ = true;
+      for (const std::string& id : submitted_.waves) {
+        left += states[id].unfinished;
+        has_room_ &= states[id].queued == 0;
+      }
+      if (most_jobs_ == 0 && left > 0)
         listener_.Say(
             absl::StrCat("Waiting for ", Counted(left, "job"), "; Ctrl-C leaves them running."));
-      jobs = std::max(jobs, left);
-      listener_.OnStage("on Slurm", jobs - left, jobs);
-      if (left == 0)
-        return states[submitted_.standby].cancelled
+      most_jobs_ = std::max(most_jobs_, left);
+      listener_.OnStage("on Slurm", most_jobs_ - left, most_jobs_);
+      const bool is_cancelled = states[submitted_.standby].cancelled;
+      if (left == 0) {
+        most_jobs_ = unfinished_ = 0;
+        return is_cancelled
                    ? absl::AbortedError("the jobs were cancelled, so some runs did not finish")
                    : absl::OkStatus();
+      }
       if (absl::Now() > options_.deadline()) {
-        for (const std::string& id : {submitted_.standby, submitted_.wave}) CancelSlurmJob(id);
+        CancelSlurmJob(submitted_.standby);
+        for (const std::string& id : submitted_.waves) CancelSlurmJob(id);
         return absl::DeadlineExceededError("the time is up");
       }
+      if (until == Until::kRoom && has_room_ && !is_cancelled &&
+          left < std::exchange(unfinished_, left))
+        break;
       ABSL_RETURN_IF_ERROR(Pause(std::clamp(stopwatch.seconds() / 20, 1.0, kMaxPollSeconds)));
     }
+    return absl::OkStatus();
   }
 
   absl::Status DespiteOutages(absl::FunctionRef<absl::Status()> attempt) const {
@@ -277,7 +324,7 @@ class SlurmExecutor final : public Executor {
     if (!Interrupted()) return absl::OkStatus();
     return absl::CancelledError(
         absl::StrCat("the jobs go on. The same command waits for them again, and `scancel ",
-                     submitted_.standby, " ", submitted_.wave, "` ends them"));
+                     submitted_.standby, " ", absl::StrJoin(submitted_.waves, " "), "` ends them"));
   }
 
   Campaign& campaign_;
@@ -289,6 +336,11 @@ class SlurmExecutor final : public Executor {
   std::string program_;
   Submitted submitted_;
   std::vector<WorkerJob> pending_;
+  std::map<std::string, std::string> wave_of_;  // by run id, until that wave ends
+  bool may_overlap_ = true;  // whether a wave may start before the last has ended
+  bool has_room_ = false;    // whether every submitted job had started, when last seen
+  int64_t unfinished_ = 0;   // jobs, when there was last room, with those submitted since
+  int64_t most_jobs_ = 0;    // since there were none
 };
 
 // A run that was stopped or killed for memory leaves no record, and so is submitted again.

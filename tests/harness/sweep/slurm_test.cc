@@ -2,6 +2,7 @@
 
 #include <unistd.h>
 
+#include <algorithm>
 #include <csignal>
 #include <cstdlib>
 #include <filesystem>
@@ -134,6 +135,19 @@ TEST_F(SlurmTest, StandbyJobsTakeTheRoundsToTheReportUnattended) {
   Await(*command, "Submitted");
   command->Signal(SIGKILL);
   ASSERT_TRUE(Eventually([] { return std::filesystem::exists("runs/suite/report.json"); }));
+  EXPECT_EQ(Rows()["text/same"]["values"].array()->size(), 4);
+}
+
+TEST_F(SlurmTest, StartsTheNextRoundWhileASlowRunHoldsItsWave) {
+  WriteSuite(R"(seeds: auto
+max_seeds: 4
+variants: [{name: same, settings: {gain: 0.001}}, {name: slow, settings: {gain: 1, fault: held}}])");
+  const auto command = StartWrapped("--set tasks.text.margin=1e-6 --set settings.pause=0");
+  EXPECT_TRUE(Eventually([] {
+    return std::ranges::count(ReadFile("started").value_or(""), '\n') > 9;  // three seeds of each
+  }));
+  Write("released", "");
+  EXPECT_TRUE(Finish(*command).Is(0));
   EXPECT_EQ(Rows()["text/same"]["values"].array()->size(), 4);
 }
 

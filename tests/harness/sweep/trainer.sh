@@ -26,6 +26,7 @@ case $fault in
   flood) head -c 1000000000 /dev/zero && echo ;;
   edit) echo "# edited" >>trainer.sh ;;
   unseeded) seed=1 ;;
+  held) mkdir held 2>/dev/null && until [ -e released ]; do sleep 0.2; done ;;
 esac
 
 noise=$(echo "$seed $gain $rate" | cksum | cut -d ' ' -f 1)
