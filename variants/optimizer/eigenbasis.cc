@@ -7,11 +7,17 @@
 // copy, whose alignment, and with it the order of every sum, is always the same.
 namespace ablate {
 
+constexpr double kNegligible = 1e-5;  // of the largest eigenvalue
+
 void ToEigenvectors(float* matrix, int64_t size) {
   Eigen::Map<Eigen::MatrixXf> stored(matrix, size, size);
-  const Eigen::MatrixXf copy = stored;
-  const Eigen::SelfAdjointEigenSolver<Eigen::MatrixXf> solver(copy);
-  stored = solver.eigenvectors().rowwise().reverse();
+  const Eigen::MatrixXd copy = stored.cast<double>();
+  const Eigen::SelfAdjointEigenSolver<Eigen::MatrixXd> solver(copy);
+  const Eigen::ArrayXd values = solver.eigenvalues().reverse();
+  stored = solver.eigenvectors().rowwise().reverse().cast<float>();
+  // Any basis of the null space will do. Round-off would choose it; QR's completion is repeatable.
+  stored.rightCols((values <= kNegligible * values[0]).count()).setZero();
+  Orthonormalize(matrix, size);
 }
 
 void Orthonormalize(float* matrix, int64_t size) {

@@ -96,29 +96,10 @@ void ExpectOurLosses(std::string_view variant, std::string_view sizes, std::stri
 
 TEST(TorchTraining, EachOptimizerGivesOurLosses) {
   for (const OptimizerKind& kind : Registry<OptimizerKind>::All()) {
-    // SOAP rotates only the shorter sides here; see the next test.
-    const std::string optimizer =
-        kind.name == "soap" ? "{kind: soap, max_side: 32}" : std::string(kind.name);
     ExpectOurLosses("llama", "layers: 2",
                     absl::StrCat("learning_rate: ", kind.name == "adafactor" ? 3e-2 : 3e-3,
-                                 ", optimizer: ", optimizer));
+                                 ", optimizer: ", kind.name));
   }
-}
-
-// The longer side's first covariance is singular, so round-off chooses a part of its basis. Our own
-// engine parts from itself there, when it only adds the same gradient in another order.
-TEST(TorchTraining, SoapOnLongSidesIsAsNearAsOursIsToItself) {
-  const auto losses = [](int shards, int64_t processes) {
-    return Learning("llama", "layers: 2", absl::StrCat("optimizer: soap, shards: ", shards),
-                    processes)
-        .Losses();
-  };
-  const std::vector<double> ours = losses(2, kOurs);
-  const double own = LargestDifference(losses(3, kOurs), ours);
-  const double difference = LargestDifference(losses(2, 1), ours);
-  std::cout << "ours from itself " << own << ", and PyTorch from ours " << difference << "\n";
-  EXPECT_GT(own, 1e-3);
-  EXPECT_LE(difference, 3 * own);
 }
 
 TEST(TorchTraining, SoDoTheirOptionsAndTheRulesOfSomeWeights) {

@@ -183,7 +183,10 @@ class Side:
         self.covariance.lerp_(lying @ lying.mT, 1 - beta)
         if first:  # a gradient that is not finite ends the run, but must not raise
             finite = self.covariance.nan_to_num(0, 0, 0).double()
-            self.basis.copy_(torch.linalg.eigh(finite).eigenvectors.flip(-1).mT)
+            values, vectors = (part.flip(-1) for part in torch.linalg.eigh(finite))
+            # QR completes the null space's basis repeatably, as in eigenbasis.cc.
+            kept = vectors * (values > 1e-5 * values[..., :1])[..., None, :]
+            self.basis.copy_(torch.linalg.qr(kept).Q.mT)
 
     def refresh(self, second_moment: Tensor) -> None:
         powered = (self.basis @ self.covariance).nan_to_num(0, 0, 0)
