@@ -162,10 +162,11 @@ absl::Status MatchParameters(const SizedModel& baseline, Match rule, SizedModel&
   const double ratio = static_cast<double>(nearest.parameters) / static_cast<double>(target);
   if (std::abs(ratio - 1) > kMatchTolerance) {
     const double as_written = static_cast<double>(written.parameters) / static_cast<double>(target);
+    // Under kAdded the row is too large, and a win says so in its first clause.
+    const bool misleads = rule == Match::kParameters && std::abs(as_written - 1) > kSimilarSize;
     sized.notes.push_back(
         {.code = "unmatched",
-         .severity =
-             std::abs(as_written - 1) > kSimilarSize ? Severity::kWithhold : Severity::kWarn,
+         .severity = misleads ? Severity::kWithhold : Severity::kWarn,
          .text = absl::StrFormat("cannot match the baseline's parameters: it has %.2f times as "
                                  "many, and no ffn_width comes nearer than %.2f",
                                  as_written, ratio)});
