@@ -20,14 +20,14 @@ using Standings = std::span<const Standing>;
 
 constexpr size_t kMaxRunnersUp = 2;
 
-std::string Tasks(const std::vector<Outcome>& outcomes) {
+std::string Tasks(const std::vector<RowOutcome>& outcomes) {
   std::vector<std::string> tasks;
   tasks.reserve(outcomes.size());
-  for (const Outcome& outcome : outcomes) tasks.push_back(outcome.OnTask());
+  for (const RowOutcome& outcome : outcomes) tasks.push_back(outcome.OnTask());
   return ListInProse(tasks);
 }
 
-std::string CostClause(const Outcome& outcome) {
+std::string CostClause(const RowOutcome& outcome) {
   if (std::vector<std::string> changes = CostChanges(*outcome.row); !changes.empty()) {
     if (outcome.row->cost.parameters > 1) changes.pop_back();  // which Contender gives
     return changes.empty() ? "" : ", with " + ListInProse(changes);
@@ -40,7 +40,7 @@ std::string CostClause(const Outcome& outcome) {
 }
 
 // Its name and, if it is the larger model, by how much: "wide, with 30% more parameters,"
-std::string Contender(const Outcome& outcome) {
+std::string Contender(const RowOutcome& outcome) {
   const double ratio = outcome.row->cost.parameters.value_or(1);
   return ratio <= 1 ? outcome.row->variant
                     : absl::StrCat(outcome.row->variant, ", with ", FormatChange(ratio).substr(1),
@@ -48,7 +48,7 @@ std::string Contender(const Outcome& outcome) {
 }
 
 // "lowers loss on text by 0.047 (95% interval 0.008 to 0.085, 4 seeds), with 16% more time"
-std::string Effect(const Outcome& outcome) {
+std::string Effect(const RowOutcome& outcome) {
   const ReportTable& table = *outcome.table;
   const Judgement& judgement = *outcome.row->judgement;
   const std::string seeds = Counted(judgement.seeds, outcome.confirmation ? "fresh seed" : "seed");
@@ -73,7 +73,7 @@ std::string Effect(const Outcome& outcome) {
 // The first note of that severity on any row, in the order of the standings.
 Sentences FirstNote(Standings standings, Severity severity) {
   for (const Standing& standing : standings) {
-    for (const Outcome& outcome : standing.outcomes) {
+    for (const RowOutcome& outcome : standing.outcomes) {
       if (outcome.row == nullptr) continue;
       if (const Sentences notes = outcome.Notes(severity); !notes.empty()) return {notes.front()};
     }
@@ -83,9 +83,9 @@ Sentences FirstNote(Standings standings, Severity severity) {
 
 // The leader's largest win, and whatever stands against it.
 Sentences OnLeader(const Standing& leader, Sentences& rest) {
-  std::vector<Outcome> wins = leader.With(Verdict::kBetter);
-  const std::vector<Outcome> harms = leader.Harms();
-  const Outcome best = wins.front();
+  std::vector<RowOutcome> wins = leader.With(Verdict::kBetter);
+  const std::vector<RowOutcome> harms = leader.Harms();
+  const RowOutcome best = wins.front();
   wins.erase(wins.begin());
   if (!wins.empty()) rest.push_back(absl::StrCat("It is also better on ", Tasks(wins), "."));
   const std::string opening =
@@ -117,8 +117,8 @@ void AddRunnersUp(Standings standings, Sentences& rest) {
   const auto helps = [](const Standing& one) { return !one.With(Verdict::kBetter).empty(); };
   const auto count = static_cast<size_t>(std::ranges::count_if(standings, helps));
   for (const Standing& standing : standings.first(std::min(count, kMaxRunnersUp))) {
-    const std::vector<Outcome> harms = standing.Harms();
-    const std::vector<Outcome> wins = standing.With(Verdict::kBetter);
+    const std::vector<RowOutcome> harms = standing.Harms();
+    const std::vector<RowOutcome> wins = standing.With(Verdict::kBetter);
     rest.push_back(absl::StrCat(
         Contender(wins.front()), wins.front().Decisive() ? " helps on " : " may help on ",
         Tasks(wins), harms.empty() ? "" : " but hurts on " + Tasks(harms), "."));
@@ -128,15 +128,15 @@ void AddRunnersUp(Standings standings, Sentences& rest) {
 // With no winner: the open row that leans furthest the right way.
 std::string OnNoWinner(const Report& report, Standings standings) {
   std::string baseline = report.baseline;
-  std::optional<Outcome> nearest;
+  std::optional<RowOutcome> nearest;
   bool judged = false;
   bool open = false;
   for (const Standing& standing : standings) {
-    for (const Outcome& outcome : standing.outcomes) {
+    for (const RowOutcome& outcome : standing.outcomes) {
       judged |= outcome.row != nullptr && outcome.row->judgement.has_value();
       if (!outcome.Is(Verdict::kInconclusive) && !outcome.Is(Verdict::kBetter)) continue;
       open = true;
-      const auto lean = [](const Outcome& one) {
+      const auto lean = [](const RowOutcome& one) {
         return std::pair(one.Is(Verdict::kBetter), one.Margins());
       };
       if (outcome.row->at_floor ||
@@ -219,7 +219,7 @@ std::vector<std::string> AnswerOf(const Report& report) {
   if (learned && variants.empty()) {
     first = {OnBaselineAlone(all.front())};
   } else if (learned &&
-             std::ranges::none_of(variants.front().With(Verdict::kBetter), &Outcome::Decisive)) {
+             std::ranges::none_of(variants.front().With(Verdict::kBetter), &RowOutcome::Decisive)) {
     first = {OnNoWinner(report, variants)};
   } else if (learned) {
     first = OnLeader(variants.front(), rest);

@@ -22,7 +22,7 @@ chart::Axis MetricAxis(const ReportTable& table, std::string_view prefix) {
           .remark = table.task.higher_is_better ? "higher is better" : "lower is better"};
 }
 
-void AddDot(const Outcome& outcome, double x, std::string x_text, chart::Plot& plot) {
+void AddDot(const RowOutcome& outcome, double x, std::string x_text, chart::Plot& plot) {
   chart::Tip tip = outcome.Tip();
   tip.insert(tip.begin() + 2, std::move(x_text));
   plot.dots.push_back(

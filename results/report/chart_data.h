@@ -16,7 +16,7 @@ namespace ablate {
 chart::Axis MetricAxis(const ReportTable& table, std::string_view prefix = "");
 
 // A row's mean at `x`, in the colour of its verdict. `x_text` is for its tooltip.
-void AddDot(const Outcome& outcome, double x, std::string x_text, chart::Plot& plot);
+void AddDot(const RowOutcome& outcome, double x, std::string x_text, chart::Plot& plot);
 
 // The side metrics that are not points of a curve, sorted.
 std::vector<std::string> ScalarMetrics(const ReportTable& table);

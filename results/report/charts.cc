@@ -19,7 +19,7 @@ namespace {
 
 constexpr std::string_view kParetoCaption = "Up and left is better. The line is the Pareto front.";
 
-chart::Forest::Row ForestRow(const Outcome& outcome) {
+chart::Forest::Row ForestRow(const RowOutcome& outcome) {
   const ReportRow& row = *outcome.row;
   chart::Forest::Row drawn = {.subject = row.variant,
                               .tone = outcome.tone(),

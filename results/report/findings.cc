@@ -225,9 +225,9 @@ std::string Promise(const Report& report, const Standing& standing) {
   for (const ReportTable& table : report.tables) {
     const auto row = std::ranges::find(table.rows, standing.variant, &ReportRow::variant);
     if (row != table.rows.end() && row->promising)
-      promising.push_back(Outcome{&table, &*row}.OnTask());
+      promising.push_back(RowOutcome{&table, &*row}.OnTask());
   }
-  for (const Outcome& harm : standing.Harms()) harms.push_back(harm.OnTask());
+  for (const RowOutcome& harm : standing.Harms()) harms.push_back(harm.OnTask());
   return absl::StrCat(standing.variant, " on ", ListInProse(promising),
                       harms.empty() ? "" : ", though it hurts on " + ListInProse(harms));
 }

@@ -26,7 +26,7 @@ std::string VerdictCounts(const ReportTable& table) {
   if (table.NothingLearned()) return "nothing learned it";
   std::map<std::pair<Tone, std::string>, int> counts;
   for (const ReportRow& row : table.rows) {
-    const Outcome outcome = {&table, &row};
+    const RowOutcome outcome = {&table, &row};
     if (!row.is_baseline) ++counts[{outcome.tone(), outcome.Word()}];
   }
   return absl::StrJoin(counts, ", ", [](std::string* out, const auto& count) {
@@ -75,7 +75,7 @@ class Tables {
 
   void AddMain(DocumentSection section, const ReportTable& table, bool confirmation) {
     if (with_charts_) section.charts = ChartsOf(table, confirmation);
-    section.scope = Outcome{&table, nullptr, confirmation}.Scope();
+    section.scope = RowOutcome{&table, nullptr, confirmation}.Scope();
     section.summary = VerdictCounts(table);
     Add(std::move(section));
   }

@@ -32,46 +32,47 @@ constexpr auto kLooks = std::to_array<Look>({{"better", "▲", Tone::kGood},
                                              {"pending", "·", Tone::kMuted},
                                              {"n/a", "·", Tone::kMuted}});
 
-Look LookOf(const Outcome& outcome) {
+Look LookOf(const RowOutcome& outcome) {
   const auto* look = std::ranges::find(kLooks, outcome.Word(), &Look::word);
   return look != kLooks.end() ? *look : Look{"baseline", "", Tone::kPlain};
 }
 
 auto PlaceOf(const Standing& standing, const std::string& baseline) {
-  const std::vector<Outcome> wins = standing.With(Verdict::kBetter);
+  const std::vector<RowOutcome> wins = standing.With(Verdict::kBetter);
   const int64_t harms = std::ssize(standing.Harms());
   double margins = 0;
-  for (const Outcome& outcome : standing.outcomes) margins += outcome.Margins();
+  for (const RowOutcome& outcome : standing.outcomes) margins += outcome.Margins();
   const bool scored = std::ranges::any_of(
-      standing.outcomes, [](const Outcome& outcome) { return outcome.delta().has_value(); });
-  return std::tuple(
-      standing.variant != baseline, wins.empty(), std::ranges::none_of(wins, &Outcome::Decisive),
-      harms > 0, std::ranges::any_of(standing.outcomes, &Outcome::FailsAlone),
-      std::ranges::count_if(wins, &Outcome::Doubtful) - std::ssize(wins), harms, !scored, -margins);
+      standing.outcomes, [](const RowOutcome& outcome) { return outcome.delta().has_value(); });
+  return std::tuple(standing.variant != baseline, wins.empty(),
+                    std::ranges::none_of(wins, &RowOutcome::Decisive), harms > 0,
+                    std::ranges::any_of(standing.outcomes, &RowOutcome::FailsAlone),
+                    std::ranges::count_if(wins, &RowOutcome::Doubtful) - std::ssize(wins), harms,
+                    !scored, -margins);
 }
 
 }  // namespace
 
-bool Outcome::Is(Verdict verdict) const {
+bool RowOutcome::Is(Verdict verdict) const {
   return row != nullptr && row->judgement && row->judgement->verdict == verdict &&
          !table->NothingLearned();
 }
 
-bool Outcome::FailsAlone() const {
+bool RowOutcome::FailsAlone() const {
   const ReportRow* baseline = row != nullptr ? table->Baseline() : nullptr;
   return baseline != nullptr && baseline->mean && !baseline->at_floor &&
          (row->status == RowStatus::kDiverged || row->at_floor);
 }
 
-std::optional<double> Outcome::delta() const {
+std::optional<double> RowOutcome::delta() const {
   return row != nullptr && row->judgement ? row->judgement->delta : std::nullopt;
 }
 
-double Outcome::Margins() const {
+double RowOutcome::Margins() const {
   return delta() && table->rule.margin > 0 ? table->Gain(*delta()) / table->rule.margin : 0;
 }
 
-std::vector<std::string> Outcome::Notes(Severity severity) const {
+std::vector<std::string> RowOutcome::Notes(Severity severity) const {
   std::vector<std::string> sentences;
   for (const auto& [owner, note] : table->NotesOn(*row, severity)) {
     sentences.push_back(absl::StrCat(owner.empty() ? "On " : owner + " on ", table->Title(), ": ",
@@ -80,31 +81,31 @@ std::vector<std::string> Outcome::Notes(Severity severity) const {
   return sentences;
 }
 
-std::string Outcome::Scope() const {
+std::string RowOutcome::Scope() const {
   return table->Title() + (confirmation ? ": confirmation" : "");
 }
 
-std::string Outcome::Word() const {
+std::string RowOutcome::Word() const {
   if (!row->mean) return std::string(RowStatusName(row->status));
   const std::string_view verdict = VerdictOf(*row);
   return verdict.empty() ? "no verdict" : std::string(verdict);
 }
 
-std::string Outcome::Symbol() const { return std::string(LookOf(*this).symbol); }
+std::string RowOutcome::Symbol() const { return std::string(LookOf(*this).symbol); }
 
-Tone Outcome::tone() const { return LookOf(*this).tone; }
+Tone RowOutcome::tone() const { return LookOf(*this).tone; }
 
-std::string Outcome::Delta() const { return DifferenceText(delta(), {}, DecimalsOf(*table)); }
+std::string RowOutcome::Delta() const { return DifferenceText(delta(), {}, DecimalsOf(*table)); }
 
-std::string Outcome::Difference() const {
+std::string RowOutcome::Difference() const {
   return DifferenceCell(row->judgement.value_or(Judgement()), DecimalsOf(*table)).text;
 }
 
-std::string Outcome::OnTask() const {
+std::string RowOutcome::OnTask() const {
   return absl::StrCat(table->Title(), " (", delta() ? Delta() : Word(), ")");
 }
 
-chart::Tip Outcome::Tip() const {
+chart::Tip RowOutcome::Tip() const {
   chart::Tip tip = {absl::StrCat(row->variant, " on ", Scope(), ": ", Word())};
   if (row->mean) {
     tip.push_back(absl::StrCat(table->task.metric, ": ",
@@ -131,7 +132,7 @@ std::vector<chart::KeyEntry> OutcomeKey(const Report& report) {
   std::set<std::string> words;
   for (const auto* tables : {&report.tables, &report.confirmations}) {
     for (const ReportTable& table : *tables) {
-      for (const ReportRow& row : table.rows) words.insert(Outcome{&table, &row}.Word());
+      for (const ReportRow& row : table.rows) words.insert(RowOutcome{&table, &row}.Word());
     }
   }
   std::vector<chart::KeyEntry> key;
@@ -141,18 +142,18 @@ std::vector<chart::KeyEntry> OutcomeKey(const Report& report) {
   return key;
 }
 
-std::vector<Outcome> Standing::With(Verdict verdict) const {
-  std::vector<Outcome> found = outcomes;
-  std::erase_if(found, [&](const Outcome& outcome) { return !outcome.Is(verdict); });
-  std::ranges::stable_sort(found, {}, [](const Outcome& one) {
+std::vector<RowOutcome> Standing::With(Verdict verdict) const {
+  std::vector<RowOutcome> found = outcomes;
+  std::erase_if(found, [&](const RowOutcome& outcome) { return !outcome.Is(verdict); });
+  std::ranges::stable_sort(found, {}, [](const RowOutcome& one) {
     return std::tuple(!one.Decisive(), one.Doubtful(), -std::abs(one.Margins()));
   });
   return found;
 }
 
-std::vector<Outcome> Standing::Harms() const {
-  std::vector<Outcome> harms = With(Verdict::kWorse);
-  for (const Outcome& outcome : outcomes) {
+std::vector<RowOutcome> Standing::Harms() const {
+  std::vector<RowOutcome> harms = With(Verdict::kWorse);
+  for (const RowOutcome& outcome : outcomes) {
     const bool diverged = outcome.row != nullptr && outcome.row->status == RowStatus::kDiverged;
     if (diverged && !outcome.Is(Verdict::kWorse)) harms.push_back(outcome);
   }
@@ -160,10 +161,10 @@ std::vector<Outcome> Standing::Harms() const {
 }
 
 std::vector<Standing> StandingsOf(const Report& report) {
-  std::map<std::string, std::vector<Outcome>> by_variant;
+  std::map<std::string, std::vector<RowOutcome>> by_variant;
   for (size_t i = 0; i < report.tables.size(); ++i) {
     const ReportTable& screen = report.tables[i];
-    const auto place = [&](const ReportRow& row) -> Outcome& {
+    const auto place = [&](const ReportRow& row) -> RowOutcome& {
       return by_variant.try_emplace(row.variant, report.tables.size()).first->second[i];
     };
     for (const ReportRow& row : screen.rows) place(row) = {&screen, &row};

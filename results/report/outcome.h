@@ -11,7 +11,7 @@
 namespace ablate {
 
 // A row in its table, in the words and colours that every part of the report uses for it.
-struct Outcome {
+struct RowOutcome {
   const ReportTable* table = nullptr;
   const ReportRow* row = nullptr;
   bool confirmation = false;  // whether the table is one of fresh seeds
@@ -45,10 +45,10 @@ std::vector<chart::KeyEntry> OutcomeKey(const Report& report);
 // A variant over all the tables. A verdict on fresh seeds replaces the screen's.
 struct Standing {
   std::string variant;
-  std::vector<Outcome> outcomes;  // one for each table; with no row where it has none
+  std::vector<RowOutcome> outcomes;  // one for each table; with no row where it has none
 
-  std::vector<Outcome> With(Verdict verdict) const;  // the largest difference first
-  std::vector<Outcome> Harms() const;                // where it is worse or diverged
+  std::vector<RowOutcome> With(Verdict verdict) const;  // the largest difference first
+  std::vector<RowOutcome> Harms() const;                // where it is worse or diverged
 };
 
 // The baseline, then those that help and never hurt, and so on down.

@@ -17,7 +17,7 @@ using chart::Grid;
 constexpr size_t kMaxTextColumns = 7;
 constexpr double kFullTintMargins = 20;
 
-Grid::Cell CellOf(const Outcome& outcome) {
+Grid::Cell CellOf(const RowOutcome& outcome) {
   if (outcome.row == nullptr) return {};
   const ReportRow& row = *outcome.row;
   const std::string marks = absl::StrCat(row.at_floor ? "†" : "", HasWarning(row) ? "§" : "");
@@ -80,7 +80,7 @@ Grid GridOf(const Report& report) {
   if (timed) grid.columns.push_back({"time", "per run, over the baseline's"});
   for (const Standing& standing : StandingsOf(report)) {
     Grid::Row& row = grid.rows.emplace_back(Grid::Row{standing.variant});
-    for (const Outcome& outcome : standing.outcomes) row.cells.push_back(CellOf(outcome));
+    for (const RowOutcome& outcome : standing.outcomes) row.cells.push_back(CellOf(outcome));
     if (timed) row.cells.push_back(TimeCell(standing));
   }
   return grid;

@@ -23,7 +23,7 @@ Link PaperLink(const std::string& paper) {
   return {"Paper: " + paper, linked ? "https://arxiv.org/abs/" + id : ""};
 }
 
-DocumentSection VerdictDetails(const Report& report, const Outcome& outcome) {
+DocumentSection VerdictDetails(const Report& report, const RowOutcome& outcome) {
   const ReportRow& row = *outcome.row;
   DocumentSection section;
   std::string verdict = outcome.Word();
@@ -85,7 +85,7 @@ std::string CostTag(const ReportTable& table, const ReportRow& row) {
 // Empty while a table that it belongs in has no word on it.
 std::string HarmTag(const Standing& standing) {
   bool known = true;
-  for (const Outcome& outcome : standing.outcomes) {
+  for (const RowOutcome& outcome : standing.outcomes) {
     if (outcome.row == nullptr || outcome.row->status == RowStatus::kNotApplicable) continue;
     if (outcome.Is(Verdict::kWorse) || outcome.FailsAlone()) return "worse on some";
     known &= outcome.row->judgement.has_value();
@@ -93,7 +93,7 @@ std::string HarmTag(const Standing& standing) {
   return known ? "worse on none" : "";
 }
 
-Subject SubjectOf(const Report& report, const Outcome& outcome) {
+Subject SubjectOf(const Report& report, const RowOutcome& outcome) {
   const ReportRow& row = *outcome.row;
   Subject subject = {.scope = outcome.Scope(),
                      .name = row.variant,

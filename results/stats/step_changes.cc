@@ -26,8 +26,8 @@ struct Point : LogReading {
 };
 using Piece = std::vector<Point>;
 
-Piece PointsOf(std::span<const Reading> readings) {
-  const auto [least, most] = std::ranges::minmax(readings, {}, &Reading::value);
+Piece PointsOf(std::span<const CommitValue> readings) {
+  const auto [least, most] = std::ranges::minmax(readings, {}, &CommitValue::value);
   const double unit = std::max({-least.value, most.value, std::numeric_limits<double>::min()});
   Piece points;
   std::vector<double> variances;
@@ -187,7 +187,7 @@ void AddDrifts(std::span<const Level> levels, double margin, std::vector<StepCha
 
 }  // namespace
 
-std::vector<StepChange> FindStepChanges(std::span<const Reading> readings, double margin) {
+std::vector<StepChange> FindStepChanges(std::span<const CommitValue> readings, double margin) {
   if (readings.size() < 2) return {};
   Piece points = PointsOf(readings);
   const CommitNoise noise =

@@ -8,7 +8,7 @@
 namespace ablate {
 
 // One commit's value.
-struct Reading {
+struct CommitValue {
   double value = 0;
   double standard_error = 0;  // from its repetitions; 0 if it has but one
 };
@@ -27,7 +27,7 @@ struct StepChange {
 // The changes of level, oldest first, that exceed both the noise and the share `margin` of the
 // level. A lone reading far beyond the levels on its two sides is a spike, and no step. Smaller
 // changes that add up to the margin are one change, whose range holds them all.
-std::vector<StepChange> FindStepChanges(std::span<const Reading> readings, double margin);
+std::vector<StepChange> FindStepChanges(std::span<const CommitValue> readings, double margin);
 
 }  // namespace ablate
 

@@ -38,7 +38,7 @@ std::map<std::string, Sightings> ByHost(const Sightings& all) {
   return of_host;
 }
 
-Reading ReadingOf(const Measure& measure) {
+CommitValue ReadingOf(const Measure& measure) {
   const auto estimate = measure.kind == MeasureKind::kQuality ? EstimateMean : EstimateTrimmedMean;
   return {measure.Typical().value_or(0),
           measure.values.size() > 1 ? estimate(measure.values).standard_error : 0};

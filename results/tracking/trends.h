@@ -29,7 +29,7 @@ struct Trend {
   std::string basis;            // with the host, if that has a trend to itself
   std::vector<size_t> commits;  // places in the history
   std::vector<const Measure*> measures;
-  std::vector<Reading> readings;
+  std::vector<CommitValue> readings;
   std::vector<Blame> blames;
 };
 

@@ -20,6 +20,10 @@ BUILDIFIER = [
 
 KERNEL_FOLDERS = ("harness/kernels/", "tests/harness/kernels/")
 KERNEL_INCLUDE = re.compile(r'^#\s*include\s*[<"](hwy/|oneapi/|dnnl)', re.MULTILINE)
+ANONYMOUS_NAMESPACE = re.compile(r"^namespace \{.*?^\}  // namespace$", re.MULTILINE | re.DOTALL)
+DEFINITION = re.compile(
+    r"^(?:namespace ([\w:]+)|(?:struct|class|enum class) (\w+)(?: [^{;]*)?) \{", re.MULTILINE
+)
 
 
 def project_files() -> list[Path]:
@@ -58,6 +62,20 @@ def keeps_to_layers(files: list[Path]) -> bool:
     return not strays
 
 
+def defines_each_type_once(files: list[Path]) -> bool:
+    """Two types of one name link in silence, and then share what templates make of them."""
+    first: dict[str, Path] = {}
+    clashes = 0
+    for path in files:
+        namespace = ""
+        for opened, name in DEFINITION.findall(ANONYMOUS_NAMESPACE.sub("", path.read_text())):
+            namespace = opened or namespace
+            if name and first.setdefault(full := f"{namespace}::{name}", path) != path:
+                print(f"{path}: {first[full]} also defines {full}")
+                clashes += 1
+    return clashes == 0
+
+
 def main() -> int:
     parser = argparse.ArgumentParser(prog="tools/lint")
     parser.add_argument("--fix", action="store_true", help="format the files first")
@@ -82,6 +100,9 @@ def main() -> int:
     passed = {
         "clang-format": run(["clang-format", "--dry-run", "--Werror"], cpp),
         "layers": keeps_to_layers(cpp),
+        "type names": defines_each_type_once(
+            [path for path in project_files() if language(path) == "c++"]
+        ),
         "buildifier": run([*BUILDIFIER, "--mode=check", "--lint=warn"], starlark),
         "shellcheck": run(["shellcheck", "--external-sources"], shell),
         "ruff": run(["ruff", "check", "--no-cache", "--quiet"], python),

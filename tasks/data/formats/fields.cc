@@ -47,15 +47,15 @@ std::string RowPlace::Name(int64_t number) const {
   return absl::StrCat(has_lines ? "line " : "row ", number);
 }
 
-FieldReader::FieldReader(const Fields& fields, RowPlace place, RowSink sink)
+RecordReader::RecordReader(const Fields& fields, RowPlace place, RowSink sink)
     : fields_(fields),
       place_(place),
       sink_(sink),
       seen_(fields.required()),
       absences_(fields.paths.size() + 1) {}
 
-absl::Status FieldReader::Read(const Json& record, int64_t line, std::string_view below,
-                               std::vector<const Json*> outer) {
+absl::Status RecordReader::Read(const Json& record, int64_t line, std::string_view below,
+                                std::vector<const Json*> outer) {
   if (record.is_null()) return absl::OkStatus();
   if (record.array() != nullptr) {
     for (const Json& item : *record.array()) ABSL_RETURN_IF_ERROR(Read(item, line, below, outer));
@@ -81,7 +81,7 @@ absl::Status FieldReader::Read(const Json& record, int64_t line, std::string_vie
   return Read(*inner[0], line, below.substr(std::min(dot + 1, below.size())), outer);
 }
 
-absl::Status FieldReader::ReadRow(std::span<const Json* const> nest, int64_t line) {
+absl::Status RecordReader::ReadRow(std::span<const Json* const> nest, int64_t line) {
   DataRow row{.line = line};
   std::vector<std::string> absent;
   for (size_t field = 0; field < fields_.paths.size(); ++field) {
@@ -112,7 +112,7 @@ absl::Status FieldReader::ReadRow(std::span<const Json* const> nest, int64_t lin
   return sink_(row);
 }
 
-absl::Status FieldReader::AddValues(const Json& value, size_t field, DataRow& row) const {
+absl::Status RecordReader::AddValues(const Json& value, size_t field, DataRow& row) const {
   std::vector<std::string>& cell = row.cells[field];
   const std::string& path = fields_.paths[field];
   if (auto turns = ReadChat(value, fields_.old_rules)) {
@@ -142,7 +142,7 @@ absl::Status FieldReader::AddValues(const Json& value, size_t field, DataRow& ro
   return absl::OkStatus();
 }
 
-absl::Status FieldReader::Finish() const {
+absl::Status RecordReader::Finish() const {
   if (rows_ == 0) return absences_.back();
   for (size_t field = 0; field < seen_.size(); ++field) {
     if (!seen_[field]) return absences_[field];

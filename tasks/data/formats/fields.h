@@ -36,9 +36,9 @@ struct RowPlace {
 // Turns the records of one file into rows. A missing field or a null leaves its cell empty, and a
 // list gives it several values. A chat gives a text one value for each turn, "role: content", and
 // an answer its last assistant turn, which a text from the same field then stops short of.
-class FieldReader {
+class RecordReader {
  public:
-  FieldReader(const Fields& fields, RowPlace place, RowSink sink);
+  RecordReader(const Fields& fields, RowPlace place, RowSink sink);
 
   // `below` is what remains of `records`, and `outer` holds what encloses `record`, if anything.
   absl::Status Read(const Json& record, int64_t line, std::string_view below,

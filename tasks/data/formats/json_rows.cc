@@ -38,8 +38,8 @@ struct RecordScanner {
   std::string_view rest;
   int64_t line = 1;
 
-  // Of a sequence of records, or an array of them. `below` and `outer` are as for FieldReader.
-  absl::Status ReadAll(FieldReader& reader, std::string_view below, const Json* outer) {
+  // Of a sequence of records, or an array of them. `below` and `outer` are as for RecordReader.
+  absl::Status ReadAll(RecordReader& reader, std::string_view below, const Json* outer) {
     const bool in_array = TakeBracket('[');
     while (!(in_array && TakeBracket(']'))) {
       SkipGap();
@@ -79,7 +79,7 @@ struct RecordScanner {
                      absl::StrCat("in the record that starts here: ", parsed.status().message()));
   }
 
-  absl::Status ReadRecord(FieldReader& reader, std::string_view below, const Json* outer) {
+  absl::Status ReadRecord(RecordReader& reader, std::string_view below, const Json* outer) {
     if (absl::ConsumePrefix(&rest, "null")) return absl::OkStatus();
     if (!rest.starts_with('{')) {
       return LineError(file, line, "expected a JSON object, which starts with {");
@@ -108,7 +108,7 @@ struct RecordScanner {
 }  // namespace
 
 absl::Status ForEachJsonRow(const OpenedFile& file, RowSink sink) {
-  FieldReader reader(file.reading.fields, file.place(), sink);
+  RecordReader reader(file.reading.fields, file.place(), sink);
   RecordScanner scanner{.file = file.path, .rest = file.content.view()};
   ABSL_RETURN_IF_ERROR(scanner.ReadAll(reader, file.reading.fields.records, nullptr));
   return reader.Finish();

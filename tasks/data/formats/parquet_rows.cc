@@ -56,7 +56,7 @@ absl::Status ReadRows(const std::string& unpacked, const OpenedFile& file, RowSi
   channel.Send(columns.array() ? ChooseColumns(*columns.array(), fields) : "");
 
   const RowPlace place = file.place();
-  FieldReader reader(fields, place, sink);
+  RecordReader reader(fields, place, sink);
   int64_t row = 1;
   for (; const std::optional<std::string> line = channel.Receive(); ++row) {
     const absl::StatusOr<Json> record = ParseJsonRecord(*line);
