@@ -26,11 +26,11 @@ class Shards {
 // A shard's rows in slices that take turns, so that a narrow model's activations stay in the
 // cache. Each slice reads all the weights, so it keeps enough tokens to outweigh them.
 inline Shards SlicesOf(const Batch& shard, const Model& model) {
-  constexpr int64_t kMinTokens = 256;
+  constexpr int64_t kTokens = 256;
   const int64_t activations_each = 4 * model.config().layers * model.config().width;
-  const int64_t least = std::max(kMinTokens, model.parameters().count() / activations_each);
+  const int64_t each = std::max(kTokens, model.parameters().count() / activations_each);
   const int64_t tokens = shard.rows() * std::max(shard.input.length, shard.source.length);
-  return {shard.rows(), std::max<int64_t>(1, tokens / least)};
+  return {shard.rows(), std::max<int64_t>(1, (tokens + each / 2) / each)};
 }
 
 }  // namespace ablate
