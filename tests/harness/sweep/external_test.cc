@@ -100,11 +100,8 @@ TEST_F(ExternalTest, EachFaultGivesItsStatusAndItsMessage) {
 
 TEST_F(ExternalTest, AGigabyteOfOutputTakesLittleMemoryAndDisk) {
   WriteSuite("");
-#ifdef __SANITIZE_ADDRESS__
-  const RunRecord record = WithFault("flood", 0, "--memory-gb 0.7");  // it holds freed memory back
-#else
-  const RunRecord record = WithFault("flood", 0, "--memory-gb 0.06");
-#endif
+  const RunRecord record =
+      WithFault("flood", 0, kIsSanitized ? "--memory-gb 0.7" : "--memory-gb 0.06");
   EXPECT_NEAR(record.test.metrics.at("loss"), 2.01, 0.011);
   const std::string log = ReadFile("runs/suite/external/" + record.id + "/log.txt").value();
   EXPECT_LT(log.size(), 35'000'000);

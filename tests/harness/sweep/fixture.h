@@ -17,6 +17,13 @@
 
 namespace ablate {
 
+// AddressSanitizer has memory of its own, and holds freed memory back.
+#ifdef __SANITIZE_ADDRESS__
+inline constexpr bool kIsSanitized = true;
+#else
+inline constexpr bool kIsSanitized = false;
+#endif
+
 // A model and a task whose runs take milliseconds. A test adds its variants.
 inline constexpr std::string_view kTinySuite = R"(
 seeds: 2

@@ -64,6 +64,7 @@ TEST_F(SurroundingsTest, ALargeCorpusThatChangesInMidRunChangesNoScore) {
 }
 
 TEST_F(SurroundingsTest, AMappedCorpusIsChargedToNoWorker) {
+  if (kIsSanitized) GTEST_SKIP() << "the sanitizer's own memory exceeds the limit";
   WriteLargeCorpus(120'000'000);
   WriteTinySuite("");
   EXPECT_TRUE(Sweep("--jobs 2 --memory-gb 0.1 --dry-run").Is(0, "with 2 workers"));
@@ -142,6 +143,7 @@ TEST_F(SurroundingsTest, OpenMpBindingTakesNoCoresFromWorkers) {
 }
 
 TEST_F(SurroundingsTest, AWorkerDoesNotGrowWithEachNewShape) {
+  if (kIsSanitized) GTEST_SKIP() << "the sanitizer's own memory exceeds the limit";
   std::string lengths;
   for (int length = 16; length < 76; ++length) absl::StrAppend(&lengths, length, ",");
   Write("suite.yaml",
