@@ -15,8 +15,6 @@
 namespace ablate {
 namespace {
 
-constexpr double kUsualGigabytes = 0.5;
-
 std::string VariableOr(const char* name, const std::string& fallback) {
   const char* const value = std::getenv(name);
   return value == nullptr || *value == '\0' ? fallback : value;
@@ -24,15 +22,20 @@ std::string VariableOr(const char* name, const std::string& fallback) {
 
 }  // namespace
 
+absl::StatusOr<double> RunCache::Limit() {
+  const std::string written = VariableOr("ABLATE_RUN_CACHE_GB", "0.5");
+  if (double gigabytes = 0; absl::SimpleAtod(written, &gigabytes) && gigabytes >= 0)
+    return 1e9 * gigabytes;
+  return absl::InvalidArgumentError(absl::StrCat(
+      "ABLATE_RUN_CACHE_GB must be a number, such as 2, or 0 for no cache, and not '", written,
+      "'"));
+}
+
 RunCache::RunCache()
     : folder_(VariableOr(
           "ABLATE_RUN_CACHE",
-          VariableOr("XDG_CACHE_HOME", VariableOr("HOME", ".") + "/.cache") + "/ablate/runs")) {
-  double gigabytes = 0;
-  max_bytes_ =
-      1e9 * (absl::SimpleAtod(VariableOr("ABLATE_RUN_CACHE_GB", ""), &gigabytes) ? gigabytes
-                                                                                 : kUsualGigabytes);
-}
+          VariableOr("XDG_CACHE_HOME", VariableOr("HOME", ".") + "/.cache") + "/ablate/runs")),
+      max_bytes_(Limit().value_or(0)) {}
 
 std::string RunCache::PathOf(const std::string& id, const Machine& machine) const {
   return absl::StrCat(folder_, "/", id, "-", HashId(machine.Type()).substr(0, 12), ".run");

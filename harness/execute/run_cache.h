@@ -5,14 +5,17 @@
 #include <string>
 
 #include "results/store/record.h"
+#include "absl/status/statusor.h"
 
 namespace ablate {
 
-// The finished runs of all this user's studies, by id and machine type. It only saves time, so it
-// has no errors. ABLATE_RUN_CACHE names its folder, and ABLATE_RUN_CACHE_GB limits it; 0 turns it
-// off.
+// The finished runs of all this user's studies, by id and machine type. It only saves time, so a
+// fault of its files is no error. ABLATE_RUN_CACHE names its folder.
 class RunCache {
  public:
+  // In bytes, from ABLATE_RUN_CACHE_GB. 0 turns the cache off.
+  static absl::StatusOr<double> Limit();
+
   RunCache();
 
   // As this type of machine trained it.

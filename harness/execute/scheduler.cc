@@ -10,6 +10,8 @@
 #include "harness/plan/ids.h"
 #include "harness/trainer/trainer.h"
 #include "results/store/fields.h"
+#include "absl/strings/str_join.h"
+#include "results/document/wording.h"
 
 namespace ablate {
 namespace {
@@ -61,7 +63,18 @@ absl::Status Scheduler::Train(Executor& executor,
     if (under_way_.empty()) continue;
     ABSL_RETURN_IF_ERROR(executor.Wait());
   }
+  TellOfRecalledRuns();
   return absl::OkStatus();
+}
+
+void Scheduler::TellOfRecalledRuns() {
+  if (recalled_runs_ == 0) return;
+  listener_.Say(absl::StrCat(Counted(recalled_runs_, "run"),
+                             " came from the cache that your studies share."));
+  if (confirmed_elsewhere_.empty()) return;
+  listener_.Say(absl::StrCat("warning: another study has already tested ",
+                             absl::StrJoin(confirmed_elsewhere_, ", "),
+                             " on these seeds, so count the two confirmations as one."));
 }
 
 // Brings the folder in line with what `decision` rests on.
@@ -85,6 +98,9 @@ std::optional<RunRecord> Scheduler::Recall(const RunRequest& run) {
   record->task = run.row().task->written->name;
   record->size = run.row().size;
   record->variant = run.row().variant->name;
+  ++recalled_runs_;
+  if (run.purpose == Purpose::kConfirming && !run.row().is_baseline())
+    confirmed_elsewhere_.insert(record->variant);
   return recalled_.emplace_back(*std::move(record));
 }
 

@@ -37,6 +37,7 @@ class Scheduler {
   std::optional<Outcome> Lookup(const RunRequest& run);
   std::optional<RunRecord> Recall(const RunRequest& run);
   absl::Status Correct(const Decision& decision);
+  void TellOfRecalledRuns();
   void Start(const RunRequest& run, Executor& executor);
   void Finish(const RunRequest& run, const RunRecord& record);
 
@@ -49,6 +50,8 @@ class Scheduler {
   std::set<std::string> damaged_;
   std::optional<RunCache> cache_;
   std::vector<RunRecord> recalled_;  // from the cache, and not yet in the folder
+  int64_t recalled_runs_ = 0;
+  std::set<std::string> confirmed_elsewhere_;  // variants
 };
 
 }  // namespace ablate

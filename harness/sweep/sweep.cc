@@ -73,6 +73,7 @@ Sweep::Sweep(SweepOptions options, std::unique_ptr<Study> study, SweepListener& 
       plan_(*study_, options_, listener) {}
 
 absl::StatusOr<std::unique_ptr<Sweep>> Sweep::Open(SweepOptions options, SweepListener& listener) {
+  ABSL_RETURN_IF_ERROR(RunCache::Limit().status());
   KeepPrecision(options);
   ABSL_ASSIGN_OR_RETURN(std::unique_ptr<Study> study, PlanStudy(options.suite.Load()));
   ABSL_RETURN_IF_ERROR(CheckProgram(*study, options.program));

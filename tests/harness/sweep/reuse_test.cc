@@ -35,6 +35,24 @@ TEST_F(ReuseTest, ASecondStudyTakesTheBaselineFromTheCacheAndStandsAlone) {
   EXPECT_EQ(AllBits("second"), AllBits("uncached"));
 }
 
+TEST_F(ReuseTest, AConfirmationThatRepeatsAnotherFoldersSaysSo) {
+  WriteTinySuite("variants: [rope, alibi]");
+  ASSERT_TRUE(Cached("--out first").Is(0));
+  ASSERT_TRUE(Cached("--out second").Is(0, "6 runs came from the cache"));
+  const auto confirm = [this](std::string_view flags) {
+    return Shell(absl::StrCat(
+        "ABLATE_RUN_CACHE=cache ABLATE_RUN_CACHE_GB=1 $ABLATE confirm --seeds 2 ", flags));
+  };
+  ASSERT_TRUE(confirm("first --variants rope").Is(0, "4 runs to train"));
+  EXPECT_TRUE(confirm("second --variants rope,alibi").Is(0, "already tested rope on these seeds"));
+}
+
+TEST_F(ReuseTest, ALimitThatIsNoNumberIsRefused) {
+  WriteTinySuite("variants: [rope]");
+  for (const char* limit : {"off", "0GB", "-1", "nan"})
+    EXPECT_TRUE(Cached("", limit).Is(2, "ABLATE_RUN_CACHE_GB must be a number")) << limit;
+}
+
 TEST_F(ReuseTest, ASuiteWinsOverTheOneThatItExtendsAndKeepsItsText) {
   Write("base/base.yaml", R"(seeds: 2
 variants: [alibi]
