@@ -26,9 +26,9 @@ absl::StatusOr<double> RunCache::Limit() {
   const std::string written = VariableOr("ABLATE_RUN_CACHE_GB", "0.5");
   if (double gigabytes = 0; absl::SimpleAtod(written, &gigabytes) && gigabytes >= 0)
     return 1e9 * gigabytes;
-  return absl::InvalidArgumentError(absl::StrCat(
-      "ABLATE_RUN_CACHE_GB must be a number, such as 2, or 0 for no cache, and not '", written,
-      "'"));
+  return absl::InvalidArgumentError(
+      absl::StrCat("ABLATE_RUN_CACHE_GB must be a number, such as 2, or 0 for no cache, and not '",
+                   written, "'"));
 }
 
 RunCache::RunCache()

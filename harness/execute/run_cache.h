@@ -4,8 +4,8 @@
 #include <optional>
 #include <string>
 
-#include "results/store/record.h"
 #include "absl/status/statusor.h"
+#include "results/store/record.h"
 
 namespace ablate {
 

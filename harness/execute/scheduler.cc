@@ -6,12 +6,12 @@
 
 #include "absl/status/status_macros.h"
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
 #include "harness/execute/run_files.h"
 #include "harness/plan/ids.h"
 #include "harness/trainer/trainer.h"
-#include "results/store/fields.h"
-#include "absl/strings/str_join.h"
 #include "results/document/wording.h"
+#include "results/store/fields.h"
 
 namespace ablate {
 namespace {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <future>
 #include <optional>
 #include <utility>
 
@@ -119,7 +120,11 @@ absl::StatusOr<Converted> ConvertCorpus(const DataSource& source, const CorpusRe
   // Slices of what was read would keep all of that on the disk, beside a train that was rewritten.
   const bool is_rewritten =
       parts[kTrainPart].text.view().data() != read[kTrainPart].text.view().data();
-  std::string hashes = ids ? "ids" : "";
+  std::future<std::string> hash = std::async(std::launch::async, [&] {
+    std::string hashes = ids ? "ids" : "";
+    for (const Documents& part : parts) hashes += Sha256(part.text.view());
+    return Sha256(hashes);
+  });
   int32_t largest_id = 0;
   for (const DataPart part : kDataParts) {
     SharedText& text = converted.sections.emplace_back(parts[part].text);
@@ -128,11 +133,10 @@ absl::StatusOr<Converted> ConvertCorpus(const DataSource& source, const CorpusRe
       copy.Append(text.view());
       ABSL_ASSIGN_OR_RETURN(text, copy.Finish());
     }
-    hashes += Sha256(text.view());
     if (ids && text.size() > 0)
       largest_id = std::max(largest_id, std::ranges::max(text.As<int32_t>()));
   }
-  converted.facts = Json::Object{{"hash", Sha256(hashes)}, {"largest_id", largest_id}};
+  converted.facts = Json::Object{{"hash", hash.get()}, {"largest_id", largest_id}};
   return converted;
 }
 

@@ -4,6 +4,7 @@
 #include <sys/stat.h>
 
 #include <filesystem>
+#include <future>
 #include <map>
 #include <optional>
 #include <utility>
@@ -11,10 +12,12 @@
 #include "absl/crc/crc32c.h"
 #include "absl/status/status_macros.h"
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
 #include "absl/time/clock.h"
 #include "base/files.h"
 #include "base/sha256.h"
 #include "tasks/data/cache/cache.h"
+#include "tasks/data/cache/parallel.h"
 
 namespace ablate {
 
@@ -24,6 +27,8 @@ namespace {
 
 constexpr int64_t kMinKeptBytes = 2 << 20;
 constexpr int64_t kMaxAlwaysCheckedBytes = 64 << 20;
+constexpr int64_t kIndexBytes = 4 << 10;  // roughly
+constexpr size_t kHashedPieceBytes = 16 << 20;
 
 std::string Key(std::string_view description) {
   return Sha256(absl::StrCat(DataSourceHash(), description)).substr(0, 32);
@@ -64,6 +69,11 @@ std::string Seal(const Json& index, const std::string& folder) {
   return Key(folder.substr(folder.rfind('/')) + index.Compact());
 }
 
+// Every worker opens an entry, so a large one is read through only when this has changed.
+std::string CheckOf(const Stamp& stamp) {
+  return absl::StrCat(stamp.digest, absl::ToUnixSeconds(absl::Now()) / 3600);
+}
+
 // Absent if the entry is missing or damaged. The time of its index is that of its last use.
 std::optional<Converted> OpenEntry(const std::string& folder) {
   const std::string index_path = folder + "/index.json";
@@ -83,10 +93,9 @@ std::optional<Converted> OpenEntry(const std::string& folder) {
     if (!section.ok()) return std::nullopt;
     entry.sections.push_back(*section);
   }
-  // Every worker opens it, so a large one is read through only after a write, and once an hour.
   const Stamp stamp = StampOf(paths);
   const bool large = stamp.bytes > kMaxAlwaysCheckedBytes;
-  const std::string check = absl::StrCat(stamp.digest, absl::ToUnixSeconds(absl::Now()) / 3600);
+  const std::string check = CheckOf(stamp);
   if (!large || ReadFile(folder + "/checked").value_or("") != check) {
     if (Checksums(entry.sections) != index["checksums"]) return std::nullopt;
     if (large) WriteFileAtomically(folder + "/checked", check).IgnoreError();
@@ -102,8 +111,7 @@ FileLock LockEntries() {
   return FileLock(EntriesFolder() + "/.lock");
 }
 
-// An error only if the cache is full and the entry is too large for each process to hold.
-absl::Status WriteEntry(const Converted& entry, const std::string& folder) {
+std::string SealedIndex(const Converted& entry, const std::string& folder) {
   Json::Array notes;
   for (const Note& note : entry.notes) {
     notes.emplace_back(Json::Object{{"code", note.code},
@@ -113,19 +121,29 @@ absl::Status WriteEntry(const Converted& entry, const std::string& folder) {
   }
   const Json index = Json::Object{
       {"checksums", Checksums(entry.sections)}, {"notes", notes}, {"facts", entry.facts}};
-  const std::string sealed =
-      Json(Json::Object{{"seal", Seal(index, folder)}, {"index", index}}).Compact();
-  std::map<std::string, std::string_view> files;
-  for (const SharedText& section : entry.sections) {
-    files.emplace(absl::StrCat(folder, "/", files.size()), section.view());
-  }
-  files[folder + "/index.json"] = sealed;
-  int64_t bytes = 0;
-  for (const auto& [path, content] : files) bytes += std::ssize(content);
+  return Json(Json::Object{{"seal", Seal(index, folder)}, {"index", index}}).Compact();
+}
 
+absl::Status WriteEntryFiles(const Converted& entry, const std::string& folder) {
+  std::vector<std::string> paths;
+  std::map<std::string, std::string_view> files;
+  for (const SharedText& section : entry.sections)
+    files[paths.emplace_back(absl::StrCat(folder, "/", paths.size()))] = section.view();
+  std::future<std::string> index =
+      std::async(std::launch::async, [&] { return SealedIndex(entry, folder); });
+  ABSL_RETURN_IF_ERROR(WriteFilesAtomically(files));
+  if (const Stamp stamp = StampOf(paths); stamp.bytes > kMaxAlwaysCheckedBytes)
+    WriteFileAtomically(folder + "/checked", CheckOf(stamp)).IgnoreError();
+  return WriteFileAtomically(folder + "/index.json", index.get());
+}
+
+// An error only if the cache is full and the entry is too large for each process to hold.
+absl::Status WriteEntry(const Converted& entry, const std::string& folder) {
+  int64_t bytes = kIndexBytes;
+  for (const SharedText& section : entry.sections) bytes += std::ssize(section.view());
   absl::Status status = MakeRoom(bytes, folder);
   if (status.ok()) {
-    const absl::Status written = WriteFilesAtomically(files);
+    const absl::Status written = WriteEntryFiles(entry, folder);
     if (absl::IsResourceExhausted(written)) status = CacheFullError(written.message());
   }
   return bytes < kMinKeptBytes ? absl::OkStatus() : status;
@@ -146,9 +164,12 @@ absl::StatusOr<std::string> ContentKey(std::span<const std::string> files, const
 
   std::string hashes;
   for (const std::string& file : files) {
-    const absl::StatusOr<std::string> hash = Sha256OfFile(file);
-    if (!hash.ok()) return absl::InvalidArgumentError(hash.status().message());
-    hashes += *hash;
+    ABSL_ASSIGN_OR_RETURN(const SharedText content, SharedText::OfFile(file));
+    std::vector<std::string> pieces(content.size() / kHashedPieceBytes + 1);
+    ParallelFor(pieces.size(), [&](size_t i) {
+      pieces[i] = Sha256(content.view().substr(i * kHashedPieceBytes, kHashedPieceBytes));
+    });
+    absl::StrAppend(&hashes, absl::StrJoin(pieces, ""), "\n");
   }
   std::string key = Key(hashes);
   const FileLock lock = LockEntries();

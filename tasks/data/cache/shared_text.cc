@@ -21,7 +21,7 @@ namespace ablate {
 namespace {
 
 constexpr size_t kMaxHeldBytes = 4 << 20;
-constexpr size_t kBlockBytes = 256 << 10;  // that a Spool writes at a time
+constexpr size_t kBlockBytes = 1 << 20;  // that a Spool writes at a time
 
 std::optional<SharedText> Map(int descriptor, size_t size) {
   void* start = mmap(nullptr, size, PROT_READ, MAP_SHARED, descriptor, 0);
@@ -64,6 +64,7 @@ absl::StatusOr<SharedText> SharedText::OfFile(const std::string& path, bool lock
 }
 
 Spool::~Spool() {
+  AwaitWrite();
   if (descriptor_ >= 0) close(descriptor_);
 }
 
@@ -75,20 +76,32 @@ void Spool::Append(std::string_view bytes) {
 }
 
 void Spool::Spill() {
+  AwaitWrite();
   if (descriptor_ < 0) descriptor_ = OpenNamelessFile();
   spilled_ += held_.size();
   status_.Update(CheckCacheLimit(static_cast<int64_t>(spilled_)));
-  for (std::string_view rest = held_; status_.ok() && !rest.empty();) {
-    const ssize_t written = write(descriptor_, rest.data(), rest.size());
-    if (written < 0 && errno != EINTR) status_ = CacheFullError(std::strerror(errno));
-    if (written > 0) rest.remove_prefix(written);
-  }
+  held_.swap(being_written_);
   held_.clear();
+  if (!status_.ok()) return;
+  write_error_ = std::async(std::launch::async, [this] {
+    for (std::string_view rest = being_written_; !rest.empty();) {
+      const ssize_t written = write(descriptor_, rest.data(), rest.size());
+      if (written < 0 && errno != EINTR) return errno;
+      if (written > 0) rest.remove_prefix(written);
+    }
+    return 0;
+  });
+}
+
+void Spool::AwaitWrite() {
+  if (const int error = write_error_.valid() ? write_error_.get() : 0)
+    status_ = CacheFullError(std::strerror(error));
 }
 
 absl::StatusOr<SharedText> Spool::Finish() {
   if (spilled_ == 0) return SharedText(std::move(held_));
   Spill();
+  AwaitWrite();
   ABSL_RETURN_IF_ERROR(status_);
   if (std::optional<SharedText> mapped = Map(descriptor_, spilled_)) return *mapped;
   return absl::ErrnoToStatus(
@@ -97,6 +110,7 @@ absl::StatusOr<SharedText> Spool::Finish() {
 
 absl::StatusOr<std::string> Spool::FinishAsFile() {
   Spill();
+  AwaitWrite();
   ABSL_RETURN_IF_ERROR(status_);
   std::error_code error;
   return absl::StrCat(std::filesystem::canonical("/proc/self", error).string(), "/fd/",

@@ -2,6 +2,7 @@
 #define TASKS_DATA_CACHE_SHARED_TEXT_H_
 
 #include <cstdint>
+#include <future>
 #include <memory>
 #include <span>
 #include <string>
@@ -64,12 +65,16 @@ class Spool {
   absl::StatusOr<std::string> FinishAsFile();  // a path for any process, while this object lasts
 
  private:
+  // Starts to write `held_`, on a thread of its own: the kernel takes as long as most readers.
   void Spill();
+  void AwaitWrite();
 
   std::string held_;
   int descriptor_ = -1;
   size_t spilled_ = 0;
   absl::Status status_;
+  std::string being_written_;
+  std::future<int> write_error_;
 };
 
 // Zeros to work in. Like a Spool's bytes, many of them lie in a nameless file.

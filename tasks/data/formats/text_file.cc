@@ -1,13 +1,16 @@
 #include <algorithm>
 #include <array>
+#include <atomic>
 #include <string>
 #include <utility>
+#include <vector>
 
 #include "absl/status/status_macros.h"
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
 #include "base/text/unicode.h"
 #include "base/text_encoding.h"
+#include "tasks/data/cache/parallel.h"
 #include "tasks/data/formats/readers.h"
 
 namespace ablate {
@@ -20,9 +23,29 @@ SharedText WithoutClosingLines(const SharedText& text) {
   return text.Part(0, std::min(text.view().find('\n', last), text.size()));
 }
 
+// At least `size` bytes, up to an ASCII character, which composes with nothing before it.
+std::string_view TakePiece(std::string_view& text, size_t size) {
+  while (size < text.size() && !absl::ascii_isascii(text[size])) ++size;
+  const std::string_view piece = text.substr(0, size);
+  text.remove_prefix(piece.size());
+  return piece;
+}
+
+bool AllPieces(std::string_view text, bool (*test)(std::string_view)) {
+  std::vector<std::string_view> pieces;
+  while (!text.empty()) pieces.push_back(TakePiece(text, 1 << 20));
+  std::atomic<bool> all = true;
+  ParallelFor(pieces.size(), [&](size_t i) {
+    if (all && !test(pieces[i])) all = false;
+  });
+  return all;
+}
+
 bool NeedsNoConversion(std::string_view bytes) {
-  return !bytes.starts_with("\xEF\xBB\xBF") && bytes.find('\r') == std::string_view::npos &&
-         bytes.find('\0') == std::string_view::npos && IsUtf8(bytes);
+  return !bytes.starts_with("\xEF\xBB\xBF") && AllPieces(bytes, [](std::string_view piece) {
+    return piece.find('\r') == std::string_view::npos &&
+           piece.find('\0') == std::string_view::npos && IsUtf8(piece);
+  });
 }
 
 constexpr std::string_view kTokens =
@@ -76,14 +99,10 @@ absl::StatusOr<SharedText> TextOfBytes(const SharedText& bytes, std::string_view
 }
 
 absl::StatusOr<SharedText> WithComposedAccents(const SharedText& text) {
-  if (HasComposedAccents(text.view())) return text;
+  if (AllPieces(text.view(), HasComposedAccents)) return text;
   Spool composed;
-  for (std::string_view rest = text.view(); !rest.empty();) {
-    size_t size = std::min<size_t>(rest.size(), 1 << 16);  // ASCII composes with nothing before it
-    while (size < rest.size() && !absl::ascii_isascii(rest[size])) ++size;
-    composed.Append(ComposeAccents(std::string(rest.substr(0, size))));
-    rest.remove_prefix(size);
-  }
+  for (std::string_view rest = text.view(); !rest.empty();)
+    composed.Append(ComposeAccents(std::string(TakePiece(rest, 1 << 16))));
   return composed.Finish();
 }
 

@@ -1,7 +1,5 @@
 #include <algorithm>
-#include <atomic>
 #include <string>
-#include <thread>
 #include <utility>
 #include <vector>
 
@@ -10,6 +8,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
 #include "base/text/unicode.h"
+#include "tasks/data/cache/parallel.h"
 #include "tasks/data/guards/overlap.h"
 #include "tasks/data/guards/passage_index.h"
 
@@ -22,7 +21,6 @@ constexpr double kMinNotedShare = 0.02;
 // A large split is searched in pieces, which do not depend on the number of threads.
 constexpr size_t kPieceBytes = 8 << 20;
 constexpr size_t kPieceOverlap = 64 << 10;
-constexpr size_t kMaxThreads = 8;
 
 using Kind = Excerpt::Kind;
 
@@ -107,25 +105,15 @@ struct Copies {
 
 Copies FindCopies(PassageIndex& index, const Documents& documents, bool ids) {
   std::vector<Copies> pieces((documents.text.size() + kPieceBytes - 1) / kPieceBytes);
-  std::atomic<size_t> taken = 0;
-  const auto search = [&] {
-    for (size_t i = taken++; i < pieces.size(); i = taken++) {
-      index.Find([&](PassageScanner& scanner) { ScanPiece(documents, i, ids, scanner); },
-                 [&](const Excerpt& excerpt, bool recurs) {
-                   pieces[i].has_stock_text |=
-                       excerpt.kind == (recurs ? Kind::kPassage : Kind::kShortLine);
-                   if (IsCopy(excerpt, recurs))
-                     pieces[i].stretches.Add(WithSpaceAfter(excerpt.text, documents, ids));
-                 });
-    }
-  };
-  {
-    std::vector<std::jthread> helpers;
-    while (helpers.size() + 1 <
-           std::min<size_t>({pieces.size(), std::thread::hardware_concurrency(), kMaxThreads}))
-      helpers.emplace_back(search);
-    search();
-  }
+  ParallelFor(pieces.size(), [&](size_t i) {
+    index.Find([&](PassageScanner& scanner) { ScanPiece(documents, i, ids, scanner); },
+               [&](const Excerpt& excerpt, bool recurs) {
+                 pieces[i].has_stock_text |=
+                     excerpt.kind == (recurs ? Kind::kPassage : Kind::kShortLine);
+                 if (IsCopy(excerpt, recurs))
+                   pieces[i].stretches.Add(WithSpaceAfter(excerpt.text, documents, ids));
+               });
+  });
   Copies all;
   std::vector<std::string_view> parts;
   for (const Copies& piece : pieces) {
