@@ -3,21 +3,19 @@
 #include <algorithm>
 #include <cmath>
 
-#include "absl/strings/str_format.h"
+#include "results/analysis/table_judge.h"
 
 namespace ablate {
 namespace {
 
-constexpr double kRateStep = 2;
 constexpr int kMaxAutoExtensions = 6;
 // Rows at one rate need no further runs to be compared, so a row leaves it only for some gain.
 constexpr double kHeadStart = 0.001;
 
-// The rate of `config` that matches `other`'s, to three digits so that the user can type it.
+// The rate of `config` that matches `other`'s.
 double MatchingRate(const RowConfig& config, const Setting& other) {
   const double scale = config.rate_scale / other.candidate->config->rate_scale;
-  return scale == 1 ? other.learning_rate
-                    : std::stod(absl::StrFormat("%.3g", other.learning_rate * scale));
+  return scale == 1 ? other.learning_rate : TypableRate(other.learning_rate * scale);
 }
 
 // Tuning its rate would make such a row the baseline.
@@ -41,7 +39,7 @@ std::vector<Setting> FirstSettings(const Row& row, const std::optional<Setting>&
     std::vector<double> rates = candidate.config->learning_rates;
     if (row.searches_rate()) {
       if (baseline) rates = {MatchingRate(*candidate.config, *baseline)};
-      const size_t count = !baseline ? 3 : ChangesOnlyTheRate(row) ? 1 : 2;
+      const size_t count = !baseline ? kFirstAutoRates : ChangesOnlyTheRate(row) ? 1 : 2;
       while (rates.size() < count) rates.push_back(kRateStep * rates.back());
     }
     for (const double rate : rates) grid.push_back({&candidate, rate});
@@ -59,6 +57,10 @@ TuningRule TuningRuleOf(const Study& study, const Row& row) {
   TuningRule rule = {task.higher_is_better, task.all_or_nothing,
                      study.suite.max_tuning_seeds.value_or(seeds)};
   if (row.searches_rate()) rule.max_extensions = kMaxAutoExtensions;
+  if (row.searches_rate() && task.floor) {
+    const double margin = task.margin.value_or(UsualMargin(task, *task.floor));
+    rule.floor = *task.floor + (task.higher_is_better ? 2 : -2) * margin;  // as the report's †
+  }
   if (only_auto && !row.is_baseline()) rule.head_start = kHeadStart;
   return rule;
 }

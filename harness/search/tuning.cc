@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <set>
 #include <tuple>
 #include <vector>
 
@@ -57,6 +58,27 @@ std::optional<Setting> Extension(std::vector<Entry> line) {
   return std::nullopt;
 }
 
+// If the leader is at the floor, the lowest untried rate among or between `auto`'s first rates and
+// those that were tried.
+std::optional<Setting> Gap(const std::vector<Entry>& entries, const TuningRule& rule) {
+  const Entry& best = *std::ranges::max_element(entries, {}, &Entry::Rank);
+  if (!rule.floor || best.merits.empty() ||
+      best.merits.front() > (rule.higher_is_better ? *rule.floor : -*rule.floor))
+    return std::nullopt;
+  const double first = best.setting.candidate->config->learning_rates.front();
+  std::set<int64_t> tried;  // as steps up from `first`
+  for (const Entry& entry : entries) {
+    if (entry.setting.DiffersOnlyInRate(best.setting))
+      tried.insert(std::lround(std::log(entry.setting.Rate() / first) / std::log(kRateStep)));
+  }
+  const int64_t last = std::max<int64_t>(kFirstAutoRates - 1, *tried.rbegin());
+  for (int64_t step = std::min<int64_t>(0, *tried.begin()); step <= last; ++step) {
+    if (!tried.contains(step))
+      return Setting{best.setting.candidate, TypableRate(first * std::pow(kRateStep, step))};
+  }
+  return std::nullopt;
+}
+
 // `racing` has the leader first. One seed cannot show the noise, so the better half stays. From two
 // on, a setting stays while it trails by less than two standard errors.
 void DropLosers(const TuningRule& rule, std::vector<Entry*>& racing) {
@@ -102,8 +124,9 @@ TuningResult Tune(std::span<const Setting> grid, const TuningRule& rule,
   };
   std::vector<Entry> entries;
   for (const Setting& setting : grid) add_seed(entries.emplace_back(Entry{setting}));
-  for (int extensions = 0; !waiting && !broken && extensions < rule.max_extensions; ++extensions) {
-    const std::optional<Setting> next = Extension(entries);
+  for (int extensions = 0; !waiting && !broken;) {
+    std::optional<Setting> next = Gap(entries, rule);
+    if (!next && extensions++ < rule.max_extensions) next = Extension(entries);
     if (!next) break;
     add_seed(entries.emplace_back(Entry{*next}));
   }

@@ -46,8 +46,10 @@ bool AddRatesBeyond(Node& grid) {
 
 }  // namespace
 
+double TypableRate(double rate) { return std::stod(absl::StrFormat("%.3g", rate)); }
+
 std::optional<double> RateBeyond(double edge, double neighbour) {
-  const double next = std::stod(absl::StrFormat("%.3g", edge * edge / neighbour));
+  const double next = TypableRate(edge * edge / neighbour);
   return (next - edge) * (edge - neighbour) > 0 ? std::optional(next) : std::nullopt;
 }
 

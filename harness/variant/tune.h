@@ -14,8 +14,11 @@ namespace ablate {
 
 inline constexpr int kMaxGridGrowth = 3;
 
-// The next rate out from `edge`, in its ratio to `neighbour`. It has three digits, so that the user
-// can type it and get the same run. Absent if that is no further out.
+// To three digits, so that the user can type it and get the same run.
+double TypableRate(double rate);
+
+// The next typable rate out from `edge`, in its ratio to `neighbour`. Absent if that is no further
+// out.
 std::optional<double> RateBeyond(double edge, double neighbour);
 
 // A suite's `tune`. Its values stand above the suite's and a task's, and below a

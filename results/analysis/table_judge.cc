@@ -101,11 +101,14 @@ TableJudge::TableJudge(const PlanTask& task, const std::vector<int64_t>& rounds,
   for (Comparisons* all : {&variants_, &effects_}) all->family = Family(all->contrasts.size());
 }
 
-// One point of one of our scores, or 1% of one of our losses. Another metric may have any offset
-// and direction, so it gets the baseline's standard deviation. The first round settles it.
+double UsualMargin(const PlanTask& task, double score) {
+  if (!task.higher_is_better) return 0.01 * std::abs(score);
+  return task.metric.starts_with("bleu") ? 1 : 0.01;
+}
+
+// A metric that is not ours may have any offset and direction, so it gets the baseline's standard
+// deviation. The first round settles it.
 double TableJudge::DefaultMargin(const TableScores& scores) const {
-  if (task_.higher_is_better && task_.trainer.knows_data)
-    return task_.metric.starts_with("bleu") ? 1 : 0.01;
   std::vector<double> first;
   if (const auto baseline = scores.find(baseline_); baseline != scores.end()) {
     for (const auto& [seed, score] : baseline->second) first.push_back(score);
@@ -113,7 +116,7 @@ double TableJudge::DefaultMargin(const TableScores& scores) const {
   if (!rule_.rounds.empty()) first.resize(std::min<size_t>(first.size(), rule_.rounds.front()));
   std::erase_if(first, [](double score) { return !std::isfinite(score); });
   if (!task_.trainer.knows_data) return first.size() < 2 ? 0 : SampleSd(first);
-  return first.empty() ? 0 : 0.01 * std::abs(MeanOf(first));
+  return UsualMargin(task_, first.empty() ? 0 : MeanOf(first));
 }
 
 VerdictRule TableJudge::ForSums(VerdictRule rule) {

@@ -96,6 +96,9 @@ class TableJudge {
   Comparisons effects_;
 };
 
+// For one of our metrics near `score`: one point of a score, or 1% of a loss.
+double UsualMargin(const PlanTask& task, double score);
+
 }  // namespace ablate
 
 #endif  // RESULTS_ANALYSIS_TABLE_JUDGE_H_

@@ -154,14 +154,16 @@ TEST(Policy, JointTuningDropsTheHopelessAndSpendsOnCloseCalls) {
 
 // The rates that are tried, in order, and then the best.
 std::vector<double> Tried(const std::vector<double>& rates,
-                          const std::function<Outcome(double)>& outcome) {
-  const RowConfig config;
+                          const std::function<Outcome(double)>& outcome,
+                          const TuningRule& rule = {}) {
+  RowConfig config;
+  config.learning_rates = {3e-3};
   const Candidate candidate = {.config = &config};
   std::vector<Setting> grid;
   grid.reserve(rates.size());
   for (const double rate : rates) grid.push_back({&candidate, rate});
   std::vector<double> tried;
-  const TuningResult result = Tune(grid, {}, [&](const Setting& setting, int64_t) {
+  const TuningResult result = Tune(grid, rule, [&](const Setting& setting, int64_t) {
     return outcome(tried.emplace_back(setting.learning_rate));
   });
   tried.push_back(result.best.value_or(Setting()).learning_rate);
@@ -185,6 +187,22 @@ TEST(Tuning, ExtendsOnlyPastAnEdgeThatIsStrictlyBest) {
       (Rates{1, 10, 0}));
   EXPECT_EQ(Tried({1, 10}, [](double rate) { return Outcome{.score = 1, .loss = 1 / rate}; }),
             (Rates{1, 10, 10}));
+}
+
+TEST(Tuning, ARowAtTheFloorAlsoTriesTheUsualRates) {
+  using Rates = std::vector<double>;
+  const TuningRule rule = {.higher_is_better = true, .floor = 0.14};
+  const auto solves_at = [](double good) {  // elsewhere, noise favours higher rates
+    return [good](double rate) { return Outcome{.score = rate == good ? 1 : 0.03 + rate / 100}; };
+  };
+  EXPECT_EQ(Tried({0.048, 0.096}, solves_at(0.012), rule),
+            (Rates{0.048, 0.096, 0.003, 0.006, 0.012, 0.012}));
+  EXPECT_EQ(Tried({0.003, 0.006}, solves_at(0.012), rule),
+            (Rates{0.003, 0.006, 0.012, 0.024, 0.012}));
+  EXPECT_EQ(Tried({0.048, 0.096}, solves_at(0.048), rule), (Rates{0.048, 0.096, 0.024, 0.048}));
+  const auto loss = [](double rate) { return Outcome{.score = rate == 0.003 ? 1.0 : 3.0}; };
+  EXPECT_EQ(Tried({3.75e-4, 7.5e-4}, loss, {.floor = 2.5}),
+            (Rates{3.75e-4, 7.5e-4, 0.0015, 0.003, 0.006, 0.003}));
 }
 
 }  // namespace
