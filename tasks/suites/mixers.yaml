@@ -1,7 +1,7 @@
 # The models are small enough for their states to fill: DeltaNet's are two of 16 by 16 in a layer.
 name: mixers
 summary: Recurrent mixers against attention on recall, parity beyond the training length, copying and text.
-cost: about 12 minutes on 2 cores, and 1 MB of downloads
+cost: about 8 minutes on 2 cores, and 1 MB of downloads
 baseline: vanilla
 variants:
   - canon  # a control: attention with short convolutions, which most of the others have
