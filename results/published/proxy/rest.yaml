@@ -1,0 +1,62 @@
+# The built-in variants that suite.yaml leaves out, but for those that need an encoder.
+name: rest
+extends: proxy
+seeds: 2
+variants:
+  - squared_relu
+  - mqa
+  - sliding_window
+  - soft_capping
+  - talking_heads
+  - value_residual
+  - differential_attention
+  - linear_attention
+  - nanogpt
+  - t5
+  - gpt2
+  - llama
+  - best_small
+  - canon
+  - deepseek_moe
+  - forgetting
+  - mla
+  - exclusive
+  - softpick
+  - local_global
+  - partial_rope
+  - key_offset
+  - value_embedding
+  - sandwich_norm
+  - deepnorm
+  - dyt
+  - schedule_free
+  - cautious_decay
+  - wsd
+  - multi_token
+  - no_position
+  - sinusoidal
+  - sinusoidal_scalar
+  - sinusoidal_multiplied
+  - relative_bias_per_layer
+  - shaw
+  - alibi
+  - qwen3
+  - qwen3_next
+  - gemma3
+  - olmo2
+  - retention
+  - negative_eigen
+  - delta_product
+  - kda
+  - mamba
+  - no_feed_forward
+  - hybrid
+  - hybrid_kda
+  - unet_skips
+  - smear
+  - bigram_hash
+  - zero_init
+  - hyper_connection
+  - output_norm
+  - hybrid_norm
+  - ngpt
