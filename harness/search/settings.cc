@@ -59,7 +59,7 @@ TuningRule TuningRuleOf(const Study& study, const Row& row) {
   if (row.searches_rate()) rule.max_extensions = kMaxAutoExtensions;
   if (row.searches_rate() && task.floor) {
     const double margin = task.margin.value_or(UsualMargin(task, *task.floor));
-    rule.floor = *task.floor + (task.higher_is_better ? 2 : -2) * margin;  // as the report's †
+    rule.floor = *task.floor + (task.higher_is_better ? 1 : -1) * kFloorMargins * margin;
   }
   if (only_auto && !row.is_baseline()) rule.head_start = kHeadStart;
   return rule;

@@ -96,6 +96,9 @@ class TableJudge {
   Comparisons effects_;
 };
 
+// A score is at the floor unless it beats the task's floor by more than so many margins.
+inline constexpr double kFloorMargins = 2;
+
 // For one of our metrics near `score`: one point of a score, or 1% of a loss.
 double UsualMargin(const PlanTask& task, double score);
 

@@ -11,6 +11,7 @@
 #include "results/analysis/causes.h"
 #include "results/analysis/costs.h"
 #include "results/analysis/overfit.h"
+#include "results/analysis/table_judge.h"
 #include "results/analysis/training_length.h"
 #include "results/analysis/tuning_summary.h"
 #include "results/stats/descriptive.h"
@@ -60,7 +61,7 @@ void RankRows(ReportTable& table) {
     rows.push_back(&row);
     losses.push_back(LossForRanking(table, row));
     row.at_floor = row.mean && table.task.floor &&
-                   table.Gain(*row.mean - *table.task.floor) <= 2 * table.rule.margin;
+                   table.Gain(*row.mean - *table.task.floor) <= kFloorMargins * table.rule.margin;
   }
   const std::vector<double> ranks = RanksOf(losses);
   for (size_t i = 0; i < rows.size(); ++i) rows[i]->rank = ranks[i];
